@@ -1,0 +1,1 @@
+"""Measurements of accuracy and speed. Run one with `make bench-NAME`."""

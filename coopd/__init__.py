@@ -1,0 +1,1 @@
+"""coopd: says whether an access-control camera got a usable face, and if not, why."""

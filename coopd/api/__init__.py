@@ -1,0 +1,76 @@
+"""All that a plugin may import from coopd."""
+
+from coopd.api.analyzer import Analyzer, provides
+from coopd.api.backends import Backend, Detection, FaceDetector, PeopleDetector, Search
+from coopd.api.body import GAIT, SKELETON, Gait, GaitClass, Joint, Skeleton
+from coopd.api.cooperation import FACE_QUALITY, MOMENT, FaceQuality, Moment, Verdict
+from coopd.api.face import (
+    EYES,
+    FACE,
+    HEAD_POSE,
+    OCCLUSION,
+    Eyes,
+    Face,
+    FaceZone,
+    HeadPose,
+    Occlusion,
+)
+from coopd.api.frame import Floats, Frame, Image
+from coopd.api.geometry import Box, Point, Size, Zone, ZoneRole
+from coopd.api.hooks import API_VERSION, hookimpl
+from coopd.api.keys import Key
+from coopd.api.paths import ConfigPath
+from coopd.api.scene import EventRule, Passage, Person, Scene, Shot, Summary, View
+from coopd.api.settings import Settings
+from coopd.errors import CoopdError
+
+__all__ = [
+    "API_VERSION",
+    "EYES",
+    "FACE",
+    "FACE_QUALITY",
+    "GAIT",
+    "HEAD_POSE",
+    "MOMENT",
+    "OCCLUSION",
+    "SKELETON",
+    "Analyzer",
+    "Backend",
+    "Box",
+    "ConfigPath",
+    "CoopdError",
+    "Detection",
+    "EventRule",
+    "Eyes",
+    "Face",
+    "FaceDetector",
+    "FaceQuality",
+    "FaceZone",
+    "Floats",
+    "Frame",
+    "Gait",
+    "GaitClass",
+    "HeadPose",
+    "Image",
+    "Joint",
+    "Key",
+    "Moment",
+    "Occlusion",
+    "Passage",
+    "PeopleDetector",
+    "Person",
+    "Point",
+    "Scene",
+    "Search",
+    "Settings",
+    "Shot",
+    "Size",
+    "Skeleton",
+    "Summary",
+    "Verdict",
+    "View",
+    "Zone",
+    "ZoneRole",
+    "hookimpl",
+    "provides",
+]

@@ -1,0 +1,32 @@
+"""Readings of whether a face is of use to a recogniser."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from coopd.api.keys import Key
+
+Verdict = Literal["cooperative", "non_cooperative", "not_assessable"]
+
+
+@dataclass(frozen=True)
+class FaceQuality:
+    brightness: float
+    """The face's highlights, 0 to 255."""
+    backlight: float
+    """How many times brighter than the face its surroundings are."""
+    sharpness: float
+    """0 for a smear, 1 for all the detail that a recogniser can use."""
+    faults: tuple[str, ...]
+    """Any of `face_too_small`, `too_dark`, `backlit`, `blurred`."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The judgement of one person in one frame."""
+
+    verdict: Verdict
+    reasons: tuple[str, ...] = ()
+
+
+FACE_QUALITY = Key[FaceQuality]("face_quality")
+MOMENT = Key[Moment]("moment")

@@ -1,0 +1,102 @@
+"""Boxes and zones. The origin is the upright picture's top left corner, and y grows downward."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+Point = tuple[float, float]
+Size = tuple[int, int]
+"""Width and height, in pixels."""
+
+ZoneRole = Literal["authorised", "checkpoint", "ignore", "privacy", "display"]
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """A rectangle, in pixels of the full-size picture."""
+
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+    @classmethod
+    def around(cls, centre: Point, width: float, height: float) -> Self:
+        x, y = centre
+        return cls(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+    @property
+    def xyxy(self) -> tuple[float, float, float, float]:
+        return self.x1, self.y1, self.x2, self.y2
+
+    @property
+    def width(self) -> float:
+        return self.x2 - self.x1
+
+    @property
+    def height(self) -> float:
+        return self.y2 - self.y1
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def centre(self) -> Point:
+        return (self.x1 + self.x2) / 2, (self.y1 + self.y2) / 2
+
+    @property
+    def foot(self) -> Point:
+        """The middle of the bottom edge: where an upright person touches the ground."""
+        return (self.x1 + self.x2) / 2, self.y2
+
+    def contains(self, point: Point) -> bool:
+        return self.x1 <= point[0] <= self.x2 and self.y1 <= point[1] <= self.y2
+
+    def shared_area(self, other: "Box") -> float:
+        width = min(self.x2, other.x2) - max(self.x1, other.x1)
+        height = min(self.y2, other.y2) - max(self.y1, other.y1)
+        return max(width, 0.0) * max(height, 0.0)
+
+    def iou(self, other: "Box") -> float:
+        shared = self.shared_area(other)
+        return shared / (self.area + other.area - shared) if shared else 0.0
+
+    def covered_by(self, other: "Box") -> float:
+        """The share of this box that lies inside the other."""
+        shared = self.shared_area(other)
+        return shared / self.area if shared else 0.0
+
+    def grown(self, factor: float) -> "Box":
+        return Box.around(self.centre, self.width * factor, self.height * factor)
+
+    def clipped(self, size: Size) -> "Box":
+        limits = (*size, *size)
+        return Box(*(min(max(v, 0.0), top) for v, top in zip(self.xyxy, limits, strict=True)))
+
+    def towards(self, other: "Box", share: float) -> "Box":
+        """The box `share` of the way from this one to the other."""
+        return Box(*(a + (b - a) * share for a, b in zip(self.xyxy, other.xyxy, strict=True)))
+
+
+@dataclass(frozen=True, slots=True)
+class Zone:
+    """A named polygon, in fractions of the picture so that it outlives a change of resolution."""
+
+    name: str
+    role: ZoneRole
+    polygon: tuple[Point, ...]
+    silences: frozenset[str] = frozenset()
+    """The event kinds that an `ignore` zone silences."""
+
+    def corners_px(self, size: Size) -> list[tuple[int, int]]:
+        return [(round(x * size[0]), round(y * size[1])) for x, y in self.polygon]
+
+    def contains(self, point_px: Point, size: Size) -> bool:
+        """Even-odd rule. A point on or past the picture's edge counts as just inside that edge."""
+        x, y = (min(max(v / side, 1e-6), 1 - 1e-6) for v, side in zip(point_px, size, strict=True))
+        edges = zip(self.polygon, self.polygon[1:] + self.polygon[:1], strict=True)
+        crossings = sum(
+            (y1 > y) != (y2 > y) and x < x1 + (y - y1) * (x2 - x1) / (y2 - y1)
+            for (x1, y1), (x2, y2) in edges
+        )
+        return crossings % 2 == 1

@@ -1,0 +1,36 @@
+"""The pluggy hooks. They only register things; the engine calls analyzers itself."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from coopd.api.analyzer import Analyzer
+from coopd.api.backends import Backend
+
+if TYPE_CHECKING:
+    import typer
+
+API_VERSION = 1
+"""A plugin module states the version that it was written for as `COOPD_API = 1`."""
+
+hookimpl = pluggy.HookimplMarker("coopd")
+hookspec = pluggy.HookspecMarker("coopd")
+
+
+@hookspec
+def coopd_analyzers() -> Iterable[type[Analyzer[Any]]]:
+    """The plugin's analyzer classes."""
+    return ()
+
+
+@hookspec
+def coopd_backends() -> Iterable[Backend]:
+    """The plugin's detectors."""
+    return ()
+
+
+@hookspec
+def coopd_commands() -> "Iterable[typer.Typer]":
+    """The plugin's console commands: each Typer becomes `coopd NAME`."""
+    return ()

@@ -1,0 +1,142 @@
+"""What an analyzer is handed, and how it answers."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+from pydantic import JsonValue
+
+from coopd.api.body import GaitClass
+from coopd.api.cooperation import Verdict
+from coopd.api.frame import Frame, Image
+from coopd.api.geometry import Box, Zone, ZoneRole
+from coopd.api.keys import Key
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class EventRule:
+    """How reports of true, false and unknown become events. Unknown time counts for neither."""
+
+    kind: str
+    hold_s: float = 0.0
+    """True for this long opens an event. False time in between is taken off again."""
+    release_s: float = 0.0
+    """False for this long closes it. So does the end of the passage."""
+    once: bool = False
+    """At most one event for each passage."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What the configuration says about the camera behind a stream."""
+
+    source: str | None = None
+    zones: tuple[Zone, ...] = ()
+    fov_deg: float = 60.0
+    """Field of view across the picture's longer side."""
+    camera_pitch_deg: float = 0.0
+    """How far the camera looks down on a face at the checkpoint."""
+    still: bool = False
+    """A single picture, as from `coopd inspect`: there is no history to wait for."""
+
+    def zones_of(self, role: ZoneRole) -> tuple[Zone, ...]:
+        return tuple(zone for zone in self.zones if zone.role == role)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A reference to a face in the footage. It holds no pixels."""
+
+    time_s: float
+    box: Box
+    score: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """An analyzer's part of a passage's row. It leaves alone the fields that it does not set."""
+
+    verdict: Verdict | None = None
+    score: float | None = None
+    reasons: tuple[str, ...] = ()
+    gait: GaitClass | None = None
+    speed_mps: float | None = None
+    best_shot: Shot | None = None
+    readings: Mapping[str, JsonValue] = field(default_factory=dict)
+    """A few small values, stored under the analyzer's name. Never biometric data."""
+
+
+class Passage(Protocol):
+    """One person's visit to a stream."""
+
+    @property
+    def number(self) -> int:
+        """Unique within the stream. The stored id is another number."""
+
+    @property
+    def start_s(self) -> float: ...
+
+    @property
+    def end_s(self) -> float:
+        """When the person was last in view."""
+
+    @property
+    def scenery(self) -> bool:
+        """The figure never arrived and has not moved so far: a poster, or a mannequin."""
+
+    def state(self, kind: type[T]) -> T:
+        """This passage's instance of a class, made by `kind()` and dropped with the passage.
+
+        When two passages prove to be one, the earlier one's instance is asked to
+        `absorb(later)`. A class without that method carries on with the later instance.
+        """
+
+    def report(
+        self,
+        rule: EventRule,
+        holds: bool | None,
+        *,
+        reasons: Iterable[str] = (),
+        details: Mapping[str, JsonValue] | None = None,
+        since_s: float | None = None,
+    ) -> None:
+        """Say whether the rule's condition holds now; `None` is unknown.
+
+        The event keeps the last `reasons` given, and the last value of each of the `details`.
+        `since_s` says that the condition has been true since an earlier time.
+        """
+
+    def offer(self, shot: Shot, crop: Image | None = None) -> None:
+        """Hand on a usable face that is the best so far. The crop is dropped unless opted in."""
+
+
+class Person(Protocol):
+    """One passage in one frame."""
+
+    @property
+    def passage(self) -> Passage: ...
+
+    @property
+    def frame(self) -> Frame: ...
+
+    @property
+    def box(self) -> Box: ...
+
+    @property
+    def detected(self) -> bool:
+        """The detector gave this box in this frame; otherwise it was followed or interpolated."""
+
+    @property
+    def others(self) -> Sequence[Box]:
+        """The boxes of everyone else in the frame."""
+
+    def get(self, key: Key[T]) -> T | None:
+        """A reading, or `None` if unknown. Computed when first asked for, once a frame."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    frame: Frame
+    people: Sequence[Person]

@@ -1,0 +1,1 @@
+"""The console: Typer commands and Rich views."""

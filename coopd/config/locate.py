@@ -1,0 +1,70 @@
+"""Where the configuration file and the folders are. Queries need no more, so this stays light."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from coopd.errors import CoopdError
+
+SYSTEM_FILE = Path("/etc/coopd/coopd.toml")
+MAX_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Places:
+    config_file: Path | None
+    state_dir: Path
+    models_dir: Path
+
+
+def find_file(given: Path | None) -> Path | None:
+    """`--config`, else `COOPD_CONFIG`, else the user's file, else the system's, else none."""
+    if named := given or os.environ.get("COOPD_CONFIG"):
+        return Path(named).expanduser().absolute()
+    usual = platformdirs.user_config_path("coopd") / "coopd.toml", SYSTEM_FILE
+    return next((path for path in usual if os.path.lexists(path)), None)
+
+
+def read_table(file: Path | None) -> dict[str, Any]:
+    if file is None:
+        return {}
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_BYTES + 1)
+        if len(text) > MAX_BYTES:
+            raise CoopdError(f"{file}: larger than 1 MiB, so not a configuration file")
+        return tomllib.loads(text)
+    except OSError as error:
+        raise CoopdError(f"cannot read the configuration {file}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise CoopdError(f"{file}: not UTF-8 text; save it again as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise CoopdError(f"{file}: not valid TOML: {error}") from error
+    except RecursionError as error:
+        raise CoopdError(f"{file}: values are nested too deeply") from error
+
+
+def places_in(file: Path | None, table: dict[str, Any]) -> Places:
+    def folder(key: str, default: Path) -> Path:
+        if override := os.environ.get(f"COOPD_{key.upper()}"):
+            return Path(override).expanduser().absolute()
+        if file is None or key not in table:
+            return default
+        if not isinstance(table[key], str):
+            raise CoopdError(f"{file}: {key} should be a path in quotes")
+        return file.parent / Path(table[key]).expanduser()
+
+    return Places(
+        config_file=file,
+        state_dir=folder("state_dir", platformdirs.user_state_path("coopd")),
+        models_dir=folder("models_dir", platformdirs.user_cache_path("coopd") / "models"),
+    )
+
+
+def locate(given: Path | None = None) -> Places:
+    file = find_file(given)
+    return places_in(file, read_table(file))

@@ -1,0 +1,40 @@
+"""The whole configuration."""
+
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from coopd.api import Settings, View
+from coopd.config.locate import Places
+from coopd.config.models import ModelsConfig
+from coopd.config.privacy import PrivacyConfig
+from coopd.config.sources import SourceConfig
+from coopd.config.tracking import TrackingConfig
+
+
+class PluginsConfig(Settings):
+    """`[plugins]`. Each table inside is one plugin's settings, which that plugin checks."""
+
+    model_config = ConfigDict(extra="allow")
+
+    enable: list[str] = Field(default_factory=list)
+    disable: list[str] = Field(default_factory=list)
+
+    @property
+    def tables(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+
+class Config(Settings):
+    places: Places
+    sources: dict[str, SourceConfig] = Field(default_factory=dict, max_length=64)
+    models: ModelsConfig = ModelsConfig()
+    tracking: TrackingConfig = TrackingConfig()
+    privacy: PrivacyConfig = PrivacyConfig()
+    plugins: PluginsConfig = PluginsConfig()
+
+    def view(self, source: str | None) -> View:
+        """The view of a configured source; any other name has no zones."""
+        if source in self.sources:
+            return self.sources[source].view(source)
+        return View(source)

@@ -1,0 +1,1 @@
+"""Supervision of sources, signals and systemd notification."""

@@ -1,0 +1,1 @@
+"""Plugin registry, dispatch and episodes: from tracked frames to records."""

@@ -1,0 +1,1 @@
+"""Networks turned into typed values: people, skeletons, faces, appearance."""

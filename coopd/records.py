@@ -1,0 +1,92 @@
+"""What the pipeline tells the store. A record replaces the last one with the same number.
+
+Numbers count from 1 within a stream; the store gives each a stable id. A passage's record always
+comes before that of its first event.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+MAX_DETAILS_BYTES = 1000
+"""The most JSON that an event's details, or a passage's readings, may hold."""
+
+
+@dataclass(frozen=True)
+class ShotRecord:
+    time_s: float
+    box: tuple[float, float, float, float]
+    score: float
+
+
+@dataclass(frozen=True)
+class PassageRecord:
+    number: int
+    person: int
+    start_s: float
+    end_s: float
+    """When the person was last seen, also while the passage is open."""
+    open: bool
+    verdict: str | None = None
+    score: float | None = None
+    reasons: tuple[str, ...] = ()
+    gait: str | None = None
+    speed_mps: float | None = None
+    best_shot: ShotRecord | None = None
+    readings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Each analyzer's own values, under its name."""
+    type: Literal["passage"] = "passage"
+
+
+@dataclass(frozen=True)
+class EventRecord:
+    number: int
+    kind: str
+    passage: int | None
+    start_s: float
+    end_s: float | None
+    """`None` while the event is open."""
+    reasons: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    type: Literal["event"] = "event"
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Two passages were one visit: the absorbed one goes, and its events pass to the kept one."""
+
+    absorbed: int
+    kept: int
+    type: Literal["merge"] = "merge"
+
+
+@dataclass(frozen=True)
+class Retraction:
+    """An event should not have been opened, as when a merge doubles a once-only event."""
+
+    event: int
+    type: Literal["retraction"] = "retraction"
+
+
+@dataclass(frozen=True)
+class ShotOffer:
+    """A passage's best usable face so far, as soon as it is seen."""
+
+    passage: int
+    shot: ShotRecord
+    first: bool
+    jpeg_base64: str | None = None
+    """The crop, only where the configuration opts in."""
+    type: Literal["shot"] = "shot"
+
+
+Record = PassageRecord | EventRecord | Merge | Retraction | ShotOffer
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What made a stream's results."""
+
+    version: str
+    config_digest: str
+    models: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""Cameras, watched folders and decoding."""

@@ -1,0 +1,1 @@
+"""From frames to passages: when to detect, how to follow, and who is who."""

@@ -1,0 +1,30 @@
+"""What tracking hands to the engine."""
+
+from dataclasses import dataclass
+
+from coopd.api import Box, Frame, Skeleton
+
+
+@dataclass(frozen=True)
+class Sighting:
+    passage: int
+    """Counts from 1 within the stream, and is never reused."""
+    person: int
+    """Shared by the passages of someone who left and returned. It may change as evidence grows."""
+    box: Box
+    detected: bool = True
+    scenery: bool = False
+    skeleton: Skeleton | None = None
+    """The detector's own, where it gives one."""
+
+
+@dataclass(frozen=True)
+class TrackedFrame:
+    """Merges apply first, then sightings, then endings. The stream's end ends every passage."""
+
+    frame: Frame
+    sightings: tuple[Sighting, ...] = ()
+    """Who is in view. A passage that is hidden for now is neither here nor in `ended`."""
+    merged: tuple[tuple[int, int], ...] = ()
+    """Pairs of open passages, absorbed then kept, that proved to be one."""
+    ended: tuple[int, ...] = ()

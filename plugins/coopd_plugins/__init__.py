@@ -1,0 +1,1 @@
+"""Built-in plugins. They use `coopd.api` alone, as any third-party plugin would."""

@@ -1,0 +1,63 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+from benchmarks import data
+from coopd.config.locate import places_in
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_session(tmp_path_factory):
+    """Tests share the pulled models, and never see the user's configuration or state."""
+    folder = tmp_path_factory.mktemp("session")
+    (folder / "empty.toml").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COOPD_MODELS_DIR", str(places_in(None, {}).models_dir))
+        patch.setenv("COOPD_CONFIG", str(folder / "empty.toml"))
+        patch.setenv("COOPD_STATE_DIR", str(folder / "state"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def state_dir(tmp_path, monkeypatch):
+    monkeypatch.setenv("COOPD_STATE_DIR", str(tmp_path / "state"))
+    return tmp_path / "state"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not data.VIDEO.is_dir():
+        if os.environ.get("CI"):
+            pytest.fail(f"CI needs the evaluation data in {data.SHARED}")
+        pytest.skip(f"needs the evaluation data in {data.SHARED}")
+    return data.SHARED
+
+
+@pytest.fixture(scope="session")
+def videos(shared):
+    return data.VIDEO
+
+
+@pytest.fixture(scope="session")
+def faces(shared):
+    return data.FACES
+
+
+@pytest.fixture(scope="session")
+def coopd():
+    """Runs the real command in a process of its own, and checks its exit status."""
+
+    def run(*args, status=0):
+        command = [sys.executable, "-m", "coopd", *map(str, args)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
