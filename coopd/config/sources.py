@@ -1,13 +1,24 @@
 """`[sources.NAME]`: a camera or a watched folder, and its zones."""
 
+import re
+import zoneinfo
 from typing import Annotated, Any, Self
 
-from pydantic import Field, SecretStr, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
 from coopd.api import ConfigPath, Settings, View, Zone, ZoneRole
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Corner = Annotated[list[Fraction], Field(min_length=2, max_length=2)]
+
+CAMERA_PREFIXES = "rtsp://", "rtsps://", "http://", "https://", "/dev/"
+DIGITS = {"%Y": 4, "%y": 2, "%m": 2, "%d": 2, "%H": 2, "%M": 2, "%S": 2}
+
+
+def name_regex(pattern: str) -> str:
+    """What a `name_pattern` looks like in a file's name."""
+    parts = re.split("(%.)", pattern)
+    return "".join(f"[0-9]{{{DIGITS[p]}}}" if p in DIGITS else re.escape(p) for p in parts)
 
 
 class ZoneConfig(Settings):
@@ -32,15 +43,53 @@ class ZoneConfig(Settings):
 class SourceConfig(Settings):
     folder: ConfigPath | None = None
     camera: Annotated[SecretStr, Field(strict=False)] | None = None
+    """An RTSP or HTTP URL, or a V4L2 device."""
+    password_credential: str | None = Field(default=None, pattern=r"^[\w-][\w.-]*$")
+    """The systemd credential that holds the password of the user in the camera's URL."""
+    name_pattern: str | None = Field(default=None, max_length=100)
+    """Where a file's name gives the time of its first frame, such as `%Y%m%d_%H%M%S`."""
+    time_zone: str | None = None
+    """The recorder's, such as `Europe/Paris`."""
     fov_deg: float = Field(default=View.fov_deg, gt=5, lt=170)
     camera_pitch_deg: float = Field(default=0.0, ge=-60, le=60)
     zones: dict[str, ZoneConfig] = Field(default_factory=dict, max_length=100)
     plugins: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
+    @field_validator("camera")
+    @classmethod
+    def _known_protocol(cls, camera: SecretStr) -> SecretStr:
+        address = camera.get_secret_value().strip()
+        if not address.lower().startswith(CAMERA_PREFIXES) or not address.isprintable():
+            raise ValueError(f"should be one line that starts with {', '.join(CAMERA_PREFIXES)}")
+        return SecretStr(address)
+
+    @field_validator("name_pattern")
+    @classmethod
+    def _gives_a_time(cls, pattern: str) -> str:
+        codes = sorted(code.replace("y", "Y") for code in re.findall("%.?", pattern))
+        if "".join(codes) not in {"%H%M%S%Y%d%m", "%H%M%Y%d%m"}:
+            raise ValueError("should hold %Y (or %y), %m, %d, %H, %M and perhaps %S, once each")
+        return pattern
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_time_zone(cls, name: str) -> str:
+        try:
+            zoneinfo.ZoneInfo(name)
+        except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError("unknown time zone; write it like Europe/Paris, or UTC") from None
+        return name
+
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if (self.folder is None) == (self.camera is None):
             raise ValueError("give either `folder` or `camera`")
+        if (self.name_pattern is None) != (self.time_zone is None):
+            raise ValueError("`name_pattern` and `time_zone` go together")
+        if self.name_pattern and not self.folder:
+            raise ValueError("only a `folder` can have a `name_pattern`")
+        if self.password_credential and not self.camera:
+            raise ValueError("only a `camera` can have a `password_credential`")
         return self
 
     def view(self, name: str) -> View:

@@ -1,0 +1,89 @@
+"""What a file is, without decoding it: its content, its length and when it was filmed."""
+
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from coopd.config.sources import SourceConfig, name_regex
+from coopd.sources.container import (
+    MAX_FILE_GAP_S,
+    UnusableError,
+    interval_s,
+    open_video,
+    packets,
+)
+from coopd.sources.timeline import Timeline
+
+Basis = Literal["name", "container", "modified"]
+
+CHUNK_BYTES = 1 << 20
+FIRST_TRUE_YEAR = 1990
+"""Muxers that do not know the time write their epoch: 1904 or 1970."""
+
+
+@dataclass(frozen=True)
+class Footage:
+    fingerprint: str
+    duration_s: float
+    frames: int
+    """As stored; a few may not decode."""
+    started_at: datetime
+    time_basis: Basis
+
+
+def describe(path: Path, source: SourceConfig | None = None) -> Footage:
+    """Reads the file through, so a bad one raises `BadVideoError` before any analysis."""
+    with open_video(path) as stream:
+        timeline = Timeline(interval_s(stream), MAX_FILE_GAP_S)
+        frames, last_s = 0, 0.0
+        for packet in packets(stream):
+            if packet.size and not packet.is_discard:
+                stamp_s = None if packet.dts is None else float(packet.dts * packet.time_base)
+                frames, last_s = frames + 1, timeline.place(stamp_s)
+        if frames == 0:
+            raise UnusableError("the video track is empty")
+        duration_s = last_s + interval_s(stream)
+        created = stream.container.metadata.get("creation_time", "")
+        when = _started_at(path, source, created, duration_s)
+        return Footage(fingerprint(path), duration_s, frames, *when)
+
+
+def fingerprint(path: Path, length: int | None = None) -> str:
+    """The SHA-256 of a file, or of its first bytes."""
+    digest = hashlib.sha256()
+    left = path.stat().st_size if length is None else length
+    with path.open("rb") as file:
+        while chunk := file.read(min(left, CHUNK_BYTES)):
+            digest.update(chunk)
+            left -= len(chunk)
+    return digest.hexdigest()
+
+
+def time_in_name(path: Path, pattern: str, time_zone: str) -> datetime | None:
+    """The first time in the file's name that fits the pattern, which may span folders."""
+    tail = "/".join(path.parts[-1 - pattern.count("/") :])
+    for match in re.finditer(f"(?=({name_regex(pattern)}))", tail):
+        with suppress(ValueError, OverflowError):
+            local = datetime.strptime(match[1], pattern).replace(tzinfo=ZoneInfo(time_zone))
+            if local.year >= FIRST_TRUE_YEAR:
+                return local.astimezone(UTC)
+    return None
+
+
+def _started_at(
+    path: Path, source: SourceConfig | None, created: str, duration_s: float
+) -> tuple[datetime, Basis]:
+    pattern, time_zone = (source.name_pattern, source.time_zone) if source else (None, None)
+    if pattern and time_zone and (named := time_in_name(path, pattern, time_zone)):
+        return named, "name"
+    with suppress(ValueError, OverflowError):
+        stated = datetime.fromisoformat(created)
+        if stated.year >= FIRST_TRUE_YEAR:
+            return stated.replace(tzinfo=stated.tzinfo or UTC).astimezone(UTC), "container"
+    modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    return modified - timedelta(seconds=duration_s), "modified"
