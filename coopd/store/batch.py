@@ -1,0 +1,62 @@
+"""One transaction. Events and passages change only through it, so the change log misses nothing."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, update
+
+from coopd.store.clock import Clock
+from coopd.store.ids import Ids
+from coopd.store.tables import changes, crops, events, faults, passages
+
+Action = Literal["open", "update", "close", "shot", "retract", "erase"]
+"""`retract` withdraws a result as wrong or replaced; `erase` also stands for expiry."""
+
+_SUBJECTS = {events: "event", passages: "passage"}
+
+
+@dataclass(frozen=True)
+class Batch:
+    db: Connection
+    ids: Ids
+    clock: Clock
+
+    def add(self, table: Table, values: Mapping[str, Any], action: Action) -> int:
+        row_id = self.ids.take(_SUBJECTS[table])
+        self.db.execute(insert(table), {**values, "id": row_id, "stored_s": self.clock.reading_s})
+        self.log(table, [row_id], action)
+        return row_id
+
+    def change(self, table: Table, row_id: int, values: Mapping[str, Any], action: Action) -> None:
+        self.db.execute(update(table).where(table.c.id == row_id), values)
+        self.log(table, [row_id], action)
+
+    def remove_events(self, which: ColumnElement[bool], action: Action) -> int:
+        self.db.execute(
+            delete(faults).where(
+                select(events.c.id).where(events.c.id == faults.c.event, which).exists()
+            )
+        )
+        return self._remove(events, which, action)
+
+    def remove_passages(self, which: ColumnElement[bool], action: Action) -> int:
+        """Remove passages with their events and crops."""
+        chosen = select(passages.c.id).where(which)
+        self._remove(events, events.c.passage.in_(chosen), action)
+        self.db.execute(delete(crops).where(crops.c.passage.in_(chosen)))
+        return self._remove(passages, which, action)
+
+    def log(self, table: Table, row_ids: Iterable[int], action: Action) -> None:
+        same = {"subject": _SUBJECTS[table], "action": action, "stored_s": self.clock.reading_s}
+        if rows := [{**same, "id": self.ids.take("change"), "subject_id": i} for i in row_ids]:
+            self.db.execute(insert(changes), rows)
+
+    def _remove(self, table: Table, which: ColumnElement[bool], action: Action) -> int:
+        count = 0
+        chosen = self.db.scalars(select(table.c.id).where(which))
+        for row_ids in chosen.partitions(10_000):  # Bounds memory when a whole source goes.
+            self.log(table, row_ids, action)
+            count += len(row_ids)
+        self.db.execute(delete(table).where(which))
+        return count

@@ -1,0 +1,52 @@
+"""The store's own clock, which counts only time that has surely passed.
+
+A box with no hardware clock can wake up years out, so rows age by this one, not by the date.
+"""
+
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import Connection, delete, insert, select
+
+from coopd.store import tables
+
+MAX_POWER_OFF_S = 7 * 86400
+"""Only the date tells how long a box was off. A longer gap is taken for a wrong date."""
+
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A reading, with what the system's clocks said at that moment."""
+
+    reading_s: float
+    boot: str
+    uptime_s: float
+    wall_s: float
+
+    @classmethod
+    def load(cls, db: Connection) -> Self:
+        row = db.execute(select(tables.clock)).first()
+        return cls(*row) if row else cls(0.0, *_system())
+
+    def save(self, db: Connection) -> None:
+        db.execute(delete(tables.clock))
+        db.execute(insert(tables.clock), asdict(self))
+
+    def now(self) -> "Clock":
+        return self.at(*_system())
+
+    def at(self, boot: str, uptime_s: float, wall_s: float) -> "Clock":
+        if boot == self.boot:
+            passed_s = max(uptime_s - self.uptime_s, 0.0)
+        else:
+            off_s = wall_s - uptime_s - self.wall_s
+            passed_s = uptime_s + (off_s if 0 < off_s <= MAX_POWER_OFF_S else 0.0)
+        return Clock(self.reading_s + passed_s, boot, uptime_s, wall_s)
+
+
+def _system() -> tuple[str, float, float]:
+    return _BOOT_ID.read_text().strip(), time.clock_gettime(time.CLOCK_BOOTTIME), time.time()

@@ -1,0 +1,96 @@
+"""Connections to the SQLite file."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, NullPool, create_engine, event, text
+
+from coopd.errors import CoopdError
+from coopd.store import tables
+from coopd.store.errors import StoreDamagedError, explained
+
+DATABASE = "coopd.db"
+BUSY_TIMEOUT_S = 30.0
+"""How long to wait out another program's lock."""
+JOURNAL_LIMIT_BYTES = 8 << 20
+"""What the journal shrinks back to after a large transaction: twice its usual size."""
+
+_WRITER_PRAGMAS = (
+    "PRAGMA foreign_keys = ON",
+    "PRAGMA secure_delete = ON",
+    "PRAGMA synchronous = FULL",
+    f"PRAGMA journal_size_limit = {JOURNAL_LIMIT_BYTES}",
+)
+
+
+def connect(file: Path, *, write: bool = False) -> Connection:
+    """A connection on which each transaction, changes of schema included, is all or nothing."""
+
+    def open_file() -> sqlite3.Connection:
+        raw = sqlite3.connect(
+            f"{file.absolute().as_uri()}?mode={'rw' if write else 'ro'}",
+            uri=True,
+            timeout=BUSY_TIMEOUT_S,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        for pragma in _WRITER_PRAGMAS if write else ():
+            raw.execute(pragma)
+        return raw
+
+    engine = create_engine("sqlite://", creator=open_file, poolclass=NullPool)
+    begin = "BEGIN IMMEDIATE" if write else "BEGIN"
+    event.listen(engine, "begin", lambda db: db.exec_driver_sql(begin))
+    return engine.connect()
+
+
+def driver(db: Connection) -> sqlite3.Connection:
+    """The connection underneath, for what SQLite only does outside a transaction."""
+    raw = db.connection.driver_connection
+    assert isinstance(raw, sqlite3.Connection)
+    return raw
+
+
+def revision(db: Connection, file: Path) -> str | None:
+    """The last migration applied, or `None` to an empty database. A newer one is refused."""
+    names = set(db.scalars(text("SELECT name FROM sqlite_master")))
+    if not names:
+        return None
+    if "alembic_version" not in names:
+        raise StoreDamagedError(file, "it has none of coopd's tables")
+    found = str(db.scalar(text("SELECT version_num FROM alembic_version")))
+    if found > tables.REVISION:
+        raise CoopdError(
+            f"{file} comes from a newer release of coopd and was left as it is. Install that "
+            "release again, or put back an older backup with `coopd db restore`."
+        )
+    return found
+
+
+@contextmanager
+def reading(state_dir: Path) -> Iterator[Connection]:
+    """The store, for queries. Before anything is stored, it reads as empty."""
+    file = state_dir / DATABASE
+    if exists(file):
+        with explained(file), connect(file) as db:
+            found = revision(db, file)
+            if found == tables.REVISION:
+                yield db
+                return
+        if found is not None:
+            raise CoopdError(f"{file} is from an older release; `coopd run` will upgrade it")
+    with create_engine("sqlite://", poolclass=NullPool).connect() as db:
+        tables.metadata.create_all(db)
+        db.commit()
+        yield db
+
+
+def exists(file: Path) -> bool:
+    try:
+        return file.exists()
+    except PermissionError as error:
+        raise CoopdError(
+            f"you may not read {file.parent}; join the group that owns it, then log in again"
+        ) from error

@@ -1,0 +1,41 @@
+"""The lock that keeps the store to one writer. The kernel drops it when its holder dies."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from coopd.errors import CoopdError
+from coopd.store.errors import StoreInUseError
+
+FOLDER_MODE = 0o750
+FILE_MODE = 0o640
+"""The owner writes, the group reads, and nobody else does either."""
+
+
+def open_private(file: Path) -> int:
+    """A descriptor for reading and writing a file, which is made if it is missing."""
+    return os.open(file, os.O_RDWR | os.O_CREAT, FILE_MODE)
+
+
+@contextmanager
+def locked(state_dir: Path, holder: str) -> Iterator[None]:
+    """Hold the state folder, making it if need be, or say who does."""
+    try:
+        state_dir.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
+        descriptor = open_private(state_dir / "writer.lock")
+    except OSError as error:
+        raise CoopdError(
+            f"cannot write to the state folder {state_dir}: {error.strerror}; "
+            "run as its owner, or name another in COOPD_STATE_DIR"
+        ) from error
+    with os.fdopen(descriptor, "r+b", buffering=0) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            other = file.readline().decode(errors="replace").strip() or "another coopd"
+            raise StoreInUseError(f"{state_dir} is in use by {other}") from None
+        # Written over the last name, not after truncating, so that it works on a full disk.
+        file.write(f"`{holder}` (process {os.getpid()})\n".encode())
+        yield

@@ -1,0 +1,170 @@
+"""The tables.
+
+`*_ms` is a moment, in milliseconds of Unix time. `start_s` and `end_s` are seconds into a stream.
+`stored_s` is a reading of the store's own clock, by which rows age.
+"""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+from coopd.store.columns import FilePath, Id, Json, Line
+
+REVISION = "0001"
+"""The migration that leads to these tables. Queries check it without loading Alembic."""
+
+metadata = MetaData()
+
+streams = Table(
+    "streams",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("source", Line, nullable=False),
+    Column("file", FilePath),
+    Column("content", Text),
+    Column("started_ms", BigInteger, nullable=False),
+    Column("ended_ms", BigInteger, nullable=False),
+    Column("time_basis", Text, nullable=False),
+    Column("open", Boolean, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("config_digest", Text, nullable=False),
+    Column("models", Json, nullable=False),
+    Column("stored_s", Double, nullable=False),
+    Index("streams_by_content", "content", "source", "ended_ms"),
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("stream", Id, ForeignKey("streams.id"), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("person", Id, nullable=False),
+    Column("person_number", Integer, nullable=False),
+    Column("source", Line, nullable=False),
+    Column("started_ms", BigInteger, nullable=False),
+    Column("ended_ms", BigInteger, nullable=False),
+    Column("start_s", Double, nullable=False),
+    Column("end_s", Double, nullable=False),
+    Column("open", Boolean, nullable=False),
+    Column("verdict", Line),
+    Column("score", Double),
+    Column("reasons", Json, nullable=False),
+    Column("gait", Line),
+    Column("speed_mps", Double),
+    Column("best_shot", Json),
+    Column("readings", Json, nullable=False),
+    Column("stored_s", Double, nullable=False),
+    Index("passages_by_number", "stream", "number", unique=True),
+    Index("passages_by_person_number", "stream", "person_number"),
+    Index("passages_by_person", "person"),
+    Index("passages_by_time", "started_ms"),
+    Index("passages_by_verdict", "verdict", "started_ms"),
+    Index("passages_by_source", "source", "started_ms"),
+    Index("passages_by_source_verdict", "source", "verdict", "started_ms"),
+    Index("passages_tally", "source", "verdict", "reasons", "started_ms"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("stream", Id, ForeignKey("streams.id")),
+    Column("number", Integer),
+    Column("passage", Id, ForeignKey("passages.id")),
+    Column("kind", Line, nullable=False),
+    Column("source", Line, nullable=False),
+    Column("started_ms", BigInteger, nullable=False),
+    Column("ended_ms", BigInteger),
+    Column("start_s", Double),
+    Column("end_s", Double),
+    Column("reasons", Json, nullable=False),
+    Column("details", Json, nullable=False),
+    Column("false_alarm", Boolean, nullable=False, default=False),
+    Column("stored_s", Double, nullable=False),
+    Index("events_by_number", "stream", "number", unique=True),
+    Index("events_by_passage", "passage", "started_ms"),
+    Index("events_by_time", "started_ms"),
+    Index("events_by_kind", "kind", "started_ms"),
+    Index("events_by_source", "source", "started_ms"),
+    Index("events_by_source_kind", "source", "kind", "started_ms"),
+    Index("events_tally", "source", "kind", "reasons", "false_alarm", "started_ms"),
+)
+
+crops = Table(
+    "crops",
+    metadata,
+    Column("passage", Id, ForeignKey("passages.id"), primary_key=True, autoincrement=False),
+    Column("stored_s", Double, nullable=False),
+    Column("shot", Json, nullable=False),
+    Column("jpeg", LargeBinary, nullable=False),
+    Index("crops_by_age", "stored_s"),
+)
+
+# It holds ids and nothing else, so that erasure never has to rewrite it.
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("subject", Text, nullable=False),
+    Column("subject_id", Id, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("stored_s", Double, nullable=False),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("source", Line, primary_key=True),
+    Column("file", FilePath, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("mtime_ns", BigInteger, nullable=False),
+    Column("content", Text),
+    Column("attempts", Integer, nullable=False),
+    Column("error", Line),
+    Index("files_by_state", "state", "source", "mtime_ns"),
+)
+
+# The health events that are open now.
+faults = Table(
+    "faults",
+    metadata,
+    Column("source", Line, primary_key=True),
+    Column("kind", Line, primary_key=True),
+    Column("subject", Line, primary_key=True),
+    Column("event", Id, ForeignKey("events.id"), nullable=False),
+    Column("began_s", Double, nullable=False),
+)
+
+# Stretches of footage whose results were erased, and must not come back.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("footage", Text, nullable=False),
+    Column("number", Integer),
+    Column("start_s", Double, nullable=False),
+    Column("end_s", Double, nullable=False),
+    Index("erasures_by_footage", "footage"),
+)
+
+# One row: the last reading of the store's clock, and what the system's clocks said then.
+clock = Table(
+    "clock",
+    metadata,
+    Column("reading_s", Double, nullable=False),
+    Column("boot", Text, nullable=False),
+    Column("uptime_s", Double, nullable=False),
+    Column("wall_s", Double, nullable=False),
+)
