@@ -1,0 +1,1 @@
+"""DETR, built as an int8 ONNX graph straight from its safetensors, with no torch."""

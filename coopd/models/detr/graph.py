@@ -1,0 +1,103 @@
+"""An ONNX graph under construction, and the int8 layers that DETR is made of."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+from coopd.api import Floats
+
+CONTRIB = "com.microsoft"
+"""The domain of ONNX Runtime's fused and quantised operators."""
+
+WEIGHT_LIMIT = 64
+"""Without VNNI, x86 sums two byte products in 16 bits. 2 x 255 x 64 fits; 127 would saturate."""
+
+
+class Graph:
+    """Tensors are named by strings. An array given as an input becomes a constant."""
+
+    def __init__(self) -> None:
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]
+        self.model = onnx.ModelProto(ir_version=8, opset_import=opsets, graph={"name": "detr"})
+
+    def input(self, name: str, element: int, shape: Sequence[int | str]) -> str:
+        self.model.graph.input.append(helper.make_tensor_value_info(name, element, shape))
+        return name
+
+    def output(self, name: str, tensor: str) -> None:
+        self.op("Identity", tensor, to=name)
+        self.model.graph.output.append(
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
+        )
+
+    def op(self, kind: str, *inputs: str | NDArray[Any], to: str = "", **attributes: Any) -> str:
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+        to = to or f"{kind}_{len(self.model.graph.node)}"
+        self.model.graph.node.append(helper.make_node(kind, names, [to], **attributes))
+        return to
+
+    def constant(self, values: NDArray[Any]) -> str:
+        name = f"constant_{len(self.model.graph.initializer)}"
+        self.model.graph.initializer.append(numpy_helper.from_array(values, name))
+        return name
+
+
+class Int8Graph(Graph):
+    """Feature maps are bytes that span calibrated ranges. A range that starts at 0 is a ReLU."""
+
+    def __init__(self, ranges: Mapping[str, Sequence[float]]) -> None:
+        super().__init__()
+        self._ranges = dict(ranges)
+
+    def from_bytes(self, x: str, zero: int) -> str:
+        """A feature map whose values are the bytes less `zero`."""
+        self._ranges[x] = -zero, 255 - zero
+        return x
+
+    def conv(self, x: str, weight: Floats, bias: Floats, stride: int, to: str, relu: bool) -> str:
+        steps, scales = _quantise(weight)
+        x_scale, x_zero = self._grid(x)
+        return self.op(
+            "QLinearConv",
+            *(x, x_scale, x_zero),
+            *(steps, scales, np.zeros(len(steps), np.int8)),
+            *self._grid(to),
+            np.rint(bias / (scales * x_scale)).astype(np.int32),
+            to=to,
+            strides=[stride] * 2,
+            pads=[weight.shape[-1] // 2] * 4,
+        )
+
+    def pool(self, x: str) -> str:
+        pooled = self.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+        self._ranges[pooled] = self._ranges[x]
+        return pooled
+
+    def add_relu(self, a: str, b: str, to: str) -> str:
+        inputs = a, *self._grid(a), b, *self._grid(b), *self._grid(to)
+        return self.op("QLinearAdd", *inputs, to=to, domain=CONTRIB)
+
+    def to_floats(self, x: str) -> str:
+        return self.op("DequantizeLinear", x, *self._grid(x))
+
+    def linear(self, x: str, weight: Floats, bias: Floats) -> str:
+        """Floats in and out. The input's range is found anew on each run."""
+        steps, scales = _quantise(weight)
+        return self.op("DynamicQuantizeMatMul", x, steps.T, scales, "", bias, domain=CONTRIB)
+
+    def _grid(self, tensor: str) -> tuple[Floats, NDArray[np.uint8]]:
+        low, high = self._ranges[tensor]
+        scale = (high - low) / 255
+        return np.array(scale, np.float32), np.array(round(-low / scale), np.uint8)
+
+
+def _quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Whole steps, and the size of a step for each output channel."""
+    rows = weight.reshape(len(weight), -1)
+    # The floor keeps the bias of a channel with next to no weights inside 32 bits.
+    scales = np.maximum(np.abs(rows).max(axis=1) / WEIGHT_LIMIT, np.float32(1e-6))
+    return np.rint(rows / scales[:, None]).astype(np.int8).reshape(weight.shape), scales

@@ -1,0 +1,159 @@
+"""DETR's layers, from `facebook/detr-resnet-50`. Run as `python -m ... WEIGHTS OUTPUT`.
+
+The graph takes an RGB picture of any size as bytes, with `positions` for that size. It gives each
+query's person score, and its box as centre and size in fractions of the picture.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from onnx import TensorProto
+from safetensors import safe_open
+
+from coopd.api import Floats
+from coopd.models.detr.graph import CONTRIB, Int8Graph
+
+RANGES_FILE = Path(__file__).with_name("ranges.json")
+
+BLOCKS_PER_STAGE = 3, 4, 6, 3
+LAYERS = 6
+HEADS = 8
+WIDTH = 256
+PERSON = 1
+EPSILON = 1e-5
+
+PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
+PIXEL_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
+PADDING_GREY = 115
+"""Bytes have one zero point for all colours, so the picture is padded with the nearest grey."""
+
+
+class Detr:
+    """Writes the network into a graph, reading each weight as it is needed."""
+
+    def __init__(self, graph: Int8Graph, weight: Callable[[str], Floats]) -> None:
+        self._graph = graph
+        self._weight = weight
+
+    def write(self, decoder_layers: int = LAYERS) -> None:
+        graph = self._graph
+        picture = graph.input("picture", TensorProto.UINT8, [1, "height", "width", 3])
+        positions = graph.input("positions", TensorProto.FLOAT, [1, "cells", WIDTH])
+        memory = self._encoder(self._backbone(picture), positions)
+        self._heads(self._decoder(memory, positions, decoder_layers))
+
+    def _backbone(self, picture: str) -> str:
+        """ResNet-50, as one row of features for each cell of 32 pixels."""
+        graph = self._graph
+        x = graph.pool(self._stem(picture))
+        for stage, blocks in enumerate(BLOCKS_PER_STAGE, start=1):
+            for block in range(blocks):
+                stride = 2 if block == 0 and stage > 1 else 1
+                x = self._bottleneck(x, f"layer{stage}.{block}", stride, projects=block == 0)
+        cells = graph.op("Transpose", graph.to_floats(x), perm=[0, 2, 3, 1])
+        rows = graph.op("Reshape", cells, np.array([1, -1, 8 * WIDTH]))
+        return self._linear(rows, "model.input_projection")
+
+    def _stem(self, picture: str) -> str:
+        """The first convolution, with the normalisation of pixels folded in."""
+        weight, bias = self._folded("conv1", "bn1")
+        weight = weight / PIXEL_STD[:, None, None]
+        bias = bias + (weight.sum(axis=(2, 3), dtype=float) * (PADDING_GREY - PIXEL_MEAN)).sum(1)
+        planes = self._graph.op("Transpose", picture, perm=[0, 3, 1, 2])
+        x = self._graph.from_bytes(planes, zero=PADDING_GREY)
+        return self._graph.conv(x, weight, bias.astype(np.float32), 2, "conv1", relu=True)
+
+    def _bottleneck(self, x: str, at: str, stride: int, *, projects: bool) -> str:
+        def conv(x: str, name: str, norm: str, stride: int, *, relu: bool) -> str:
+            weight, bias = self._folded(f"{at}.{name}", f"{at}.{norm}")
+            return self._graph.conv(x, weight, bias, stride, f"{at}.{name}", relu)
+
+        y = conv(x, "conv1", "bn1", 1, relu=True)
+        y = conv(y, "conv2", "bn2", stride, relu=True)
+        y = conv(y, "conv3", "bn3", 1, relu=False)
+        if projects:
+            x = conv(x, "downsample.0", "downsample.1", stride, relu=False)
+        return self._graph.add_relu(x, y, at)
+
+    def _folded(self, conv: str, norm: str) -> tuple[Floats, Floats]:
+        """The weight and bias of a convolution together with its frozen batch norm."""
+        root = "model.backbone.conv_encoder.model"
+        gain, shift, mean, variance = (
+            self._weight(f"{root}.{norm}.{part}")
+            for part in ("weight", "bias", "running_mean", "running_var")
+        )
+        gain = gain / np.sqrt(variance + EPSILON)
+        weight = self._weight(f"{root}.{conv}.weight")
+        return weight * gain[:, None, None, None], shift - mean * gain
+
+    def _encoder(self, x: str, positions: str) -> str:
+        for layer in range(LAYERS):
+            at = f"model.encoder.layers.{layer}"
+            placed = self._graph.op("Add", x, positions)
+            x = self._attend(x, placed, placed, x, f"{at}.self_attn")
+            x = self._feed_forward(x, at)
+        return x
+
+    def _decoder(self, memory: str, positions: str, layers: int) -> str:
+        """The first self-attention has only constant inputs, so it is folded away on loading."""
+        graph = self._graph
+        embeddings = self._weight("model.query_position_embeddings.weight")[None]
+        queries, x = graph.constant(embeddings), graph.constant(np.zeros_like(embeddings))
+        keys = graph.op("Add", memory, positions)
+        for layer in range(layers):
+            at = f"model.decoder.layers.{layer}"
+            placed = graph.op("Add", x, queries)
+            x = self._attend(x, placed, placed, x, f"{at}.self_attn")
+            x = self._attend(x, graph.op("Add", x, queries), keys, memory, f"{at}.encoder_attn")
+            x = self._feed_forward(x, at)
+        norm = self._parameters("model.decoder.layernorm")
+        return graph.op("LayerNormalization", x, *norm, epsilon=EPSILON)
+
+    def _attend(self, x: str, query: str, key: str, value: str, at: str) -> str:
+        inputs = {"q": query, "k": key, "v": value}
+        projected = [self._linear(tensor, f"{at}.{name}_proj") for name, tensor in inputs.items()]
+        mixed = self._graph.op("MultiHeadAttention", *projected, num_heads=HEADS, domain=CONTRIB)
+        return self._add_norm(x, self._linear(mixed, f"{at}.out_proj"), f"{at}_layer_norm")
+
+    def _feed_forward(self, x: str, at: str) -> str:
+        hidden = self._graph.op("Relu", self._linear(x, f"{at}.fc1"))
+        return self._add_norm(x, self._linear(hidden, f"{at}.fc2"), f"{at}.final_layer_norm")
+
+    def _add_norm(self, x: str, change: str, at: str) -> str:
+        inputs = change, x, *self._parameters(at)
+        return self._graph.op("SkipLayerNormalization", *inputs, epsilon=EPSILON, domain=CONTRIB)
+
+    def _heads(self, x: str) -> None:
+        """In floats: they are cheap, and a box's edge would show a byte's rounding."""
+        graph = self._graph
+
+        def dense(x: str, at: str) -> str:
+            weight, bias = self._parameters(at)
+            return graph.op("Add", graph.op("MatMul", x, weight.T), bias)
+
+        classes = graph.op("Softmax", dense(x, "class_labels_classifier"))
+        graph.output("scores", graph.op("Gather", classes, np.array(PERSON), axis=2))
+        for layer, activation in enumerate(["Relu", "Relu", "Sigmoid"]):
+            x = graph.op(activation, dense(x, f"bbox_predictor.layers.{layer}"))
+        graph.output("boxes", x)
+
+    def _linear(self, x: str, at: str) -> str:
+        weight, bias = self._parameters(at)
+        return self._graph.linear(x, weight.reshape(len(weight), -1), bias)
+
+    def _parameters(self, at: str) -> tuple[Floats, Floats]:
+        return self._weight(f"{at}.weight"), self._weight(f"{at}.bias")
+
+
+def convert(weights: Path, output: Path) -> None:
+    graph = Int8Graph(json.loads(RANGES_FILE.read_text()))
+    with safe_open(weights, "numpy") as file:
+        Detr(graph, file.get_tensor).write()
+    output.write_bytes(graph.model.SerializeToString())
+
+
+if __name__ == "__main__":
+    convert(*map(Path, sys.argv[1:]))

@@ -1,0 +1,61 @@
+"""Runs MediaPipe's TFLite files with LiteRT."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from coopd.api import Floats
+
+STDERR = 2
+
+
+class LiteModel:
+    """A loaded network with one input, for one thread at a time.
+
+    `taps` names inner tensors to return beside the network's own outputs. These networks are so
+    small that a second thread costs more than it saves.
+    """
+
+    def __init__(self, path: Path, threads: int = 1, taps: Sequence[str] = ()) -> None:
+        content = _with_outputs(path.read_bytes(), taps) if taps else path.read_bytes()
+        with _silenced_stderr():
+            self._interpreter = Interpreter(model_content=content, num_threads=threads)
+            self._interpreter.allocate_tensors()
+        (port,) = self._interpreter.get_input_details()
+        self.input_shape: tuple[int, ...] = tuple(port["shape"].tolist())
+        self._input = port["index"]
+        self._outputs = {o["name"]: o["index"] for o in self._interpreter.get_output_details()}
+
+    def run(self, values: Floats) -> dict[str, Floats]:
+        """The outputs by name, in the file's order. The input's batch axis may be left out."""
+        self._interpreter.set_tensor(self._input, np.reshape(values, self.input_shape))
+        self._interpreter.invoke()
+        return {name: self._interpreter.get_tensor(at) for name, at in self._outputs.items()}
+
+
+def _with_outputs(content: bytes, names: Sequence[str]) -> bytes:
+    """The same network with more outputs. Keeping all tensors instead would turn XNNPACK off."""
+    from ai_edge_litert.tools import flatbuffer_utils
+
+    model = flatbuffer_utils.convert_bytearray_to_object(content)
+    graph = model.subgraphs[0]
+    tensors = [tensor.name.decode() for tensor in graph.tensors]
+    graph.outputs = [*graph.outputs, *map(tensors.index, names)]
+    return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+
+
+@contextlib.contextmanager
+def _silenced_stderr() -> Iterator[None]:
+    """LiteRT announces its delegate from C++, and has no switch for that."""
+    saved = os.dup(STDERR)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), STDERR)
+        yield
+    finally:
+        os.dup2(saved, STDERR)
+        os.close(saved)
