@@ -4,12 +4,14 @@ Numbers count from 1 within a stream; the store gives each a stable id. A passag
 comes before that of its first event.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 MAX_DETAILS_BYTES = 1000
-"""The most JSON that an event's details, or a passage's readings, may hold."""
+"""The most JSON that an event's reasons and details may hold."""
+MAX_READINGS_BYTES = 1400
+"""The most JSON that a passage's readings may hold. With the rest, a row stays under 2 KB."""
 
 
 @dataclass(frozen=True)
@@ -90,3 +92,45 @@ class Provenance:
     version: str
     config_digest: str
     models: tuple[str, ...]
+
+
+@dataclass
+class Results:
+    """Where a stream's records have led so far."""
+
+    passages: dict[int, PassageRecord] = field(default_factory=dict)
+    events: dict[int, EventRecord] = field(default_factory=dict)
+    shots: dict[int, ShotOffer] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> Self:
+        results = cls()
+        for record in records:
+            results.apply(record)
+        return results
+
+    def apply(self, record: Record) -> None:
+        match record:
+            case PassageRecord():
+                self.passages[record.number] = record
+            case EventRecord():
+                self.events[record.number] = record
+            case ShotOffer():
+                self.shots[record.passage] = record
+            case Retraction():
+                del self.events[record.event]
+            case Merge():
+                self._merge(record.absorbed, record.kept)
+
+    def records(self) -> list[Record]:
+        """The fewest records that lead to the same place."""
+        return [*self.passages.values(), *self.events.values(), *self.shots.values()]
+
+    def _merge(self, absorbed: int, kept: int) -> None:
+        del self.passages[absorbed]
+        for number, event in self.events.items():
+            if event.passage == absorbed:
+                self.events[number] = replace(event, passage=kept)
+        offers = [self.shots.pop(number) for number in (kept, absorbed) if number in self.shots]
+        if offers:
+            self.shots[kept] = replace(max(offers, key=lambda o: o.shot.score), passage=kept)

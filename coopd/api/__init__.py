@@ -17,6 +17,7 @@ from coopd.api.face import (
 )
 from coopd.api.frame import Floats, Frame, Image
 from coopd.api.geometry import Box, Point, Size, Zone, ZoneRole
+from coopd.api.ground import ground_point
 from coopd.api.hooks import API_VERSION, hookimpl
 from coopd.api.keys import Key
 from coopd.api.paths import ConfigPath
@@ -71,6 +72,7 @@ __all__ = [
     "View",
     "Zone",
     "ZoneRole",
+    "ground_point",
     "hookimpl",
     "provides",
 ]

@@ -1,0 +1,165 @@
+"""One stream's analysis: hands tracked frames to the analyzers and collects their records."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from coopd.api import SKELETON, Analyzer, Frame, Key, Person, Scene, View
+from coopd.engine import rows
+from coopd.engine.faults import FaultLog
+from coopd.engine.guard import Fault, Guard, Meter
+from coopd.engine.passage import Context, OpenPassage, SeenPerson
+from coopd.engine.plan import Step
+from coopd.records import Merge, PassageRecord, Record
+from coopd.tracking.results import Sighting, TrackedFrame
+
+Readers = Mapping[Key[Any], Callable[[Person], Any]]
+
+REVIEW_EVERY_S = 1.0
+"""How often an open passage is summarized."""
+
+
+class Analysis:
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        models: Readers,
+        view: View,
+        *,
+        meter: Meter | None = None,
+        broken: Mapping[str, str] | None = None,
+        keep_crops: bool = False,
+    ) -> None:
+        self._meter = meter or Meter()
+        silent = {step.analyzer.name for step in steps if step.silent}
+        self._context = Context(view, keep_crops, lambda: self._meter.running in silent)
+        self._outbox: list[Record] = []
+        self._faults = FaultLog(self._context, self._outbox)
+        self._guard = Guard(self._meter, self._faults.add)
+        self._passages: dict[int, OpenPassage] = {}
+        self._analyzers: dict[str, Analyzer[Any]] = {}
+        self._readers = {key: (f"{key.name} model", read) for key, read in models.items()}
+        self._absent = set(broken or ())
+        for name, error in (broken or {}).items():
+            self._faults.add(Fault(name, "not_loaded", error[:400]))
+        for step in steps:
+            self._start(step, view)
+
+    def run(self, frames: Iterable[TrackedFrame]) -> Iterator[Record]:
+        for tracked in frames:
+            self.step(tracked)
+            yield from self._drain()
+        for number in list(self._passages):
+            self._end(number)
+        self._faults.close()
+        self._meter.people_in_view = 0
+        yield from self._drain()
+
+    def step(self, tracked: TrackedFrame) -> None:
+        frame = tracked.frame
+        self._set_clock(frame.time_s)
+        for absorbed, kept in tracked.merged:
+            self._merge(absorbed, kept)
+        people = self.people(frame, tracked.sightings)
+        scene = Scene(frame, people)
+        for name, analyzer in self._analyzers.items():
+            self._guard.call(name, analyzer.analyze, scene)
+        for passage in self._passages.values():
+            due = passage.end_s - passage.reviewed_s >= REVIEW_EVERY_S and not passage.scenery
+            if due or passage.outbox:
+                self._store(passage, is_open=True)
+        for number in tracked.ended:
+            self._end(number)
+        self._faults.review(lambda name: name in self._absent or self._guard.is_resting(name))
+        self._meter.frames += 1
+        self._meter.people_in_view = sum(not person.passage.scenery for person in people)
+
+    def people(self, frame: Frame, sightings: Sequence[Sighting]) -> list[SeenPerson]:
+        """Those in view, ready to be asked for readings."""
+        people = []
+        for seen in sightings:
+            if seen.passage not in self._passages:
+                self._passages[seen.passage] = OpenPassage(
+                    self._context, seen.passage, frame.time_s
+                )
+            passage = self._passages[seen.passage]
+            passage.see(seen, frame)
+            others = [other.box for other in sightings if other is not seen]
+            known: dict[Key[Any], Any] = {SKELETON: seen.skeleton} if seen.skeleton else {}
+            people.append(
+                SeenPerson(passage, frame, seen.box, seen.detected, others, self._read, known)
+            )
+        return people
+
+    def _start(self, step: Step, view: View) -> None:
+        name = step.analyzer.name
+        analyzer = self._guard.call(name, step.analyzer, step.settings, view)
+        if analyzer is None:
+            self._absent.add(name)
+            return
+        self._analyzers[name] = analyzer
+        for key, method in analyzer.readers().items():
+            self._readers[key] = name, partial(method, analyzer)
+
+    def _read(self, person: SeenPerson, key: Key[Any]) -> Any:
+        asker = self._analyzers.get(self._meter.running or "")
+        provider, read = self._readers.get(key, (None, None))
+        if asker and key not in (*asker.needs, *asker.uses) and provider != asker.name:
+            raise LookupError(f"it asked for {key.name} without listing it in `needs` or `uses`")
+        if key not in person.readings:
+            # Unknown until computed, so that two readings that consult each other cannot loop.
+            person.readings[key] = None
+            if provider and read:
+                person.readings[key] = self._guard.call(provider, read, person)
+        return person.readings[key]
+
+    def _merge(self, absorbed: int, kept: int) -> None:
+        gone = self._passages.pop(absorbed, None)
+        if gone is None:
+            return
+        if kept not in self._passages:
+            self._passages[kept] = OpenPassage(self._context, kept, gone.start_s)
+        passage = self._passages[kept]
+        if gone.row:
+            self._store(passage, is_open=True)
+            self._outbox.append(Merge(absorbed, kept))
+        passage.absorb(gone, self._join_states)
+
+    def _join_states(self, earlier: Any, later: Any) -> None:
+        self._guard.call(type(earlier).__module__, earlier.absorb, later)
+
+    def _end(self, number: int) -> None:
+        passage = self._passages.pop(number, None)
+        if passage is None:
+            return
+        # Last reports are made as of when the person was last seen, not when they were given up.
+        now_s, self._context.time_s = self._context.time_s, passage.end_s
+        for name, analyzer in self._analyzers.items():
+            self._guard.call(name, analyzer.finish, passage)
+        passage.close_events()
+        self._context.time_s = now_s
+        if passage.row or passage.outbox or not passage.scenery:
+            self._store(passage, is_open=False)
+
+    def _store(self, passage: OpenPassage, *, is_open: bool) -> None:
+        row = PassageRecord(passage.number, passage.person, passage.start_s, passage.end_s, is_open)
+        for name, analyzer in self._analyzers.items():
+            row = self._guard.call(name, _summarized, row, analyzer, passage) or row
+        passage.reviewed_s = passage.end_s
+        if rows.is_news(passage.row, row):
+            passage.row = row
+            self._outbox.append(row)
+        self._outbox += passage.outbox
+        passage.outbox.clear()
+
+    def _set_clock(self, time_s: float) -> None:
+        self._context.time_s = self._guard.time_s = time_s
+
+    def _drain(self) -> list[Record]:
+        records = self._outbox.copy()
+        self._outbox.clear()
+        return records
+
+
+def _summarized(row: PassageRecord, analyzer: Analyzer[Any], passage: OpenPassage) -> PassageRecord:
+    return rows.with_summary(row, analyzer.name, analyzer.summarize(passage))

@@ -1,0 +1,149 @@
+"""The engine's side of `coopd.api.Passage` and `coopd.api.Person`."""
+
+import base64
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+import cv2
+from pydantic import JsonValue
+
+from coopd.api import Box, EventRule, Frame, Image, Key, Shot, View
+from coopd.engine import payloads
+from coopd.engine.episodes import Episode, Report
+from coopd.records import MAX_DETAILS_BYTES, EventRecord, PassageRecord, Record, ShotOffer
+from coopd.tracking.results import Sighting
+
+T = TypeVar("T")
+
+MAX_KINDS = 32
+"""Event kinds for one passage. More would mean that a plugin makes them up as it goes."""
+
+
+@dataclass
+class Context:
+    """What the passages of one stream share."""
+
+    view: View
+    keep_crops: bool
+    is_silent: Callable[[], bool]
+    """Whether the analyzer being called may not raise events."""
+    next_event: Callable[[], int] = field(default_factory=lambda: itertools.count(1).__next__)
+    time_s: float = 0.0
+
+
+class OpenPassage:
+    def __init__(self, context: Context, number: int, start_s: float) -> None:
+        self.number = number
+        self.person = number
+        self.start_s = self.end_s = start_s
+        self.scenery = False
+        self.outbox: list[Record] = []
+        """Records that wait for the passage's own row to go first."""
+        self.row: PassageRecord | None = None
+        """As last stored."""
+        self.reviewed_s = start_s
+        self._context = context
+        self._states: dict[type[Any], Any] = {}
+        self._episodes: dict[str, Episode] = {}
+        self._silenced: frozenset[str] = frozenset()
+        self._has_offered = False
+
+    def state(self, kind: type[T]) -> T:
+        if kind not in self._states:
+            self._states[kind] = kind()
+        return cast(T, self._states[kind])
+
+    def report(
+        self,
+        rule: EventRule,
+        holds: bool | None,
+        *,
+        reasons: Iterable[str] = (),
+        details: Mapping[str, JsonValue] | None = None,
+        since_s: float | None = None,
+    ) -> None:
+        if self._context.is_silent():
+            return
+        if rule.kind in self._silenced:
+            holds = False
+        words, values = [str(reason) for reason in reasons], dict(details or {})
+        if words or values:
+            words, values = payloads.plain(
+                [words, values], "reasons and details", MAX_DETAILS_BYTES
+            )
+        report = Report(
+            self._context.time_s,
+            None if holds is None else bool(holds),
+            tuple(words),
+            values,
+            None if since_s is None else max(float(since_s), self.start_s),
+        )
+        self._post(self._episode(rule).observe(report))
+
+    def offer(self, shot: Shot, crop: Image | None = None) -> None:
+        jpeg = None
+        if self._context.keep_crops and crop is not None and crop.size:
+            encoded = cv2.imencode(".jpg", cv2.cvtColor(crop, cv2.COLOR_RGB2BGR))[1]
+            jpeg = base64.b64encode(encoded.tobytes()).decode()
+        record = payloads.shot_record(shot)
+        self.outbox.append(ShotOffer(self.number, record, not self._has_offered, jpeg))
+        self._has_offered = True
+
+    def see(self, sighting: Sighting, frame: Frame) -> None:
+        self.person, self.scenery, self.end_s = sighting.person, sighting.scenery, frame.time_s
+        box = sighting.box
+        # Someone lying on a bed touches it with their middle, not with the box's lower edge.
+        ground = box.centre if box.width > box.height else box.foot
+        zones = self._context.view.zones_of("ignore")
+        self._silenced = frozenset(
+            kind for zone in zones if zone.contains(ground, frame.size) for kind in zone.silences
+        )
+
+    def absorb(self, other: "OpenPassage", join: Callable[[Any, Any], object]) -> None:
+        """Become the whole of two passages. `join` makes one state absorb a later one."""
+        earlier, later = sorted((self, other), key=lambda passage: passage.start_s)
+        states = earlier._states | later._states
+        for kind in earlier._states.keys() & later._states.keys():
+            if hasattr(kind, "absorb"):
+                join(earlier._states[kind], later._states[kind])
+                states[kind] = earlier._states[kind]
+        for episode in other._episodes.values():
+            episode.move_to(self.number)
+        for name, episode in later._episodes.items():
+            if name in earlier._episodes:
+                self.outbox += episode.follow_on(earlier._episodes[name])
+        self._states, self._episodes = states, earlier._episodes | later._episodes
+        self.start_s, self.end_s = earlier.start_s, max(self.end_s, other.end_s)
+        self._has_offered |= other._has_offered
+
+    def close_events(self) -> None:
+        for episode in self._episodes.values():
+            self._post(episode.close())
+
+    def _episode(self, rule: EventRule) -> Episode:
+        if rule.kind not in self._episodes:
+            payloads.check_kind(rule.kind)
+            if len(self._episodes) >= MAX_KINDS:
+                raise ValueError(f"a passage can have {MAX_KINDS} kinds of event at most")
+            self._episodes[rule.kind] = Episode(rule, self.number, self._context.next_event)
+        return self._episodes[rule.kind]
+
+    def _post(self, record: EventRecord | None) -> None:
+        if record:
+            self.outbox.append(record)
+
+
+@dataclass(eq=False)
+class SeenPerson:
+    passage: OpenPassage
+    frame: Frame
+    box: Box
+    detected: bool
+    others: Sequence[Box]
+    read: Callable[["SeenPerson", Key[Any]], Any] = field(repr=False)
+    readings: dict[Key[Any], Any] = field(default_factory=dict)
+
+    def get(self, key: Key[T]) -> T | None:
+        return cast(T | None, self.read(self, key))

@@ -1,0 +1,36 @@
+"""Checks what a plugin asks to have stored, while the mistake can still be laid at its door."""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+
+from coopd.api import Shot
+from coopd.records import ShotRecord
+
+_KIND = re.compile(r"[a-z][a-z0-9_]{0,39}")
+
+
+def plain(value: Any, what: str, limit_bytes: int) -> Any:
+    """A copy made of JSON's own types, with NumPy's numbers turned into Python's."""
+    text = json.dumps(value, default=_number, allow_nan=False, separators=(",", ":"))
+    if len(text) > limit_bytes:
+        raise ValueError(f"{what} take {len(text)} bytes of JSON, and the limit is {limit_bytes}")
+    return json.loads(text)
+
+
+def check_kind(kind: str) -> None:
+    if not _KIND.fullmatch(kind):
+        raise ValueError(f"an event kind is up to 40 lower-case letters, digits and _: {kind!r}")
+
+
+def shot_record(shot: Shot) -> ShotRecord:
+    x1, y1, x2, y2 = (float(round(value)) for value in shot.box.xyxy)
+    return ShotRecord(float(shot.time_s), (x1, y1, x2, y2), round(float(shot.score), 1))
+
+
+def _number(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"a {type(value).__name__} cannot be stored: use JSON's types")

@@ -1,0 +1,81 @@
+"""Frames in, records out: the whole analysis, as both the daemon and `coopd analyze` run it."""
+
+import hashlib
+import importlib.metadata
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from coopd.api import FACE, SKELETON, Frame, Key, Person
+from coopd.config.schema import Config
+from coopd.engine.analysis import Analysis
+from coopd.engine.guard import Meter
+from coopd.engine.plan import Plan
+from coopd.records import Provenance, Record
+from coopd.tracking.results import TrackedFrame
+
+
+class Pipeline:
+    """Loads the plugins and models once, then serves one stream after another."""
+
+    def __init__(
+        self, config: Config, only: Sequence[str] = (), threads: int | None = None
+    ) -> None:
+        from coopd.perception.people import create_detector
+        from coopd.tracking.follow import Follower
+
+        self.plan = plan = Plan(config, only)
+        self.meter = Meter()
+        self._config = config
+        detector = plan.backend("people", config.models.people) or create_detector(config, threads)
+        self._follower = Follower(config, detector, threads)
+        self._models: dict[Key[Any], Callable[[Person], Any]] = {}
+        if plan.wants(SKELETON):
+            from coopd.perception.skeleton import SkeletonReader
+
+            self._models[SKELETON] = SkeletonReader(config).read
+        if plan.wants(FACE):
+            from coopd.engine.stills import face_reader
+
+            self._models[FACE] = face_reader(plan).read
+
+    def run(
+        self,
+        frames: Iterable[Frame],
+        source: str | None = None,
+        *,
+        pace: Callable[[], float] = lambda: 1.0,
+        watch: Callable[[TrackedFrame], None] = lambda tracked: None,
+    ) -> Iterator[Record]:
+        """Analyse one stream. `pace` falls under 1 when the box cannot keep up with a camera."""
+        view = self._config.view(source)
+        analysis = Analysis(
+            self.plan.steps(source),
+            self._models,
+            view,
+            meter=self.meter,
+            broken=self.plan.broken,
+            keep_crops=self._config.privacy.keep_crops,
+        )
+
+        def tracked_frames() -> Iterator[TrackedFrame]:
+            for tracked in self._follower.follow(frames, view, pace):
+                watch(tracked)
+                yield tracked
+
+        return analysis.run(tracked_frames())
+
+    def provenance(self, source: str | None) -> Provenance:
+        """The digest covers all that shapes this source's results, and no camera address."""
+        config, view = self._config, self._config.view(source)
+        shaping = {
+            "models": config.models.model_dump(),
+            "tracking": config.tracking.model_dump(),
+            "camera": [view.fov_deg, view.camera_pitch_deg],
+            "zones": [[z.name, z.role, z.polygon, sorted(z.silences)] for z in view.zones],
+            "plugins": {s.analyzer.name: s.settings.model_dump() for s in self.plan.steps(source)},
+        }
+        digest = hashlib.sha256(json.dumps(shaping, sort_keys=True, default=str).encode())
+        names = {SKELETON: "blazepose", FACE: config.models.face_detector}
+        models = config.models.people, *(names[key] for key in self._models)
+        return Provenance(importlib.metadata.version("coopd"), digest.hexdigest()[:12], models)

@@ -1,0 +1,153 @@
+"""Decides which analyzers run, in what order and with what settings, before any model loads."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from coopd.api import FACE, SKELETON, Analyzer, Backend, Key, Settings
+from coopd.config.load import suggest, validate
+from coopd.config.schema import Config
+from coopd.engine.registry import Plugin, discover
+from coopd.errors import CoopdError
+
+AnalyzerType = type[Analyzer[Any]]
+
+PERCEIVED: tuple[Key[Any], ...] = (FACE, SKELETON)
+"""The readings that coopd's own models provide."""
+
+
+@dataclass(frozen=True)
+class Step:
+    analyzer: AnalyzerType
+    settings: Settings
+    silent: bool = False
+    """It runs only to serve another analyzer, so its events are dropped."""
+
+
+class Plan:
+    """Making one checks all that the configuration says about plugins."""
+
+    def __init__(self, config: Config, only: Sequence[str] = ()) -> None:
+        self.config = config
+        self.plugins = discover(config)
+        self._check_tables()
+        self._chosen = [kind for plugin in self._choose(only) for kind in plugin.analyzers]
+        self._providers = self._find_providers()
+        order: dict[AnalyzerType, None] = {}
+        for analyzer in self._chosen:
+            order.update(dict.fromkeys(self._with_providers(analyzer, set())))
+        self.analyzers = [analyzer for analyzer in order if self._can_run(analyzer, set())]
+        """Each comes after those whose readings it takes."""
+
+    @property
+    def enabled(self) -> list[Plugin]:
+        return [plugin for plugin in self.plugins.values() if plugin.enabled]
+
+    @property
+    def broken(self) -> dict[str, str]:
+        """Why each enabled plugin that failed to load did so."""
+        return {plugin.name: plugin.error for plugin in self.enabled if plugin.error}
+
+    def steps(self, source: str | None) -> list[Step]:
+        return [
+            Step(analyzer, self.settings(analyzer, source), analyzer not in self._chosen)
+            for analyzer in self.analyzers
+        ]
+
+    def wants(self, key: Key[Any]) -> bool:
+        if key == FACE and self.config.privacy.body_only:
+            return False
+        return any(key in (*analyzer.needs, *analyzer.uses) for analyzer in self.analyzers)
+
+    def settings(self, part: AnalyzerType | Backend, source: str | None = None) -> Settings:
+        """`[plugins.NAME]`, overlaid with the source's own table."""
+        table = self.config.plugins.tables.get(part.name, {})
+        at: tuple[str, ...] = ("plugins", part.name)
+        if source in self.config.sources and part.name in self.config.sources[source].plugins:
+            table = table | self.config.sources[source].plugins[part.name]
+            at = ("sources", source, *at)
+        return validate(part.settings_model, table, self.config.places.config_file, at)
+
+    def backend(self, job: str, name: str) -> Any:
+        """The detector that a plugin offers under a name, or `None` if none does."""
+        for plugin in self.plugins.values():
+            for backend in plugin.backends:
+                if (backend.job, backend.name) == (job, name):
+                    if not plugin.enabled:
+                        raise CoopdError(
+                            f'[models] {job} = "{name}" comes from a plugin that is off; '
+                            f'add "{plugin.name}" to [plugins] enable'
+                        )
+                    return backend.create(self.settings(backend))
+        return None
+
+    def _check_tables(self) -> None:
+        file = self.config.places.config_file
+        parts = {part.name: part for plugin in self.plugins.values() for part in plugin.parts}
+        tables: dict[str | None, dict[str, Any]] = {None: self.config.plugins.tables}
+        tables |= {name: source.plugins for name, source in self.config.sources.items()}
+        for source, named in tables.items():
+            for name in named.keys() - parts.keys() - self.plugins.keys():
+                at = f"sources.{source}.plugins" if source else "plugins"
+                valid = [*self.plugins, *([] if source else ["enable", "disable"])]
+                raise CoopdError(f"{file}: unknown key {at}.{name}{suggest(name, valid)}")
+            for name, part in parts.items():
+                if name in named:
+                    self.settings(part, source)
+
+    def _choose(self, only: Sequence[str]) -> list[Plugin]:
+        for name in only:
+            if name not in self.plugins:
+                raise CoopdError(f"there is no plugin {name}{suggest(name, self.plugins)}")
+            if not self.plugins[name].enabled:
+                raise CoopdError(f'plugin {name} is off; add "{name}" to [plugins] enable')
+        return [self.plugins[name] for name in only] or self.enabled
+
+    def _find_providers(self) -> dict[Key[Any], AnalyzerType]:
+        providers: dict[Key[Any], AnalyzerType] = {}
+        names: dict[str, str] = {}
+        for plugin in self.enabled:
+            for analyzer in plugin.analyzers:
+                claims = [f"the analyzer {analyzer.name}"]
+                claims += [f"the reading {key.name}" for key in analyzer.readers()]
+                for claim in claims:
+                    if claim in names:
+                        both = f"{names[claim]} and {plugin.name}"
+                        raise CoopdError(f"plugins {both} both provide {claim}; disable one")
+                    names[claim] = plugin.name
+                providers |= dict.fromkeys(analyzer.readers(), analyzer)
+        return providers
+
+    def _with_providers(
+        self, analyzer: AnalyzerType, seen: set[AnalyzerType]
+    ) -> Iterator[AnalyzerType]:
+        seen.add(analyzer)
+        for key in (*analyzer.needs, *analyzer.uses):
+            if key in self._providers and self._providers[key] not in seen:
+                yield from self._with_providers(self._providers[key], seen)
+        yield analyzer
+
+    def _can_run(self, analyzer: AnalyzerType, seen: set[AnalyzerType]) -> bool:
+        """False where body-only mode or a broken plugin takes away what it needs."""
+        for key in analyzer.needs:
+            provider = self._providers.get(key)
+            if key == FACE and self.config.privacy.body_only:
+                return False
+            if provider is None and key not in PERCEIVED:
+                if self.broken:
+                    return False
+                raise CoopdError(self._explain_missing(analyzer, key))
+            if provider and provider not in seen and not self._can_run(provider, {analyzer, *seen}):
+                return False
+        return True
+
+    def _explain_missing(self, analyzer: AnalyzerType, key: Key[Any]) -> str:
+        offers = (
+            plugin.name
+            for plugin in self.plugins.values()
+            if any(key in other.readers() for other in plugin.analyzers)
+        )
+        return (
+            f"plugin {analyzer.name} needs the reading {key.name}, which no enabled plugin "
+            f"provides; enable {next(offers, 'one that does')}, or disable {analyzer.name}"
+        )

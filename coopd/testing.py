@@ -1,0 +1,116 @@
+"""For plugin authors: play built scenes, or real clips, through the real engine."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coopd.api import Analyzer, Box, Frame, Image, Key, Person, Size, View
+from coopd.config.load import from_table, validate
+from coopd.engine.analysis import Analysis
+from coopd.engine.plan import Step
+from coopd.records import EventRecord, PassageRecord, Record, Results
+from coopd.tracking.results import Sighting, TrackedFrame
+
+__all__ = ["Actor", "Outcome", "play", "replay"]
+
+
+@dataclass(frozen=True)
+class Actor:
+    """One passage. The box and each reading is a value, or a function of the time in seconds."""
+
+    box: Box | Callable[[float], Box | None] = Box(560, 160, 720, 640)
+    """`None` while the person is hidden."""
+    start_s: float = 0.0
+    end_s: float = 10.0
+    readings: Mapping[Key[Any], Any] = field(default_factory=dict)
+    """These stand in for models and for other analyzers."""
+    scenery: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The rows that the store would hold. Passages are numbered from 1, as the actors are."""
+
+    passages: list[PassageRecord]
+    events: list[EventRecord]
+
+    @property
+    def kinds(self) -> list[str]:
+        return [event.kind for event in self.events]
+
+
+def play(
+    analyzers: type[Analyzer[Any]] | Sequence[type[Analyzer[Any]]],
+    *actors: Actor,
+    settings: Mapping[str, Any] | None = None,
+    view: View | None = None,
+    fps: float = 10.0,
+    size: Size = (1280, 720),
+    picture: Callable[[float], Image] | None = None,
+) -> Outcome:
+    """Run analyzers in order, with no models. `settings` are those of the last one.
+
+    The picture is plain grey unless given. A plugin's fault fails the test.
+    """
+    kinds = analyzers if isinstance(analyzers, Sequence) else [analyzers]
+    tables = [*({} for _ in kinds[1:]), dict(settings or {})]
+    steps = [
+        Step(kind, validate(kind.settings_model, table, None, ("plugins", kind.name)))
+        for kind, table in zip(kinds, tables, strict=True)
+    ]
+
+    def scripted(key: Key[Any], person: Person) -> Any:
+        return _at(actors[person.passage.number - 1].readings.get(key), person.frame.time_s)
+
+    readers = {key: partial(scripted, key) for actor in actors for key in actor.readings}
+    grey = np.full((size[1], size[0], 3), 128, np.uint8)
+    frames = _stage(actors, fps, picture or (lambda time_s: grey))
+    return _outcome(Analysis(steps, readers, view or View()).run(frames))
+
+
+def replay(
+    video: Path | str, config: Mapping[str, Any] | None = None, source: str | None = None
+) -> Outcome:
+    """Run a clip through the whole pipeline, with real models, and store nothing.
+
+    `config` is the configuration as parsed TOML, such as `{"plugins": {"enable": ["mine"]}}`.
+    """
+    from coopd.engine.pipeline import Pipeline
+    from coopd.sources.decode import read_frames
+
+    pipeline = Pipeline(from_table(dict(config or {})))
+    return _outcome(pipeline.run(read_frames(Path(video)), source))
+
+
+def _stage(
+    actors: Sequence[Actor], fps: float, picture: Callable[[float], Image]
+) -> Iterator[TrackedFrame]:
+    spans = [range(round(actor.start_s * fps), round(actor.end_s * fps) + 1) for actor in actors]
+    for index in range(max(span.stop for span in spans)):
+        time_s = index / fps
+        sightings = tuple(
+            Sighting(number, number, box, scenery=actor.scenery)
+            for number, (actor, span) in enumerate(zip(actors, spans, strict=True), start=1)
+            if index in span and (box := _at(actor.box, time_s))
+        )
+        ended = tuple(number for number, span in enumerate(spans, start=1) if index == span[-1])
+        yield TrackedFrame(Frame.of(picture(time_s), index, time_s), sightings, ended=ended)
+
+
+def _at(script: Any, time_s: float) -> Any:
+    return script(time_s) if callable(script) else script
+
+
+def _outcome(records: Iterable[Record]) -> Outcome:
+    results = Results.of(records)
+    for event in results.events.values():
+        if event.kind == "plugin_fault":
+            raise AssertionError(f"plugin {event.details['plugin']}: {event.details['error']}")
+    return Outcome(
+        sorted(results.passages.values(), key=lambda passage: passage.number),
+        sorted(results.events.values(), key=lambda event: event.start_s),
+    )

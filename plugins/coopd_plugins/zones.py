@@ -1,0 +1,120 @@
+"""Reports people who spend their time outside the authorised zones."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import Field
+
+from coopd.api import (
+    Analyzer,
+    EventRule,
+    Passage,
+    Person,
+    Scene,
+    Settings,
+    Summary,
+    View,
+    ground_point,
+    hookimpl,
+)
+
+COOPD_API = 1
+
+MAX_STEP_S = 2.0
+"""A longer gap between two positions is time in an unknown place."""
+
+
+class ZoneSettings(Settings):
+    outside_share: float = Field(default=0.3, ge=0, lt=1)
+    """A passage with more of its time outside than this gives an event."""
+    alert_after_s: float = Field(default=4.0, gt=0)
+    """After this long outside without a break, the event does not wait for the passage's end."""
+    min_outside_s: float = Field(default=0.5, ge=0)
+    """Less time outside than this is a stray step, however short the passage."""
+
+
+@dataclass
+class Whereabouts:
+    inside_s: float = 0.0
+    outside_s: float = 0.0
+    first_outside_s: float | None = None
+    streak_s: float = 0.0
+    placed_s: float | None = None
+    alerted: bool = False
+
+    @property
+    def outside_share(self) -> float:
+        return self.outside_s / (self.inside_s + self.outside_s) if self.outside_s else 0.0
+
+    def add(self, time_s: float, outside: bool | None) -> None:
+        step_s = 0.0 if self.placed_s is None else time_s - self.placed_s
+        if step_s > MAX_STEP_S:
+            step_s = 0.0
+        self.placed_s = None if outside is None else time_s
+        if outside:
+            self.outside_s += step_s
+            self.streak_s += step_s
+            self.first_outside_s = time_s if self.first_outside_s is None else self.first_outside_s
+        elif outside is not None:
+            self.inside_s += step_s
+            self.streak_s = 0.0
+
+    def absorb(self, later: Self) -> None:
+        self.inside_s += later.inside_s
+        self.outside_s += later.outside_s
+        if self.first_outside_s is None:
+            self.first_outside_s = later.first_outside_s
+        self.streak_s, self.placed_s = later.streak_s, later.placed_s
+        self.alerted |= later.alerted
+
+
+class Zones(Analyzer[ZoneSettings]):
+    name = "zones"
+    settings_model = ZoneSettings
+    rule = EventRule("out_of_zone", release_s=3.0, once=True)
+
+    def __init__(self, settings: ZoneSettings, view: View) -> None:
+        super().__init__(settings, view)
+        self.authorised = view.zones_of("authorised")
+
+    def analyze(self, scene: Scene) -> None:
+        if not self.authorised:
+            return
+        for person in scene.people:
+            passage, outside = person.passage, self._is_outside(person)
+            place = passage.state(Whereabouts)
+            place.add(scene.frame.time_s, outside)
+            if place.alerted:
+                passage.report(self.rule, outside, details=_details(place))
+            elif place.streak_s >= self.settings.alert_after_s:
+                self._alert(passage, since_s=scene.frame.time_s - place.streak_s)
+
+    def finish(self, passage: Passage) -> None:
+        place = passage.state(Whereabouts)
+        mostly_outside = place.outside_share > self.settings.outside_share
+        if mostly_outside and place.outside_s >= self.settings.min_outside_s and not place.alerted:
+            self._alert(passage, since_s=place.first_outside_s)
+
+    def summarize(self, passage: Passage) -> Summary:
+        return Summary(readings=_details(passage.state(Whereabouts)) if self.authorised else {})
+
+    def _is_outside(self, person: Person) -> bool | None:
+        ground = ground_point(person)
+        if ground is None or person.passage.scenery:
+            return None
+        return not any(zone.contains(ground, person.frame.size) for zone in self.authorised)
+
+    def _alert(self, passage: Passage, since_s: float | None) -> None:
+        place = passage.state(Whereabouts)
+        place.alerted = True
+        reasons = ["outside_authorised_zone"]
+        passage.report(self.rule, True, reasons=reasons, details=_details(place), since_s=since_s)
+
+
+def _details(place: Whereabouts) -> dict[str, float]:
+    return {"outside_s": round(place.outside_s, 1), "outside_share": round(place.outside_share, 2)}
+
+
+@hookimpl
+def coopd_analyzers() -> list[type[Zones]]:
+    return [Zones]
