@@ -1,0 +1,68 @@
+"""What someone wears, as colour histograms of bands of the body, taken on the person's mask."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from coopd.api import Floats, Image
+
+PATCH_SIZE = (16, 40)
+"""Width and height to which a person's box is scaled."""
+BAND_ROWS = ((0, 7), (7, 14), (14, 21), (21, 30), (30, 40))
+"""Head, chest, belly, thighs and shins of someone upright."""
+BAND_WEIGHTS = np.array([0.6, 1.2, 1.2, 1.0, 0.6], np.float32)
+MIN_BAND_SHARE = 0.2
+"""A band with this much of its area on the mask counts in full."""
+
+
+def _soft_bins(centres: list[float]) -> Floats:
+    """For each byte value, its linear shares of the nearest two bins."""
+    shares = [np.interp(np.arange(256), centres, row) for row in np.eye(len(centres))]
+    return np.stack(shares, axis=1).astype(np.float32)
+
+
+# Most clothes are dark and drab, so the bins are closest there.
+LIGHTNESS_BINS = _soft_bins([0, 22, 48, 80, 120, 175, 240])
+CHROMA_BINS = _soft_bins([128 + offset for offset in (-40, -18, -6, 0, 6, 18, 40)])
+
+
+@dataclass(frozen=True, eq=False)
+class Colours:
+    bands: Floats
+    """A row for each band: the square root of its histogram, so that a dot product compares two."""
+    seen: Floats
+    """How much each band counts, from 0 to 1."""
+
+    def likeness(self, other: "Colours") -> float | None:
+        """From 0 to 1, over the bands that both show; unknown if they share too little."""
+        weights = BAND_WEIGHTS * self.seen * other.seen
+        if weights.sum() < 1:
+            return None
+        return float((self.bands * other.bands).sum(axis=1) @ weights / weights.sum())
+
+
+def describe(patch: Image, mask: Floats) -> Colours:
+    """The colours of an RGB patch of `PATCH_SIZE`, each pixel weighted by the mask."""
+    lab = cv2.cvtColor(patch, cv2.COLOR_RGB2Lab)
+    lightness = LIGHTNESS_BINS[lab[..., 0]] * mask[..., None]
+    chroma = CHROMA_BINS[lab[..., 1]][..., :, None] * CHROMA_BINS[lab[..., 2]][..., None, :]
+    bands, seen = [], []
+    for top, bottom in BAND_ROWS:
+        pixels = mask[top:bottom].size
+        counts = lightness[top:bottom].reshape(pixels, -1).T @ chroma[top:bottom].reshape(
+            pixels, -1
+        )
+        total = float(counts.sum())
+        bands.append(np.sqrt(counts.ravel() / max(total, 1e-6)))
+        seen.append(min(1.0, total / pixels / MIN_BAND_SHARE))
+    return Colours(np.stack(bands), np.array(seen, np.float32))
+
+
+def has_colour(picture: Image) -> bool:
+    """False under infrared, where hue follows from brightness alone: grey, or one tint."""
+    pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb).reshape(-1, 3)[::7].astype(np.float32)
+    brightness = pixels[:, :1] / 255
+    basis = np.hstack([brightness**power for power in range(4)])
+    tint = np.linalg.lstsq(basis, pixels[:, 1:], rcond=None)[0]
+    return bool(np.percentile(np.abs(pixels[:, 1:] - basis @ tint), 98) > 3)

@@ -1,0 +1,95 @@
+"""The way in: every decoded frame goes in, and the analysed ones come out with their people."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+
+from coopd.api import Frame, PeopleDetector, View
+from coopd.config.schema import Config
+from coopd.perception.embedders import create_embedders
+from coopd.tracking.identity import Identities
+from coopd.tracking.looks import Observer
+from coopd.tracking.motion import Gate
+from coopd.tracking.picture import Picture
+from coopd.tracking.pursuit import Pursuit
+from coopd.tracking.results import TrackedFrame
+
+HOLD_S = 0.5
+"""Frames wait this long, so that the next detection can correct the boxes in them."""
+GATE_S = 0.25
+"""Between looks at an empty scene. The frames in between are held, so no arrival is cut short."""
+HEARTBEAT_S = 0.8
+"""An empty scene still yields a frame this often, for whatever keeps time by the stream."""
+MIN_RATE_HZ = 3.0
+"""However overloaded the box is: any slower, and walkers can no longer be followed."""
+
+
+class Follower:
+    """Made once for a process. Results depend on the frames and on `pace`, never on a clock."""
+
+    def __init__(self, config: Config, detector: PeopleDetector, threads: int | None) -> None:
+        self._config = config.tracking
+        self._detector = detector
+        self._observer = Observer(config.tracking, create_embedders(config, threads))
+
+    def follow(
+        self, frames: Iterable[Frame], view: View, pace: Callable[[], float] = lambda: 1.0
+    ) -> Iterator[TrackedFrame]:
+        """Follow one stream. A `pace` under 1 lowers the rates of analysis and detection."""
+        rate_hz = self._config.rate_hz
+        chosen = sample(frames, lambda: max(min(MIN_RATE_HZ, rate_hz), rate_hz * pace()))
+        return thin(self._pursue(chosen, pace))
+
+    def _pursue(self, frames: Iterable[Frame], pace: Callable[[], float]) -> Iterator[TrackedFrame]:
+        pictures = map(Picture, frames)
+        first = next(pictures, None)
+        if first is None:
+            return
+        identities = Identities(self._config, self._observer)
+        pursuit = Pursuit(self._config, self._detector, self._observer, first)
+        gate, gated_s = Gate(), -math.inf
+        held: deque[Picture] = deque()
+        for picture in itertools.chain([first], pictures):
+            time_s = picture.frame.time_s
+            awake = bool(pursuit.tracks)
+            if not awake and time_s - gated_s >= GATE_S:
+                awake, gated_s = gate.opens(picture.frame), time_s
+            if awake:
+                over = pursuit.step(picture, held, pace())
+                identities.retire(over, pursuit.motion.image)
+            identities.review(pursuit.tracks, time_s, pursuit.motion.image)
+            held.append(picture)
+            while time_s - held[0].frame.time_s >= HOLD_S:
+                yield identities.publish(held.popleft().frame, pursuit.tracks)
+        identities.retire(pursuit.tracks, pursuit.motion.image)
+        for picture in held:
+            yield identities.publish(picture.frame, ())
+
+
+def sample(frames: Iterable[Frame], rate_hz: Callable[[], float]) -> Iterator[Frame]:
+    """Frames at about a rate, by their timestamps, with the first and the last."""
+    due_s, skipped = -math.inf, None
+    for frame in frames:
+        step_s = 1 / rate_hz()
+        if frame.time_s < due_s - step_s / 8:
+            skipped = frame
+            continue
+        due_s, skipped = max(due_s, frame.time_s - step_s / 2) + step_s, None
+        yield frame
+    if skipped:
+        yield skipped
+
+
+def thin(results: Iterable[TrackedFrame]) -> Iterator[TrackedFrame]:
+    """Drop most frames in which nothing happens, but never the last."""
+    yielded_s, skipped = -math.inf, None
+    for result in results:
+        eventful = result.sightings or result.merged or result.ended
+        if eventful or result.frame.time_s - yielded_s >= HEARTBEAT_S:
+            yielded_s, skipped = result.frame.time_s, None
+            yield result
+        else:
+            skipped = result
+    if skipped:
+        yield skipped

@@ -1,0 +1,109 @@
+"""From tracks to passages and persons: numbering, merging, and recognising who returns."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+from coopd.api import Frame, Image
+from coopd.config.tracking import TrackingConfig
+from coopd.perception.appearance import has_colour
+from coopd.tracking.gallery import HUDDLE_EVIDENCE, Departure, Gallery
+from coopd.tracking.looks import Observer
+from coopd.tracking.results import Sighting, TrackedFrame
+from coopd.tracking.track import Track, stature
+
+REVIEW_S = 0.5
+YOUNG_S = 4.0
+"""For this long, a track may still prove to be someone already known."""
+MERGE_EVIDENCE = 0.3
+BRISK_SPEED = 1.2
+"""In statures a second: how far someone can have gone while hidden."""
+
+
+class Identities:
+    """One stream's numbers. They are given as frames are published, so none goes unused."""
+
+    def __init__(self, config: TrackingConfig, observer: Observer) -> None:
+        self._config = config
+        self._observer = observer
+        self._gallery = Gallery(config, observer)
+        self._numbers = itertools.count(1)
+        self._leaving: list[Track] = []
+        self._merged: list[tuple[int, int]] = []
+        self._reviewed_s = -math.inf
+
+    def retire(self, tracks: Sequence[Track], scene: Image) -> None:
+        """Take tracks that were given up. Each ends once its held frames are published."""
+        for track in tracks:
+            if track.confirmed:
+                self._leaving.append(track)
+            if track.person is not None and track.figure is None:
+                departure = Departure(track.looks, track.last.time_s, has_colour(scene))
+                self._gallery.remember(track.person, departure)
+
+    def review(self, tracks: list[Track], time_s: float, scene: Image) -> None:
+        """Now and then, ask of each young track whether it is someone lost, or someone back."""
+        if time_s - self._reviewed_s < REVIEW_S:
+            return
+        self._reviewed_s = time_s
+        self._gallery.forget(time_s)
+        for track in list(tracks):
+            age_s = time_s - track.first.time_s
+            if not (track.confirmed and self._config.assign_after_s <= age_s <= YOUNG_S):
+                continue
+            near = track.box.grown(1.2)
+            huddled = any(near.shared_area(t.box) for t in tracks if t is not track and t.in_view)
+            if earlier := self._lost_self(track, tracks, huddled=huddled):
+                self._merge(track, earlier)
+                tracks.remove(earlier)
+            elif self._gallery and track.passage and track.person == track.passage:
+                claim = self._gallery.claim(
+                    track.looks, track.first.time_s, in_colour=has_colour(scene), huddled=huddled
+                )
+                if claim:
+                    track.person, track.looks = claim[0], self._observer.keep(claim[1], track.looks)
+
+    def publish(self, frame: Frame, tracks: Sequence[Track]) -> TrackedFrame:
+        sightings = []
+        for track in (*tracks, *self._leaving):
+            place = track.trail.pop(frame.index, None)
+            if place is None or not (place.seen and track.confirmed):
+                continue
+            box = place.box.clipped(frame.size)
+            if min(box.width, box.height) >= 1:
+                track.passage = track.passage or next(self._numbers)
+                track.person = track.person or track.passage
+                scenery = track.figure is not None
+                sightings.append(
+                    Sighting(
+                        track.passage, track.person, box, place.detected, scenery, place.skeleton
+                    )
+                )
+        ended = tuple(t.passage for t in self._leaving if t.passage and not t.trail)
+        self._leaving = [track for track in self._leaving if track.trail]
+        merged, self._merged = tuple(self._merged), []
+        return TrackedFrame(frame, tuple(sightings), merged, ended)
+
+    def _lost_self(self, young: Track, tracks: Sequence[Track], *, huddled: bool) -> Track | None:
+        """The track that lost its person just before this one found them."""
+        best, needed = None, MERGE_EVIDENCE + HUDDLE_EVIDENCE * huddled
+        for lost in tracks:
+            gap_s = young.first.time_s - lost.last.time_s
+            if not (lost.confirmed and lost.misses and gap_s > 0):
+                continue
+            start, end = lost.last.box, young.first.box
+            distance = math.dist(start.centre, end.centre) / max(stature(start), stature(end))
+            evidence = self._observer.evidence(young.looks, lost.looks)
+            if distance < 0.5 + BRISK_SPEED * gap_s and evidence and evidence > needed:
+                best, needed = lost, evidence
+        return best
+
+    def _merge(self, young: Track, earlier: Track) -> None:
+        """The young track carries on, under the earlier one's numbers."""
+        if young.passage and earlier.passage:
+            self._merged.append((young.passage, earlier.passage))
+        young.passage = earlier.passage or young.passage
+        young.person = earlier.person or young.person
+        young.first = earlier.first
+        young.looks = self._observer.keep(earlier.looks, young.looks)
+        young.figure = earlier.figure and young.figure

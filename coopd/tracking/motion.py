@@ -1,0 +1,136 @@
+"""What differs from the empty scene, what moves, and which of it no track explains."""
+
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+
+from coopd.api import Box, Floats, Frame, Image, Size
+from coopd.tracking.picture import Picture, cells, cut
+
+SIDE_PX = 256
+GATE_SIDE_PX = 128
+CHANGE_LEVELS = 18
+"""Above sensor noise and compression flicker, in levels out of 255."""
+UNSTEADY_SHARE = 0.2
+"""When this much of the scene changes, the camera or the light did, and not a person."""
+LEARN_S = 1.5
+"""How soon something that is not a person becomes part of the scene."""
+MIN_BLOB_CELLS = 20
+"""About a third of the smallest person that the detector finds."""
+MUTE_S = 4.0
+"""How long motion that proved not to be a person is ignored in the same place."""
+SPECK = np.ones((2, 2), np.uint8)
+JOIN = np.ones((5, 3), np.uint8)
+
+
+def differs(one: Image, other: Image) -> Image:
+    """255 where any colour channel has changed, else 0."""
+    limit = (CHANGE_LEVELS,) * 3
+    same = cv2.inRange(cv2.absdiff(one, other), (0, 0, 0), limit)
+    return np.asarray(cv2.bitwise_not(same), np.uint8)
+
+
+class Gate:
+    """The cheapest possible test of whether anything happened in an empty scene."""
+
+    def __init__(self) -> None:
+        self._reference: Image | None = None
+
+    def opens(self, frame: Frame) -> bool:
+        grey = frame.grey(frame.fit(GATE_SIDE_PX))
+        if self._reference is not None:
+            changed = np.count_nonzero(cv2.absdiff(grey, self._reference) > CHANGE_LEVELS * 2 // 3)
+            if changed < MIN_BLOB_CELLS * (GATE_SIDE_PX / SIDE_PX) ** 2:
+                return False
+        self._reference = grey
+        return True
+
+
+class Motion:
+    """A running picture of the scene without its people, and each frame's difference from it."""
+
+    def __init__(self, picture: Picture) -> None:
+        self._frame_size = picture.frame.size
+        self._span = Box(0, 0, *self._frame_size)
+        self._halvings = int(max(self._frame_size) > 1.25 * SIDE_PX)
+        self.image = picture.level(self._halvings)
+        self._size = self.image.shape[1], self.image.shape[0]
+        self._time_s = picture.frame.time_s
+        self._scene = self.image.astype(np.float32)
+        self._muted_until_s = np.zeros(self.image.shape[:2])
+        self._foreground: Image = np.zeros(self.image.shape[:2], np.uint8)
+        self._moving = self._foreground
+        self.steady = True
+        """The camera and the light hold still, so foreground means something."""
+
+    def see(self, picture: Picture, people: Sequence[Box]) -> None:
+        """Take the next frame, and learn the scene everywhere but behind the people."""
+        image, elapsed_s = picture.level(self._halvings), picture.frame.time_s - self._time_s
+        empty = self._outside(box.grown(1.15) for box in people)
+        self._foreground = differs(image, cv2.convertScaleAbs(self._scene))
+        self._moving = differs(image, self.image)
+        changed = cv2.countNonZero(self._foreground & empty)
+        self.steady = changed < UNSTEADY_SHARE * empty.size
+        if not self.steady:
+            gain = sum(cv2.mean(image, empty)) / max(sum(cv2.mean(self._scene, empty)), 1)
+            self._scene = np.minimum(self._scene * gain, 255)
+        rate = min(1.0, elapsed_s / LEARN_S) if self.steady else 0.5
+        cv2.accumulateWeighted(image, self._scene, rate, empty)
+        self.image, self._time_s = image, picture.frame.time_s
+
+    def mask(self, box: Box, size: Size) -> Floats:
+        """The foreground within a box, from 0 to 1; all 0 while the scene is unsteady."""
+        patch = cut(self._foreground, self._frame_size, box, size)
+        return patch.astype(np.float32) * np.float32(self.steady / 255)
+
+    def filled(self, box: Box) -> float:
+        """The share of a box that is foreground."""
+        return self._share(self._foreground, box) if self.steady else 0.0
+
+    def stirred(self, box: Box) -> float:
+        """The share of a box that changed since the previous frame."""
+        return self._share(self._moving, box)
+
+    def unexplained(self, people: Sequence[Box]) -> list[Box]:
+        """Patches of motion away from everyone known, less those lately found to be nobody."""
+        mask = self._moving & self._foreground & self._outside(_reach(box) for box in people)
+        if cv2.countNonZero(mask) < MIN_BLOB_CELLS:
+            return []
+        mask[self._muted_until_s > self._time_s] = 0
+        return self._blobs(mask)
+
+    def mute(self, boxes: Iterable[Box]) -> None:
+        for box in boxes:
+            self._muted_until_s[cells(box, self._span, self._size)] = self._time_s + MUTE_S
+
+    def body(self, near: Box, others: Sequence[Box]) -> Box | None:
+        """The extent of the foreground that overlaps a box most, leaving out other people."""
+        blobs = self._blobs(self._foreground & self._outside(others)) if self.steady else []
+        return max((b for b in blobs if b.shared_area(near)), key=near.shared_area, default=None)
+
+    def _share(self, mask: Image, box: Box) -> float:
+        inside = mask[cells(box, self._span, self._size)]
+        return np.count_nonzero(inside) / max(inside.size, 1)
+
+    def _outside(self, boxes: Iterable[Box]) -> Image:
+        mask = np.full(self._size[::-1], 255, np.uint8)
+        for box in boxes:
+            mask[cells(box, self._span, self._size)] = 0
+        return mask
+
+    def _blobs(self, mask: Image) -> list[Box]:
+        solid = cv2.morphologyEx(mask, cv2.MORPH_OPEN, SPECK)
+        solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, JOIN)
+        outlines = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        large = [line for line in outlines if cv2.contourArea(line) >= MIN_BLOB_CELLS / 2]
+        scale = self._frame_size[0] / self._size[0]
+        return [
+            Box(x * scale, y * scale, (x + width) * scale, (y + height) * scale)
+            for x, y, width, height in map(cv2.boundingRect, large)
+        ]
+
+
+def _reach(box: Box) -> Box:
+    """Where a person's limbs, shadow and previous position may show as motion."""
+    return Box.around(box.centre, box.width + 0.6 * box.height, 1.3 * box.height)

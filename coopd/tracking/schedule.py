@@ -1,0 +1,73 @@
+"""When the detector runs, and on how many pixels. It costs more than all the rest together."""
+
+import math
+from collections.abc import Sequence
+
+from coopd.api import Box, Search, Size
+from coopd.tracking.track import Track, stature
+
+SIDES_PX = (256, 320, 416, 512, 640, 800, 1024)
+PERSON_PX = 80
+"""The detector's picture is made just large enough to show the smallest person this tall."""
+EMPTY_S = 60.0
+"""Between passes on an empty, still scene."""
+RESTLESS_S = 3.0
+"""Between passes on a scene where something moves that has never proved to be a person."""
+STILL_S = 5.0
+SWEEP_S = 10.0
+"""Between passes at full size while people are about, for anyone small whom motion hid."""
+SLACK_S = 0.02
+
+
+class Schedule:
+    def __init__(self, passes_per_s: float, max_side_px: int, size: Size) -> None:
+        self._usual_s = 1 / passes_per_s
+        self._sides = [side for side in SIDES_PX if side < max_side_px] + [max_side_px]
+        self._longest_px = max(size)
+        self._last_s = self._swept_s = -math.inf
+        self._fruitless = 0
+
+    def due(
+        self, time_s: float, tracks: Sequence[Track], stirs: Sequence[Box], pace: float
+    ) -> bool:
+        waits_s = [self._patience_s(track, tracks) for track in tracks]
+        if stirs:
+            cost = (self._side_for(tracks, stirs) / self._sides[-1]) ** 2
+            waits_s.append(min(RESTLESS_S, self._usual_s * cost * 1.5**self._fruitless / 2))
+        return (time_s - self._last_s + SLACK_S) * pace >= min(waits_s, default=EMPTY_S)
+
+    def search(
+        self, time_s: float, tracks: Sequence[Track], stirs: Sequence[Box], *, steady: bool
+    ) -> Search:
+        self._last_s = time_s
+        regions = [track.box for track in tracks] + list(stirs)
+        if not regions or time_s - self._swept_s >= SWEEP_S:
+            self._swept_s = time_s
+            return Search(self._sides[-1])
+        return Search(self._side_for(tracks, stirs), regions if steady else ())
+
+    def note(self, *, stirred: bool, newcomers: bool) -> None:
+        """Motion that keeps proving to be nobody earns ever longer waits."""
+        if newcomers:
+            self._fruitless = 0
+        else:
+            self._fruitless = min(self._fruitless + 1, 10) if stirred else self._fruitless // 2
+
+    def _patience_s(self, track: Track, tracks: Sequence[Track]) -> float:
+        if not track.confirmed:
+            return self._usual_s / 2
+        if track.unchanged:
+            return STILL_S
+        if track.misses:
+            return self._usual_s * min(track.misses, 3)
+        near = any(track.box.shared_area(other.box) for other in tracks if other is not track)
+        if track.blind_s or track.speed > 1.3:
+            return self._usual_s * (1 if near else 0.5)
+        return self._usual_s * (1 if near or track.speed > 0.15 else 2)
+
+    def _side_for(self, tracks: Sequence[Track], stirs: Sequence[Box]) -> int:
+        sizes_px = [stature(track.box) for track in tracks]
+        # Motion shows only a part of a person, and the largest patch is the best guess at them.
+        sizes_px += [1.5 * max(map(stature, stirs))] if stirs else []
+        needed = PERSON_PX * self._longest_px / min(sizes_px)
+        return next((side for side in self._sides if side >= needed), self._sides[-1])
