@@ -9,8 +9,10 @@ from coopd.api.face import (
     FACE,
     HEAD_POSE,
     OCCLUSION,
+    Eye,
     Eyes,
     Face,
+    FaceDetail,
     FaceZone,
     HeadPose,
     Occlusion,
@@ -23,6 +25,8 @@ from coopd.api.keys import Key
 from coopd.api.paths import ConfigPath
 from coopd.api.scene import EventRule, Passage, Person, Scene, Shot, Summary, View
 from coopd.api.settings import Settings
+from coopd.api.tally import Tally
+from coopd.api.timing import Sampler
 from coopd.errors import CoopdError
 
 __all__ = [
@@ -42,8 +46,10 @@ __all__ = [
     "CoopdError",
     "Detection",
     "EventRule",
+    "Eye",
     "Eyes",
     "Face",
+    "FaceDetail",
     "FaceDetector",
     "FaceQuality",
     "FaceZone",
@@ -61,6 +67,7 @@ __all__ = [
     "PeopleDetector",
     "Person",
     "Point",
+    "Sampler",
     "Scene",
     "Search",
     "Settings",
@@ -68,6 +75,7 @@ __all__ = [
     "Size",
     "Skeleton",
     "Summary",
+    "Tally",
     "Verdict",
     "View",
     "Zone",

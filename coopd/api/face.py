@@ -1,7 +1,8 @@
 """Readings of a person's face. Angles are relative to the line from the face to the camera."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
 
 from coopd.api.frame import Floats
 from coopd.api.geometry import Box
@@ -11,13 +12,45 @@ FaceZone = Literal["eyes", "nose", "mouth", "cheeks", "forehead"]
 
 
 @dataclass(frozen=True, eq=False)
+class Eye:
+    """One eye up close, in pixels of the full-size picture."""
+
+    lower_lid: Floats
+    """9 x 2, from the outer corner to the inner one."""
+    upper_lid: Floats
+    """7 x 2, facing the lower lid's points between the corners."""
+    iris: Floats
+    """x and y of its centre."""
+    features: Floats = field(repr=False)
+    """The Iris network's inner features, pooled over the eye. Never store them."""
+
+
+class FaceDetail(Protocol):
+    """What costs more than the mesh. Each part is computed when first asked for."""
+
+    @property
+    def eyes(self) -> tuple[Eye, Eye]:
+        """The eye on the picture's left, then the other."""
+
+    @property
+    def hands(self) -> Sequence[Floats]:
+        """Each hand at the face, as MediaPipe's 21 points, x and y."""
+
+    def features(self, points: Floats) -> Floats:
+        """FaceMesh's inner features at points of the picture, a row for each. Never store them."""
+
+
+@dataclass(frozen=True, eq=False)
 class Face:
     box: Box
     score: float
-    landmarks: Floats
-    """MediaPipe's 478 points, x, y and depth, in pixels of the full-size picture."""
+    """How sure the mesh is of its fit, 0 to 1. A mask or a profile can take it near 0."""
+    landmarks: Floats = field(repr=False)
+    """FaceMesh's 468 points, x, y and depth, in pixels of the full-size picture."""
     eye_distance_px: float
     """Pixels between the eyes' centres, were the face turned to the camera."""
+    detail: FaceDetail | None = None
+    """Absent only from faces that a test made up."""
 
 
 @dataclass(frozen=True)

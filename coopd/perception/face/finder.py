@@ -1,0 +1,138 @@
+"""Proposes faces in a part of a picture, and settles a mesh on each."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from coopd.api import Box, Face, FaceDetector, Image
+from coopd.config.schema import Config
+from coopd.models import catalogue
+from coopd.models.folder import model_file
+from coopd.models.lite_runtime import LiteModel
+from coopd.perception.blaze import BlazeDetector, Hit
+from coopd.perception.face.mesh import MARGIN, FaceMesh, region_of
+from coopd.perception.region import Region, direction_rad
+
+MIN_SCORE = 0.5
+"""For the detector and for the mesh, as in MediaPipe."""
+SURE_SCORE = 0.65
+WEAK_MESH_SCORE = 0.0005
+"""The mesh doubts masked faces, so a sure detection needs no more than this from it."""
+SETTLED = 0.06
+"""A mesh that asks for a region this near the one it got, in sides, gains nothing from a refit."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    box: Box
+    score: float
+    angle_rad: float = 0.0
+
+    @classmethod
+    def of(cls, hit: Hit) -> "Candidate":
+        return cls(hit.box, hit.score, direction_rad(*hit.keypoints[:2]))
+
+
+class BlazeFace:
+    def __init__(self, config: Config) -> None:
+        far = LiteModel(model_file(config, catalogue.BLAZEFACE))
+        near = LiteModel(model_file(config, catalogue.BLAZEFACE_SHORT))
+        self._far = BlazeDetector(far, grids=[(48, 1)], black=-1)
+        self._near = BlazeDetector(near, grids=[(16, 2), (8, 6)], black=-1)
+
+    def far(self, image: Image, region: Region) -> list[Candidate]:
+        """Faces from a fifteenth to half of the region's side."""
+        return [Candidate.of(hit) for hit in self._far.detect(image, region, MIN_SCORE)]
+
+    def near(self, image: Image, region: Region) -> list[Candidate]:
+        """Faces from a fifth of the region's side to all of it."""
+        return [Candidate.of(hit) for hit in self._near.detect(image, region, MIN_SCORE)]
+
+
+class Finder:
+    def __init__(self, config: Config, detector: FaceDetector | None) -> None:
+        self._detector = detector or BlazeFace(config)
+        self._mesh = FaceMesh(config)
+
+    def at_head(self, image: Image, head: Box) -> Iterator[Candidate]:
+        """Candidates in a square. The second network runs only if the caller asks for more."""
+        if isinstance(self._detector, BlazeFace):
+            region = Region(head.centre, head.width)
+            yield from self._detector.far(image, region)
+            yield from self._detector.near(image, region)
+        else:
+            yield from _from_plugin(self._detector, image, head)
+
+    def everywhere(self, image: Image) -> list[Candidate]:
+        """Candidates of every size, best first. One face may be proposed several times."""
+        height, width = image.shape[:2]
+        if isinstance(self._detector, BlazeFace):
+            centre, side = (width / 2, height / 2), max(width, height)
+            found = self._detector.near(image, Region(centre, side))
+            for region in (Region(centre, 2 * side), *tiles(width, height)):
+                found += self._detector.far(image, region)
+        else:
+            found = _from_plugin(self._detector, image, Box(0, 0, width, height))
+        return sorted(found, key=lambda candidate: -candidate.score)
+
+    def confirm(self, image: Image, candidate: Candidate) -> Face | None:
+        """The candidate's mesh, unless it proves to be no face."""
+        box = candidate.box
+        region = Region(box.centre, MARGIN * max(box.width, box.height), candidate.angle_rad)
+        face = self.settle(image, region, refits=2)
+        needed = WEAK_MESH_SCORE if candidate.score >= SURE_SCORE else MIN_SCORE
+        return face if face.score >= needed else None
+
+    def settle(self, image: Image, region: Region, refits: int) -> Face:
+        """Fit a mesh, and again in the region that it asks for, until that stops moving."""
+        face = self._mesh.fit(image, region)
+        for _ in range(refits):
+            wanted = region_of(face)
+            moved = math.dist(wanted.centre, region.centre) + abs(wanted.side - region.side) / 2
+            turned_rad = abs(math.remainder(wanted.angle_rad - region.angle_rad, math.tau))
+            if moved / region.side + turned_rad / 4 < SETTLED:
+                break
+            refit = self._mesh.fit(image, wanted)
+            if refit.score < min(face.score, MIN_SCORE):
+                break
+            face, region = refit, wanted
+        return face
+
+
+MIN_TILE_PX = 200
+"""BlazeFace sees such a tile at its full resolution, and finds faces with 6 px between the eyes."""
+MAX_LEVELS = 4
+"""Bounds the work on a huge photo: faces under about a 200th of its side go unseen."""
+TILE_SHRINK = 2.5
+TILE_STEP = 0.75
+"""Tiles overlap by more than the size of any face too small for the level above."""
+
+
+def tiles(width: int, height: int) -> Iterator[Region]:
+    """The whole picture, then ever smaller overlapping squares that cover it."""
+    side = float(max(width, height))
+    for _ in range(MAX_LEVELS):
+        for y in _centres(height, side):
+            for x in _centres(width, side):
+                yield Region((x, y), side)
+        if side < 1.5 * MIN_TILE_PX:
+            return
+        side = max(side / TILE_SHRINK, MIN_TILE_PX)
+
+
+def _centres(length: int, side: float) -> list[float]:
+    if length <= side:
+        return [length / 2]
+    count = 1 + math.ceil((length - side) / (side * TILE_STEP))
+    return list(np.linspace(side / 2, length - side / 2, count).tolist())
+
+
+def _from_plugin(detector: FaceDetector, image: Image, box: Box) -> list[Candidate]:
+    """Its scores have a scale of their own, so the mesh must vouch for each of its faces."""
+    x1, y1, x2, y2 = map(round, box.clipped((image.shape[1], image.shape[0])).xyxy)
+    part = image[y1:y2, x1:x2]
+    found = sorted(detector.detect(part) if part.size else [], key=lambda each: -each.score)
+    boxes = (each.box for each in found)
+    return [Candidate(Box(b.x1 + x1, b.y1 + y1, b.x2 + x1, b.y2 + y1), MIN_SCORE) for b in boxes]

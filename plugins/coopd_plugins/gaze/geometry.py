@@ -1,0 +1,41 @@
+"""How open a pair of eyes is, and where it looks."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from coopd.api import Eye, Floats, HeadPose
+
+EYEBALL_RADIUS = 0.19
+"""12 mm, in eye distances of 63 mm."""
+CORNERS_AHEAD = 0.1
+"""The line between an eye's corners runs about 6 mm ahead of the eyeball's centre."""
+IRIS_ABOVE_CORNERS = 0.03
+"""For a level gaze, about 2 mm."""
+
+
+def aspect_ratio(eye: Eye) -> float:
+    """The gap between the lids over the eye's width."""
+    gap = np.linalg.norm(eye.upper_lid[[2, 4]] - eye.lower_lid[[3, 5]], axis=1).mean()
+    return float(gap / np.linalg.norm(eye.lower_lid[0] - eye.lower_lid[-1]))
+
+
+def gaze_deg(eyes: Sequence[Eye], pose: HeadPose, eye_distance_px: float) -> tuple[float, float]:
+    """How far the gaze misses the camera: to the picture's right, and downward.
+
+    An eye looks at the camera when its iris hides the eyeball's centre, however the head is turned.
+    """
+    middles = np.array([eye.lower_lid[[0, -1]].mean(axis=0) for eye in eyes])
+    offset = (np.array([eye.iris for eye in eyes]) - middles).mean(axis=0) / eye_distance_px
+    yaw, pitch = math.radians(pose.yaw_deg), math.radians(pose.pitch_deg or 0)
+    nose = np.array([-math.sin(yaw), -math.sin(pitch) * math.cos(yaw)])
+    axes = _axes(middles[1] - middles[0])
+    sines = (axes @ (offset + CORNERS_AHEAD * nose) + (0, IRIS_ABOVE_CORNERS)) / EYEBALL_RADIUS
+    across, down = np.degrees(np.arcsin(np.clip(sines, -1, 1)))
+    return float(across), float(down)
+
+
+def _axes(eye_line: Floats) -> Floats:
+    x, y = eye_line / np.linalg.norm(eye_line)
+    return np.array([[x, y], [-y, x]])

@@ -1,0 +1,1 @@
+"""The scripts that make the small fitted files that coopd ships."""

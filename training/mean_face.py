@@ -1,0 +1,37 @@
+"""Makes the head pose plugin's mean face: `python -m training.mean_face`."""
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from benchmarks.data import ROOT
+from coopd.api import Face, Floats, Frame
+from coopd.config.load import load
+from coopd.perception.face import FaceReader
+from coopd.perception.face.mesh import region_of
+from training import london
+
+TARGET = ROOT / "plugins/coopd_plugins/head_pose/mean_face.csv"
+EYE_DISTANCE_MM = 63.0
+CREDIT = (
+    "x, y, depth in mm. The mean of the London Set (DeBruine & Jones, CC BY 4.0), mirrored too."
+)
+
+
+def levelled(face: Face) -> Floats:
+    """The mesh centred, with its eyes level and a standard distance apart."""
+    points = (face.landmarks - face.landmarks.mean(axis=0)) * EYE_DISTANCE_MM / face.eye_distance_px
+    return Rotation.from_euler("z", -region_of(face).angle_rad).apply(points).astype(np.float32)
+
+
+def main() -> None:
+    reader = FaceReader(load())
+    meshes = []
+    for file in london.training_files():
+        image = cv2.imread(str(file), cv2.IMREAD_COLOR_RGB)
+        meshes += [levelled(reader.find_all(Frame.of(i))[0]) for i in (image, cv2.flip(image, 1))]
+    np.savetxt(TARGET, np.mean(meshes, axis=0), "%.2f", ",", header=CREDIT)
+
+
+if __name__ == "__main__":
+    main()
