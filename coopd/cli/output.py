@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from rich.text import Text
 from coopd.text import printable
 
 Row = Mapping[str, Any]
+
+PIPE_COLUMNS = 1000
 
 console = Console(markup=False, highlight=False, emoji=False)
 notices = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
@@ -33,6 +36,10 @@ class Column:
     value: str | Callable[[Row], object]
     """A field's name, or a function of the row."""
     numeric: bool = False
+    whole: bool = False
+    """Never broken over lines: the other columns give way."""
+    from_width: int = 0
+    """Left out on a terminal narrower than this."""
 
 
 def show(rows: Iterable[Row], columns: Sequence[Column], form: Format, empty: str = "") -> None:
@@ -44,6 +51,23 @@ def show(rows: Iterable[Row], columns: Sequence[Column], form: Format, empty: st
             _show_csv(rows)
         case Format.TABLE:
             _show_table(list(rows), columns, empty)
+
+
+def say(message: str, style: str | None = None) -> None:
+    """A line of standard output, never broken, so that a path in it can be copied."""
+    console.print(printable(message), style=style, soft_wrap=True)
+
+
+def show_fields(fields: Row) -> None:
+    """One row for people, a field to a line."""
+    from rich.table import Table
+
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", overflow="fold")
+    table.add_column(overflow="fold")
+    for name, value in fields.items():
+        table.add_row(_cell(name), _cell(value))
+    _screen().print(table)
 
 
 def notice(message: str) -> None:
@@ -64,14 +88,29 @@ def _show_table(rows: Sequence[Row], columns: Sequence[Column], empty: str) -> N
         console.print(printable(empty))
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    screen = _screen()
+    columns = [column for column in columns if column.from_width <= screen.width]
     for column in columns:
         table.add_column(
-            column.title, justify="right" if column.numeric else "left", overflow="fold"
+            _cell(column.title),
+            justify="right" if column.numeric else "left",
+            overflow="fold",
+            no_wrap=column.whole or column.numeric,
         )
     for row in rows:
-        values = (row[c.value] if isinstance(c.value, str) else c.value(row) for c in columns)
-        table.add_row(*map(_cell, values))
-    console.print(table)
+        table.add_row(*_cells(row, columns))
+    screen.print(table)
+
+
+def _screen() -> Console:
+    """In a pipe, each row stays on one line, for `grep`."""
+    if console.is_terminal or "COLUMNS" in os.environ:
+        return console
+    return Console(markup=False, highlight=False, emoji=False, width=PIPE_COLUMNS)
+
+
+def _cells(row: Row, columns: Sequence[Column]) -> list[Text]:
+    return [_cell(row[c.value] if isinstance(c.value, str) else c.value(row)) for c in columns]
 
 
 def _cell(value: object) -> Text:
@@ -86,8 +125,15 @@ def _cell(value: object) -> Text:
             return Text(f"{value:.1f}")
         case list() | tuple():
             return Text(", ").join(map(_cell, value))
+        case dict():
+            pairs = (Text.assemble(_cell(key), " ", _detail(item)) for key, item in value.items())
+            return Text("; ").join(pairs)
         case _:
             return Text(printable(str(value)))
+
+
+def _detail(value: object) -> Text:
+    return Text(f"{value:g}") if isinstance(value, float) else _cell(value)
 
 
 def _show_csv(rows: Iterable[Row]) -> None:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select,
 
 from coopd.store.clock import Clock
 from coopd.store.ids import Ids
-from coopd.store.tables import changes, crops, events, faults, passages
+from coopd.store.tables import changes, crops, events, passages
 
 Action = Literal["open", "update", "close", "shot", "retract", "erase"]
 """`retract` withdraws a result as wrong or replaced; `erase` also stands for expiry."""
@@ -33,11 +33,7 @@ class Batch:
         self.log(table, [row_id], action)
 
     def remove_events(self, which: ColumnElement[bool], action: Action) -> int:
-        self.db.execute(
-            delete(faults).where(
-                select(events.c.id).where(events.c.id == faults.c.event, which).exists()
-            )
-        )
+        """Remove events. An open fault must be closed first."""
         return self._remove(events, which, action)
 
     def remove_passages(self, which: ColumnElement[bool], action: Action) -> int:

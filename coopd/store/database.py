@@ -11,6 +11,8 @@ from coopd.errors import CoopdError
 from coopd.store import tables
 from coopd.store.errors import StoreDamagedError, explained
 
+__all__ = ["DATABASE", "Connection", "connect", "driver", "exists", "reading", "revision"]
+
 DATABASE = "coopd.db"
 BUSY_TIMEOUT_S = 30.0
 """How long to wait out another program's lock."""

@@ -27,8 +27,11 @@ class StoreDamagedError(CoopdError):
 
 
 @contextmanager
-def explained(file: Path) -> Iterator[None]:
-    """Turn SQLite's failures on a file into messages. A mistake in coopd's SQL passes through."""
+def explained(file: Path, written: Path | None = None) -> Iterator[None]:
+    """Turn SQLite's failures on a file into messages. A mistake in coopd's SQL passes through.
+
+    `written` is the place to blame for a full disk, where that is not the file.
+    """
     try:
         yield
     except (DBAPIError, sqlite3.Error) as error:
@@ -37,6 +40,7 @@ def explained(file: Path) -> Iterator[None]:
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
                 raise StoreDamagedError(file, cause) from error
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                file = written or file
                 advice = "check that its disk is sound and has free space"
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_PROTOCOL:
                 advice = "close the other program that has it open"

@@ -1,15 +1,16 @@
 """Queries, in SQL that SQLite and PostgreSQL both run. Rows come out ready for JSON."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, desc, func, select
 
 from coopd.store import tables
-from coopd.store.columns import to_ms
+from coopd.store.columns import MAX_ID, to_ms
 
+VERDICTS = "cooperative", "non_cooperative", "not_assessable"
 PAGE_ROWS = 1000
 """Each page is its own transaction: a reader stuck on a pipe must not make the journal grow."""
 
@@ -27,27 +28,35 @@ class Filter:
     """Of passages."""
     since: float | None = None
     until: float | None = None
-    event: int | None = None
+    events: tuple[int, ...] = ()
+    """By id."""
     passage: int | None = None
     person: int | None = None
     """Of passages."""
     limit: int | None = None
     """Only this many of the latest."""
+    as_stored: bool = False
+    """Order by id, which no step of the system's date can upset, rather than by start."""
 
     def on(self, table: Table) -> list[ColumnElement[bool]]:
+        """The conditions that apply to the table of events, or of passages."""
         c = table.c
         if table is tables.events:
-            ids = {c.id: self.event, c.passage: self.passage}
+            ids = {c.passage: self.passage}
+            terms: list[ColumnElement[bool]] = [c.id.in_(self.events)] if self.events else []
             names = {c.source: self.sources, c.kind: self.kinds}
         else:
-            ids = {c.id: self.passage, c.person: self.person}
+            ids, terms = {c.id: self.passage, c.person: self.person}, []
             names = {c.source: self.sources, c.verdict: self.verdicts}
-        terms = [column == value for column, value in ids.items() if value is not None]
-        terms += [column.in_(values) for column, values in names.items() if values]
+        terms += [column == value for column, value in ids.items() if value is not None]
+        # An id narrows most, but SQLite cannot know that: hide the other columns' indexes from it.
+        by_id = bool(terms)
+        terms += [(name + "" if by_id else name).in_(v) for name, v in names.items() if v]
+        started_ms = c.started_ms + 0 if by_id else c.started_ms
         if self.since is not None:
-            terms.append(c.started_ms >= to_ms(self.since))
+            terms.append(started_ms >= to_ms(self.since))
         if self.until is not None:
-            terms.append(c.started_ms < to_ms(self.until))
+            terms.append(started_ms < to_ms(self.until))
         return terms
 
 
@@ -67,7 +76,7 @@ class Shot:
 
 def events(db: Connection, which: Filter) -> Iterator[Fields]:
     """Oldest first."""
-    return map(event_fields, _in_order(db, tables.events, which))
+    return map(_event_fields, _in_order(db, tables.events, which))
 
 
 def passages(db: Connection, which: Filter) -> Iterator[Fields]:
@@ -81,7 +90,8 @@ def best_shots(db: Connection, which: Filter) -> Iterator[Shot]:
         db.rollback()
         if shot := crop.shot if crop else row.best_shot:
             place = shot["time_s"], tuple(shot["box"]), shot["score"]
-            yield Shot(row.id, row.source, row.file, row.content, *place, crop and crop.jpeg)
+            jpeg = crop.jpeg if crop else None
+            yield Shot(row.id, row.source, row.file, row.content, *place, jpeg)
 
 
 def files(db: Connection, source: str | None = None) -> list[Fields]:
@@ -98,12 +108,12 @@ def totals(db: Connection) -> dict[str, int]:
     return {t.name: db.execute(select(func.count()).select_from(t)).scalar_one() for t in counted}
 
 
-def with_stream(table: Table) -> Select[Any]:
+def _with_stream(table: Table) -> Select[Any]:
     origin = tables.streams.c["file", "content", "time_basis", "version", "config_digest", "models"]
     return select(table, *origin).outerjoin(tables.streams, table.c.stream == tables.streams.c.id)
 
 
-def event_fields(row: Row[Any]) -> Fields:
+def _event_fields(row: Row[Any]) -> Fields:
     return {
         "id": row.id,
         "kind": row.kind,
@@ -155,6 +165,7 @@ def _times(row: Row[Any]) -> Fields:
 def _origin(row: Row[Any]) -> Fields:
     return {
         "time_basis": row.time_basis or "clock",
+        "content": row.content,
         "version": row.version,
         "config_digest": row.config_digest,
         "models": row.models,
@@ -162,18 +173,26 @@ def _origin(row: Row[Any]) -> Fields:
 
 
 def _in_order(db: Connection, table: Table, which: Filter) -> Iterator[Row[Any]]:
-    key = table.c.started_ms, table.c.id
-    query = with_stream(table).where(*which.on(table))
+    c = table.c
+    key = (c.id,) if which.as_stored else (c.started_ms, c.id)
+
+    def beyond(row: Row[Any] | None) -> list[ColumnElement[bool]]:
+        if row is None:
+            return which.on(table)
+        if which.as_stored:
+            return [*which.on(table), c.id > row.id]
+        later = (c.started_ms > row.started_ms) | (c.id > row.id)
+        return [*replace(which, since=row.started_ms / 1000).on(table), later]
+
+    left, last = MAX_ID, None
     if which.limit is not None:
-        rows = db.execute(query.order_by(*(c.desc() for c in key)).limit(which.limit)).all()
-        db.rollback()
-        yield from reversed(rows)
-        return
-    page = query = query.order_by(*key).limit(PAGE_ROWS)
-    while True:
-        rows = db.execute(page).all()
+        newest_first = select(*key).where(*which.on(table)).order_by(*map(desc, key))
+        left, last = which.limit, db.execute(newest_first.offset(which.limit).limit(1)).first()
+    while left:
+        query = _with_stream(table).where(*beyond(last)).order_by(*key)
+        rows = db.execute(query.limit(min(left, PAGE_ROWS))).all()
         db.rollback()
         yield from rows
         if len(rows) < PAGE_ROWS:
             return
-        page = query.where(tuple_(*key) > (rows[-1].started_ms, rows[-1].id))
+        left, last = left - len(rows), rows[-1]

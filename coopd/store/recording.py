@@ -4,13 +4,16 @@ import base64
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from sqlalchemy import Row, Table, delete, insert, select, update
+from sqlalchemy import Row, Table, delete, func, insert, select, update
 
 from coopd.records import EventRecord, Merge, PassageRecord, Record, Retraction, ShotOffer
-from coopd.store.batch import Batch
+from coopd.store import tombstones
+from coopd.store.batch import Action, Batch
 from coopd.store.columns import to_ms
 from coopd.store.entries import Stream
 from coopd.store.tables import crops, events, passages, streams
+
+Values = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,8 @@ class Recording:
     batch: Batch
     id: int
     source: str
-    started_ms: int
+    origin_ms: int
+    """The moment of second 0, for new rows."""
 
     @classmethod
     def begin(cls, batch: Batch, stream: Stream) -> Self:
@@ -32,6 +36,7 @@ class Recording:
             "content": stream.content,
             "started_ms": started_ms,
             "ended_ms": started_ms + to_ms(stream.duration_s),
+            "duration_s": stream.duration_s,
             "time_basis": stream.time_basis,
             "open": True,
             "stored_s": batch.clock.reading_s,
@@ -41,9 +46,9 @@ class Recording:
         return cls(batch, row["id"], stream.source, started_ms)
 
     @classmethod
-    def resume(cls, batch: Batch, stream_id: int) -> Self:
-        columns = streams.c["id", "source", "started_ms"]
-        return cls(batch, *batch.db.execute(select(columns).where(streams.c.id == stream_id)).one())
+    def resume(cls, batch: Batch, stream_id: int, origin: float | None = None) -> Self:
+        row = batch.db.execute(select(streams).filter_by(id=stream_id)).one()
+        return cls(batch, row.id, row.source, row.started_ms if origin is None else to_ms(origin))
 
     def apply(self, record: Record) -> None:
         match record:
@@ -56,37 +61,37 @@ class Recording:
             case ShotOffer():
                 self._shot(record)
             case Retraction():
-                if event := self.find(events, record.event):
+                if event := self._find(events, record.event):
                     self.batch.remove_events(events.c.id == event.id, "retract")
 
     def reach(self, time_s: float) -> None:
         """Note how far the stream has been analysed."""
-        ended_ms = self.started_ms + to_ms(time_s)
-        further = (streams.c.id == self.id) & (streams.c.ended_ms < ended_ms)
-        self.batch.db.execute(update(streams).where(further).values(ended_ms=ended_ms))
+        ended_ms = func.max(streams.c.ended_ms, self.origin_ms + to_ms(time_s))
+        further = update(streams).where(streams.c.id == self.id, streams.c.duration_s < time_s)
+        self.batch.db.execute(further.values(duration_s=time_s, ended_ms=ended_ms))
 
     def end(self) -> None:
         """Close the stream. What is still open ends at the last moment seen, and says so."""
         db = self.batch.db
-        last_ms = db.execute(select(streams.c.ended_ms).where(streams.c.id == self.id)).scalar_one()
+        last_s = db.execute(select(streams.c.duration_s).filter_by(id=self.id)).scalar_one()
         unended = (events.c.stream == self.id) & events.c.ended_ms.is_(None)
         for event in db.execute(select(events).where(unended)).all():
-            end_s = max((last_ms - self.started_ms) / 1000, event.start_s)
-            details = {**event.details, "interrupted": True}
-            values = {**self._span(event.start_s, end_s), "details": details}
+            span = self._span(event.start_s, max(last_s, event.start_s), event)
+            values = {**span, "details": {**event.details, "interrupted": True}}
             self.batch.change(events, event.id, values, "close")
         present = (passages.c.stream == self.id) & passages.c.open
         for passage_id in db.scalars(select(passages.c.id).where(present)).all():
             self.batch.change(passages, passage_id, {"open": False}, "close")
         db.execute(update(streams).where(streams.c.id == self.id).values(open=False))
 
-    def find(self, table: Table, number: int) -> Row[Any] | None:
+    def _find(self, table: Table, number: int) -> Row[Any] | None:
         query = select(table).where(table.c.stream == self.id, table.c.number == number)
         return self.batch.db.execute(query).first()
 
     def _passage(self, record: PassageRecord) -> None:
+        if tombstones.is_buried(self.batch.db, self.id, record.number):
+            return
         values = {
-            **self._span(record.start_s, record.end_s),
             "person": self._person(record.person),
             "person_number": record.person,
             "open": record.open,
@@ -98,7 +103,7 @@ class Recording:
             "best_shot": record.best_shot and asdict(record.best_shot),
             "readings": {name: dict(values) for name, values in record.readings.items()},
         }
-        self._put(passages, record.number, values, record.open)
+        self._put(passages, record, values, record.open)
 
     def _person(self, number: int) -> int:
         same = (passages.c.stream == self.id) & (passages.c.person_number == number)
@@ -106,22 +111,24 @@ class Recording:
         return known or self.batch.ids.take("person")
 
     def _event(self, record: EventRecord) -> None:
-        passage = None if record.passage is None else self.find(passages, record.passage)
+        passage = None if record.passage is None else self._find(passages, record.passage)
         if record.passage is not None and passage is None:
             return  # Its passage was erased.
         values = {
-            **self._span(record.start_s, record.end_s),
             "kind": record.kind,
             "passage": passage.id if passage else None,
             "reasons": list(record.reasons),
             "details": dict(record.details),
         }
-        self._put(events, record.number, values, record.end_s is None)
+        self._put(events, record, values, record.end_s is None)
 
     def _merge(self, merge: Merge) -> None:
         db = self.batch.db
-        absorbed, kept = self.find(passages, merge.absorbed), self.find(passages, merge.kept)
+        absorbed, kept = self._find(passages, merge.absorbed), self._find(passages, merge.kept)
         if absorbed is None:
+            if kept is not None and tombstones.is_buried(db, self.id, merge.absorbed):
+                tombstones.bury(db, passages.c.id == kept.id)  # It is the erased visit, continued.
+                self.batch.remove_passages(passages.c.id == kept.id, "erase")
             return
         if kept is not None:
             theirs = select(events.c.id).where(events.c.passage == absorbed.id)
@@ -132,7 +139,7 @@ class Recording:
         self.batch.remove_passages(passages.c.id == absorbed.id, "retract")
 
     def _shot(self, offer: ShotOffer) -> None:
-        passage = self.find(passages, offer.passage)
+        passage = self._find(passages, offer.passage)
         if passage is None:
             return
         shot = asdict(offer.shot)
@@ -144,26 +151,31 @@ class Recording:
         if offer.first and passage.open:
             self.batch.change(passages, passage.id, {"best_shot": shot}, "shot")
 
-    def _keep_better_crop(self, crop: dict[str, Any]) -> None:
+    def _keep_better_crop(self, crop: Values) -> None:
         same = crops.c.passage == crop["passage"]
         rival = self.batch.db.scalar(select(crops.c.shot).where(same))
         if rival is None or crop["shot"]["score"] >= rival["score"]:
             self.batch.db.execute(delete(crops).where(same))
             self.batch.db.execute(insert(crops), crop)
 
-    def _put(self, table: Table, number: int, values: dict[str, Any], is_open: bool) -> None:
-        old = self.find(table, number)
+    def _put(
+        self, table: Table, record: PassageRecord | EventRecord, values: Values, is_open: bool
+    ) -> None:
+        old = self._find(table, record.number)
+        values = values | self._span(record.start_s, record.end_s, old)
         if old is None:
-            identity = {"stream": self.id, "number": number, "source": self.source}
+            identity = {"stream": self.id, "number": record.number, "source": self.source}
             self.batch.add(table, identity | values, "open" if is_open else "close")
         else:
             was_open = old.open if table is passages else old.end_s is None
-            self.batch.change(table, old.id, values, "close" if was_open > is_open else "update")
+            action: Action = "close" if was_open and not is_open else "update"
+            self.batch.change(table, old.id, values, action)
 
-    def _span(self, start_s: float, end_s: float | None) -> dict[str, float | None]:
+    def _span(self, start_s: float, end_s: float | None, old: Row[Any] | None) -> Values:
+        origin_ms = self.origin_ms if old is None else old.started_ms - to_ms(old.start_s)
         return {
-            "start_s": round(start_s, 3),
-            "end_s": None if end_s is None else round(end_s, 3),
-            "started_ms": self.started_ms + to_ms(start_s),
-            "ended_ms": None if end_s is None else self.started_ms + to_ms(end_s),
+            "start_s": to_ms(start_s) / 1000,
+            "end_s": None if end_s is None else to_ms(end_s) / 1000,
+            "started_ms": origin_ms + to_ms(start_s),
+            "ended_ms": None if end_s is None else origin_ms + to_ms(end_s),
         }

@@ -16,6 +16,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
 from coopd.store.columns import FilePath, Id, Json, Line
@@ -34,6 +35,7 @@ streams = Table(
     Column("content", Text),
     Column("started_ms", BigInteger, nullable=False),
     Column("ended_ms", BigInteger, nullable=False),
+    Column("duration_s", Double, nullable=False),
     Column("time_basis", Text, nullable=False),
     Column("open", Boolean, nullable=False),
     Column("version", Text, nullable=False),
@@ -99,6 +101,7 @@ events = Table(
     Index("events_by_source", "source", "started_ms"),
     Index("events_by_source_kind", "source", "kind", "started_ms"),
     Index("events_tally", "source", "kind", "reasons", "false_alarm", "started_ms"),
+    Index("events_health", "passage", "kind", "ended_ms", sqlite_where=text("passage IS NULL")),
 )
 
 crops = Table(

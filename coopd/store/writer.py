@@ -2,55 +2,48 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import delete, insert, select, true, update
+from sqlalchemy import select, true
 
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
-from coopd.records import Record
-from coopd.store import health, schema
+from coopd.records import Record, Results
+from coopd.store import backups, erasure, health, integrity, ledger, retention, schema, tables
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
-from coopd.store.database import DATABASE, connect, driver, revision
-from coopd.store.entries import Fault, FileEntry, Stored, Stream
+from coopd.store.database import DATABASE, connect, driver
+from coopd.store.entries import Erased, Erasure, Fault, FileEntry, Stored, Stream
 from coopd.store.errors import StoreUnavailableError, explained
 from coopd.store.ids import Ids
 from coopd.store.lock import locked, open_private
 from coopd.store.recording import Recording
-from coopd.store.results import Results
-from coopd.store.tables import events, files, passages, streams
+
+MAX_UPKEEP_STEPS = 20
+"""Bounds one call of `maintain`. A larger backlog takes several."""
+ERASE_WAIT_S = 10.0
+"""How long an erasure waits for readers to leave the journal."""
 
 
 class Writer:
-    """Holds the state folder's lock until closed. Any thread may call it.
+    """Holds the state folder's lock until it is closed. Any thread may call it.
 
-    Each call is one transaction: after `StoreUnavailableError`, make the same call again.
+    Opening it migrates the database, and closes whatever a crash left open. Each call is all or
+    nothing: after `StoreUnavailableError`, make the same call again.
     """
 
     def __init__(self, state_dir: Path, holder: str) -> None:
         self.state_dir = state_dir
         self._file = state_dir / DATABASE
         self._mutex = threading.RLock()
+        self._journal_holds_erased = False
         with ExitStack() as stack, explained(self._file):
             stack.enter_context(locked(state_dir, holder))
-            if not self._file.exists():
-                os.close(open_private(self._file))  # The journal's files inherit its mode.
-            # The last connection to close deletes the journal's files, and without them a user who
-            # may not write here cannot read. One that only reads leaves them: it closes last.
-            keeper = stack.enter_context(connect(self._file))
-            with keeper.begin():
-                revision(keeper, self._file)
-            self._db = stack.enter_context(connect(self._file, write=True))
-            driver(self._db).execute("PRAGMA journal_mode = WAL")
-            schema.upgrade(self._db, self._file)
-            with keeper.begin():
-                self._ids = Ids(state_dir, keeper)
-                self._clock = Clock.load(keeper)
+            self._connect(stack)
             self._recover()
             self._stack = stack.pop_all()
 
@@ -71,28 +64,30 @@ class Writer:
         entry: FileEntry | None = None,
         supersedes: str | None = None,
     ) -> Stored:
-        results = Results(records)
+        """Store a whole file's results with its ledger line.
+
+        They replace the source's earlier results for this content, and for the content that it
+        `supersedes`: the shorter file that this one grew from.
+        """
+        results = Results.of(records)
         with self._batch() as batch:
-            contents = [content for content in (stream.content, supersedes) if content]
-            earlier = streams.c.content.in_(contents) & (streams.c.source == stream.source)
-            old = select(streams.c.id).where(earlier)
-            batch.remove_events(events.c.stream.in_(old), "retract")
-            batch.remove_passages(passages.c.stream.in_(old), "retract")
-            batch.db.execute(delete(streams).where(earlier))
-            recording = Recording.begin(batch, stream)
-            for record in results.records():
-                recording.apply(record)
-            recording.end()
-            self._note(batch, [entry] if entry else [])
-        return Stored(len(results.passages), len(results.events))
+            ledger.note(batch.db, filter(None, [entry]))
+            return ledger.save(batch, stream, results, supersedes)
 
     def open_stream(self, stream: Stream) -> int:
         with self._batch() as batch:
             return Recording.begin(batch, stream).id
 
-    def apply(self, stream_id: int, records: Iterable[Record], time_s: float) -> None:
+    def apply(
+        self, stream_id: int, records: Iterable[Record], time_s: float, origin: float | None = None
+    ) -> None:
+        """Store a camera's records. Call it every 10 s at least: silence counts as blindness.
+
+        `origin` is the moment of the stream's second 0 as reckoned now, for cameras drift and
+        dates step. It dates new rows; a row keeps its first date, and so its true duration.
+        """
         with self._batch() as batch:
-            recording = Recording.resume(batch, stream_id)
+            recording = Recording.resume(batch, stream_id, origin)
             for record in records:
                 recording.apply(record)
             recording.reach(time_s)
@@ -102,58 +97,118 @@ class Writer:
             Recording.resume(batch, stream_id).end()
 
     def files(self, source: str | None = None) -> list[FileEntry]:
-        with self._batch() as batch:
-            which = true() if source is None else files.c.source == source
-            return [FileEntry(*row) for row in batch.db.execute(select(files).where(which))]
+        with self._mutex, explained(self._file), self._reader.begin():
+            return ledger.entries(self._reader, source)
 
     def note_files(self, entries: Iterable[FileEntry]) -> None:
+        """Add these ledger lines, or replace those with the same source and file."""
         with self._batch() as batch:
-            self._note(batch, entries)
+            ledger.note(batch.db, entries)
 
     def forget_files(self, source: str, names: Iterable[str]) -> None:
+        """Drop ledger lines. The files' results stay."""
         with self._batch() as batch:
-            for name in names:
-                batch.db.execute(delete(files).filter_by(source=source, file=name))
+            ledger.forget(batch.db, source, names)
 
     def adopt_file(self, entry: FileEntry) -> bool:
+        """If its content already has results, note the file as done, and follow a rename."""
         with self._batch() as batch:
-            same = select(streams).filter_by(source=entry.source, content=entry.content)
-            stream = batch.db.execute(same).first()
-            if stream is None or entry.content is None:
-                return False
-            if not os.path.lexists(stream.file):
-                batch.db.execute(update(streams).filter_by(id=stream.id).values(file=entry.file))
-            self._note(batch, [replace(entry, state="done", error=None)])
-            return True
+            return ledger.adopt(batch.db, entry)
 
     def open_fault(self, fault: Fault) -> None:
+        """Open a health event, unless it is open already."""
         with self._batch() as batch:
             health.open_fault(batch, fault)
 
     def close_fault(self, source: str, kind: str, subject: str = "") -> None:
+        """Close a health event, if it is open."""
         with self._batch() as batch:
             health.close_faults(batch, health.named(source, kind, subject), batch.clock.reading_s)
 
     def mark_false_alarm(self, event_id: int, false_alarm: bool) -> None:
         with self._batch() as batch:
-            if not batch.db.scalar(select(events.c.id).filter_by(id=event_id)):
+            if not batch.db.scalar(select(tables.events.c.id).filter_by(id=event_id)):
                 raise CoopdError(f"there is no event {event_id}")
-            batch.change(events, event_id, {"false_alarm": false_alarm}, "update")
+            batch.change(tables.events, event_id, {"false_alarm": false_alarm}, "update")
+
+    def erase(self, what: Erasure) -> Erased:
+        """Erase from the database, its journal and coopd's own backups. It is safe to repeat."""
+        with self._mutex:
+            with self._batch() as batch:
+                found = erasure.survey(batch.db, what)
+                if not what.dry_run:
+                    erasure.erase(batch, what)
+            with self._batch() as batch:
+                edited = [backups.scrub(file, what, batch) for file in backups.own(self.state_dir)]
+            left = () if what.dry_run else tuple(self._clear_remains())
+        return replace(
+            found, backups=tuple(filter(None, edited)), out_of_reach=found.out_of_reach + left
+        )
 
     def maintain(self, privacy: PrivacyConfig) -> None:
-        with self._batch() as batch:
-            batch.clock.save(batch.db)
+        """Remove what has expired. Call it about once a minute."""
+        if self._in_steps(lambda batch: retention.expire(batch, privacy)):
+            self._journal_holds_erased = True
+        self._in_steps(retention.trim_log)
+        with self._mutex, explained(self._file):
+            if privacy.retention_days is not None:
+                kept_s = privacy.retention_days * retention.DAY_S
+                backups.expire(self.state_dir, self._clock.reading_s - kept_s)
+            if self._journal_holds_erased:
+                self._journal_holds_erased = not integrity.empty_journal(self._db, wait_s=0)
 
-    def _note(self, batch: Batch, entries: Iterable[FileEntry]) -> None:
-        if rows := [asdict(entry) for entry in entries]:
-            batch.db.execute(insert(files).prefix_with("OR REPLACE"), rows)
+    def _connect(self, stack: ExitStack) -> None:
+        if not self._file.exists():
+            os.close(open_private(self._file))  # The journal's files inherit its mode.
+        found = integrity.check(self._file, quick=True)
+        if found not in (None, tables.REVISION):
+            backups.back_up(self.state_dir, occasion="before-upgrade")
+        # The last connection to close deletes the journal's files, and without them a user who may
+        # not write here cannot read. One that only reads leaves them, so the reader closes last.
+        self._reader = stack.enter_context(connect(self._file))
+        self._db = stack.enter_context(connect(self._file, write=True))
+        driver(self._db).execute("PRAGMA journal_mode = WAL")
+        if found != tables.REVISION:
+            schema.upgrade(self._db)
+        with self._reader.begin():
+            self._ids = Ids(self.state_dir, self._reader)
+            self._clock = Clock.load(self._reader)
+        stack.callback(self._settle)
+
+    def _settle(self) -> None:
+        """Leave everything in the main file, if the disk and the readers allow."""
+        with suppress(CoopdError), explained(self._file):
+            integrity.empty_journal(self._db, wait_s=0)
 
     def _recover(self) -> None:
         last_alive_s = self._clock.reading_s
         with self._batch() as batch:
             health.close_faults(batch, true(), last_alive_s, interrupted=True)
-            for stream_id in batch.db.scalars(select(streams.c.id).where(streams.c.open)).all():
+            unended = select(tables.streams.c.id).where(tables.streams.c.open)
+            for stream_id in batch.db.scalars(unended).all():
                 Recording.resume(batch, stream_id).end()
+
+    def _clear_remains(self) -> Iterator[str]:
+        """Clear free space and the journal, and name what could not be."""
+        with explained(self._file):
+            if self._file.stat().st_size <= integrity.QUICK_BYTES:
+                integrity.rewrite(self._db)
+            else:
+                yield (
+                    "stray bytes in a database too large to rewrite while in use; "
+                    "`coopd db backup`, then `coopd db restore`, clears them"
+                )
+            self._journal_holds_erased = not integrity.empty_journal(self._db, ERASE_WAIT_S)
+        if self._journal_holds_erased:
+            yield "the database's journal, which another program is reading; erase again later"
+
+    def _in_steps(self, step: Callable[[Batch], int]) -> bool:
+        """Repeat a step, each time in its own transaction. Returns whether it did anything."""
+        for done in range(MAX_UPKEEP_STEPS):
+            with self._batch() as batch:
+                if not step(batch):
+                    return done > 0
+        return True
 
     @contextmanager
     def _batch(self) -> Iterator[Batch]:
@@ -164,4 +219,5 @@ class Writer:
             try:
                 self._ids.save()
             except OSError as error:
-                raise StoreUnavailableError(f"cannot write in {self.state_dir}: {error}") from error
+                message = f"cannot write in {self.state_dir}: {error.strerror}"
+                raise StoreUnavailableError(message) from error

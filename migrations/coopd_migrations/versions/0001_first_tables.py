@@ -57,6 +57,7 @@ def upgrade() -> None:
         sa.Column("content", sa.Text()),
         sa.Column("started_ms", sa.BigInteger(), nullable=False),
         sa.Column("ended_ms", sa.BigInteger(), nullable=False),
+        sa.Column("duration_s", sa.Double(), nullable=False),
         sa.Column("time_basis", sa.Text(), nullable=False),
         sa.Column("open", sa.Boolean(), nullable=False),
         sa.Column("version", sa.Text(), nullable=False),
@@ -134,6 +135,12 @@ def upgrade() -> None:
     op.create_index("events_by_source", "events", ["source", "started_ms"])
     op.create_index("events_by_source_kind", "events", ["source", "kind", "started_ms"])
     op.create_index("events_by_time", "events", ["started_ms"])
+    op.create_index(
+        "events_health",
+        "events",
+        ["passage", "kind", "ended_ms"],
+        sqlite_where=sa.text("passage IS NULL"),
+    )
     op.create_index(
         "events_tally", "events", ["source", "kind", "reasons", "false_alarm", "started_ms"]
     )

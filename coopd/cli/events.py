@@ -1,0 +1,177 @@
+"""`coopd events`. It is run often, so it loads no vision library, pydantic or Alembic."""
+
+from datetime import datetime
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from coopd.cli import selection, wording
+from coopd.cli.options import ConfigOption, FormatOption
+from coopd.cli.output import Column, Format, Row, console, notice, show, show_fields
+from coopd.cli.period import period
+from coopd.config.locate import locate
+from coopd.errors import CoopdError
+from coopd.store import follow as change_log
+from coopd.store import queries
+from coopd.store.columns import MAX_ID
+from coopd.store.database import Connection, reading
+from coopd.store.queries import Filter
+from coopd.text import printable
+
+KIND_STYLES = {
+    "person_down": "bold red",
+    "non_cooperation": "yellow",
+    "running": "cyan",
+    "out_of_zone": "magenta",
+    "source_offline": "red",
+    "source_degraded": "red",
+    "plugin_fault": "red",
+}
+
+IdArgument = Annotated[int, typer.Argument(metavar="ID", min=1, max=MAX_ID, help="The event's id.")]
+
+app = typer.Typer()
+group = typer.Typer()
+app.add_typer(group, name="events")
+
+
+def _length(event: Row) -> str:
+    if event["ended_at"] is None:
+        return "open"
+    start, end = (datetime.fromisoformat(event[key]) for key in ("started_at", "ended_at"))
+    return wording.lasting((end - start).total_seconds())
+
+
+def _kind(event: Row) -> Text:
+    return Text(printable(event["kind"]), style=KIND_STYLES.get(event["kind"], ""))
+
+
+def _reasons(event: Row) -> list[str]:
+    return [*event["reasons"], *["(false alarm)"] * event["false_alarm"]]
+
+
+COLUMNS = (
+    Column("ID", "id", numeric=True),
+    Column("Started", lambda event: wording.clock_time(event["started_at"]), whole=True),
+    Column("Kind", _kind, whole=True),
+    Column("For", _length, numeric=True),
+    Column("Passage", "passage", numeric=True, from_width=100),
+    Column("Source", "source", from_width=120),
+    Column("Where", wording.where),
+    Column("Reasons", _reasons),
+)
+
+
+def _line(event: Row) -> Text:
+    if event["started_at"] is None:
+        return Text.assemble(_kind(event), f" {event['id']} was withdrawn")
+    where = printable(" ".join([wording.where(event), *_reasons(event)]))
+    start = f"{wording.clock_time(event['started_at'])}  {event['id']}  "
+    return Text.assemble(start, _kind(event), f"  {_length(event)}  {where}")
+
+
+@group.callback(
+    invoke_without_command=True,
+    epilog=selection.examples(
+        "coopd events --kind person_down --since yesterday",
+        "coopd events --source gate --follow --format json",
+        "coopd events show 42",
+    ),
+)
+def events(
+    context: typer.Context,
+    kinds: Annotated[
+        list[str] | None,
+        typer.Option("--kind", metavar="KIND", help="Only this kind. May be repeated."),
+    ] = None,
+    sources: selection.SourcesOption = None,
+    since: selection.SinceOption = None,
+    until: selection.UntilOption = None,
+    passage: selection.PassageOption = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Keep going, and show each change.")
+    ] = False,
+    limit: selection.LimitOption = None,
+    as_stored: selection.AsStoredOption = False,
+    form: FormatOption = Format.TABLE,
+    config: ConfigOption = None,
+) -> None:
+    """List events, oldest first."""
+    if context.invoked_subcommand:
+        if any(context.params[name] for name in context.params if name != "form"):
+            raise CoopdError(f"put the options after `{context.invoked_subcommand}`")
+        return
+    places = locate(config)
+    start, end = period(since, until)
+    which = Filter(
+        sources=tuple(sources or ()),
+        kinds=tuple(kinds or ()),
+        since=start,
+        until=end,
+        passage=passage,
+        limit=selection.default_limit(limit, form),
+        as_stored=as_stored,
+    )
+    with reading(places.state_dir) as db:
+        _note_strangers(db, which)
+        if not follow:
+            selection.list_rows(
+                db, places, which, queries.events(db, which), COLUMNS, form, "events"
+            )
+            return
+        selection.note_coverage(db, places, which, form)
+    changed = change_log.follow(places.state_dir, which)
+    if form is Format.TABLE:
+        for event in changed:
+            console.print(_line(event), soft_wrap=True)
+    else:
+        show(changed, (), form)
+
+
+def _note_strangers(db: Connection, which: Filter) -> None:
+    """A misspelt kind would otherwise read as good news. Plugins may add kinds, so it is no error."""
+    for kind in which.kinds:
+        if kind not in KIND_STYLES and not any(queries.events(db, Filter(kinds=(kind,), limit=1))):
+            notice(f"No event was ever of kind {kind}. Built in: {', '.join(KIND_STYLES)}.")
+
+
+def _find(db: Connection, event_id: int) -> Row:
+    for event in queries.events(db, Filter(events=(event_id,))):
+        return event
+    raise CoopdError(f"there is no event {event_id}; `coopd events` lists them")
+
+
+@group.command("show", epilog=selection.examples("coopd events show 42"))
+def show_event(
+    event_id: IdArgument, form: FormatOption = Format.TABLE, config: ConfigOption = None
+) -> None:
+    """Show an event in full, with its passage's timeline."""
+    from coopd.cli import passages
+
+    with reading(locate(config).state_dir) as db:
+        event = _find(db, event_id)
+        visit = Filter(passage=event["passage"])
+        passage = next(queries.passages(db, visit), None) if event["passage"] else None
+        timeline = passages.timeline(passage, queries.events(db, visit)) if passage else []
+    if form is not Format.TABLE:
+        show([{**event, "timeline": timeline}], (), form)
+        return
+    fields = {
+        f"Event {event_id}": _kind(event),
+        "Started": f"{wording.clock_time(event['started_at'])} (from {wording.BASES[event['time_basis']]})",
+        "Lasted": _length(event),
+        "Source": event["source"],
+        "File": event["file"] and f"{event['file']} at {wording.position(event['start_s'])}",
+        "Reasons": _reasons(event),
+        "Details": event["details"],
+        "Made by": event["version"]
+        and f"coopd {event['version']}, configuration {event['config_digest']}",
+        "Models": event["models"],
+    }
+    show_fields({name: value for name, value in fields.items() if value})
+    if passage:
+        console.print()
+        passages.show_passage(passage)
+        console.print()
+        show(timeline, passages.TIMELINE_COLUMNS, form)

@@ -1,0 +1,67 @@
+"""How `--since` and `--until` may be written."""
+
+import re
+from datetime import UTC, datetime, time, timedelta
+
+from coopd.errors import CoopdError
+
+UNITS_S = {
+    **dict.fromkeys(["s", "sec", "second", "seconds"], 1),
+    **dict.fromkeys(["m", "min", "minute", "minutes"], 60),
+    **dict.fromkeys(["h", "hour", "hours"], 3600),
+    **dict.fromkeys(["d", "day", "days"], 86400),
+    **dict.fromkeys(["w", "week", "weeks"], 7 * 86400),
+}
+SPELLINGS = "write 30m, 2h, 7d, today, yesterday, 14:30, 2026-03-01 or '2026-03-01 14:30'"
+
+# Units are lower case only: 1M could be a minute or a month.
+_AGO = re.compile(r"(\d{1,6}(?:\.\d+)?) ?([a-z]+)(?: ago)?")
+_DAY_AND_TIME = re.compile(r"(today|yesterday)? ?(?:(\d\d?):(\d\d)(?::(\d\d))?)?", re.IGNORECASE)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def period(since: str | None, until: str | None) -> tuple[float | None, float | None]:
+    now = datetime.now(UTC).astimezone()
+    start = None if since is None else moment(since, now)
+    end = None if until is None else moment(until, now)
+    if start is not None and end is not None and start >= end:
+        raise CoopdError(
+            f"--since {since} is not before --until {until}; a date stands for the day's start"
+        )
+    return start, end
+
+
+def moment(text: str, now: datetime) -> float:
+    """Unix seconds. Without an offset, the time is local."""
+    try:
+        return _read(text.strip(), now).timestamp()
+    except (ValueError, OverflowError):
+        raise CoopdError(f"cannot tell what time {text!r} is; {SPELLINGS}") from None
+
+
+def _read(text: str, now: datetime) -> datetime:
+    if text.lower() == "now":
+        return now
+    if (ago := _AGO.fullmatch(text)) and ago[2] in UNITS_S:
+        return now - timedelta(seconds=float(ago[1]) * UNITS_S[ago[2]])
+    if text and (named := _DAY_AND_TIME.fullmatch(text)):
+        day, *clock = named.groups("")
+        hour, minute, second = (int(part or 0) for part in clock)
+        date = now.date() - timedelta(days=day.lower() == "yesterday")
+        return _local(datetime.combine(date, time(hour, minute, second)))
+    if not _ISO_DATE.match(text):
+        raise ValueError(text)
+    written = datetime.fromisoformat(text)
+    return written if written.tzinfo else _local(written)
+
+
+def _local(naive: datetime) -> datetime:
+    earlier, later = sorted(naive.replace(fold=fold).astimezone() for fold in (0, 1))
+    if earlier == later:
+        return earlier
+    if naive.time() == time():  # A day starts once, even where the clocks change at midnight.
+        return earlier if earlier.date() == naive.date() else later
+    raise CoopdError(
+        f"the clocks changed around {naive}, so it is not one moment; "
+        f"write {earlier.isoformat()} or {later.isoformat()}"
+    )

@@ -1,0 +1,104 @@
+"""What the query commands share: their options, and the notes on what was not covered."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from coopd.cli.output import Column, Format, Row, notice, say, show
+from coopd.cli.wording import shortfall
+from coopd.config.locate import Places, read_table
+from coopd.store.columns import MAX_ID
+from coopd.store.coverage import Coverage, coverage
+from coopd.store.database import Connection
+from coopd.store.queries import Filter
+
+TABLE_ROWS = 30
+
+
+def id_option(name: str, description: str) -> Any:
+    return typer.Option(name, metavar="ID", min=1, max=MAX_ID, help=description)
+
+
+SourcesOption = Annotated[
+    list[str] | None,
+    typer.Option("--source", metavar="NAME", help="Only this source. May be repeated."),
+]
+SinceOption = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="From this time: 2h, yesterday, 14:30, 2026-03-01."),
+]
+UntilOption = Annotated[str | None, typer.Option(metavar="TIME", help="Before this time.")]
+PassageOption = Annotated[int | None, id_option("--passage", "Only this passage.")]
+PersonOption = Annotated[int | None, id_option("--person", "Only this person's passages.")]
+LimitOption = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N",
+        min=0,
+        max=MAX_ID,
+        help=f"Only the latest N. A table shows {TABLE_ROWS}; JSON and CSV show all.",
+    ),
+]
+AsStoredOption = Annotated[
+    bool, typer.Option("--as-stored", help="In the order of storing, whatever the date said.")
+]
+
+
+def examples(*lines: str) -> str:
+    """The end of a command's help."""
+    return "\n\n".join(["Examples:", *lines])
+
+
+def default_limit(limit: int | None, form: Format) -> int | None:
+    return TABLE_ROWS if limit is None and form is Format.TABLE else limit
+
+
+def list_rows(
+    db: Connection,
+    places: Places,
+    which: Filter,
+    rows: Iterable[Row],
+    columns: Sequence[Column],
+    form: Format,
+    noun: str,
+) -> None:
+    """Show a query's rows, then say what it could not have seen."""
+    count, first = 0, None
+
+    def counted() -> Iterable[Row]:
+        nonlocal count, first
+        for row in rows:
+            count, first = count + 1, first or row
+            yield row
+
+    show(counted(), columns, form, empty=f"No {noun}.")
+    if first and count == which.limit:
+        which = replace(which, since=datetime.fromisoformat(first["started_at"]).timestamp())
+        if form is Format.TABLE:
+            notice(f"These are the latest {count}; --limit shows more.")
+    if which.passage is None and which.person is None:
+        note_coverage(db, places, which, form)
+
+
+def shortfalls(db: Connection, places: Places, which: Filter) -> list[Coverage]:
+    return coverage(db, which, _cameras(places.config_file), time.time())
+
+
+def note_coverage(db: Connection, places: Places, which: Filter, form: Format) -> None:
+    for missed in shortfalls(db, places, which):
+        note = f"Not covered: {shortfall(missed)}."
+        if form is Format.TABLE:
+            say(note, "yellow")
+        else:
+            notice(note)
+
+
+def _cameras(config_file: Path | None) -> list[str]:
+    sources = read_table(config_file).get("sources")
+    tables = sources.items() if isinstance(sources, dict) else ()
+    return [name for name, table in tables if isinstance(table, dict) and "camera" in table]

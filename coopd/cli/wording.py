@@ -1,0 +1,61 @@
+"""Stored values, as people like to read them."""
+
+from pathlib import PurePath
+
+from coopd.cli.output import Row
+from coopd.store.coverage import Coverage
+from coopd.store.queries import iso
+
+BASES = {
+    "name": "the file's name",
+    "container": "the file's creation time",
+    "mtime": "the file's modification time",
+    "clock": "the system's clock",
+}
+"""Where a row's date came from."""
+
+
+def share(fraction: float | None) -> str | None:
+    return None if fraction is None else f"{fraction:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def lasting(seconds: float) -> str:
+    """A duration, in the largest unit that leaves it above one and a half."""
+    units = ("d", 86400), ("h", 3600), ("min", 60)
+    unit, size_s = next(((u, size) for u, size in units if seconds >= 1.5 * size), ("s", 1))
+    amount = seconds / size_s
+    return f"{round(amount, 1 if amount < 10 else 0):g} {unit}"
+
+
+def clock_time(iso_time: str) -> str:
+    return iso_time[:19].replace("T", " ")
+
+
+def position(time_s: float) -> str:
+    """As a video player shows it."""
+    minutes, seconds = divmod(int(time_s), 60)
+    return f"{minutes}:{seconds:02}"
+
+
+def where(row: Row) -> str:
+    """The file and the place in it, or the camera."""
+    if row["file"] is None:
+        return str(row["source"])
+    return f"{PurePath(row['file']).name} {position(row['start_s'])}"
+
+
+def shortfall(missed: Coverage) -> str:
+    parts = []
+    if missed.blind:
+        last = clock_time(iso(missed.blind[-1][0]))
+        times = f"{len(missed.blind):,} times, last " if len(missed.blind) > 1 else ""
+        parts.append(f"was blind for {lasting(missed.blind_s)} ({times}from {last})")
+    if missed.pending_files:
+        parts.append(f"has {counted(missed.pending_files, 'file')} still to analyse")
+    if missed.failed_files:
+        parts.append(f"has {counted(missed.failed_files, 'file')} that failed")
+    return f"{missed.source} {' and '.join(parts)}"

@@ -1,0 +1,98 @@
+"""Backups. Those in the state folder are coopd's own, which erasure and retention reach."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sqlalchemy import Connection, delete
+
+from coopd.errors import CoopdError
+from coopd.store import erasure, integrity, tables
+from coopd.store.batch import Batch
+from coopd.store.clock import Clock
+from coopd.store.database import DATABASE, connect, driver, exists, revision
+from coopd.store.entries import Erasure
+from coopd.store.errors import StoreUnavailableError, explained
+from coopd.store.lock import FILE_MODE, FOLDER_MODE
+
+FOLDER = "backups"
+
+
+def own(state_dir: Path) -> list[Path]:
+    """Everything in the folder, for half-written and damaged copies hold data too."""
+    return sorted((state_dir / FOLDER).glob("*"))
+
+
+def new_name(state_dir: Path, occasion: str) -> Path:
+    (state_dir / FOLDER).mkdir(FOLDER_MODE, exist_ok=True)
+    return state_dir / FOLDER / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z-{occasion}.db"
+
+
+def back_up(state_dir: Path, target: Path | None = None, occasion: str = "manual") -> Path:
+    """Copy the database, which may be in use. Crops are left out: they have to expire."""
+    file = state_dir / DATABASE
+    if not exists(file) or integrity.check(file, quick=True) is None:
+        raise CoopdError(f"nothing is stored in {state_dir} yet")
+    if target is not None and os.path.lexists(target):
+        raise CoopdError(f"{target} already exists; name a new file")
+    target = target or new_name(state_dir, occasion)
+    with copied(file, target.parent) as draft:
+        with explained(target), connect(draft, write=True) as db, db.begin():
+            db.execute(delete(tables.crops))
+        draft.replace(target)
+    return target
+
+
+@contextmanager
+def copied(file: Path, folder: Path) -> Iterator[Path]:
+    """A consistent copy under a temporary name. It is removed unless it has been renamed."""
+    try:
+        descriptor, name = tempfile.mkstemp(".partial", "coopd-", folder)
+    except OSError as error:
+        raise CoopdError(f"cannot write in {folder}: {error.strerror}") from error
+    os.close(descriptor)
+    draft = Path(name).absolute()
+    try:
+        draft.chmod(FILE_MODE)
+        with explained(file, written=folder), connect(file) as db:
+            driver(db).execute("VACUUM INTO CAST(? AS TEXT)", [os.fsencode(draft)])
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def scrub(file: Path, what: Erasure, current: Batch) -> str | None:
+    """Repeat an erasure on a backup, and say what that took, if anything."""
+    try:
+        with explained(file), connect(file, write=True) as db:
+            with db.begin() as transaction:
+                if revision(db, file) != tables.REVISION:
+                    raise CoopdError("from another release")
+                copy = Batch(db, current.ids, current.clock)
+                count = erasure.carry_over(current.db, copy) + erasure.erase(copy, what)
+                if what.dry_run:
+                    transaction.rollback()
+            if count and not what.dry_run:
+                integrity.rewrite(db)
+        return f"{file} (edited)" if count else None
+    except StoreUnavailableError:
+        raise
+    except CoopdError:
+        if not what.dry_run:
+            file.unlink(missing_ok=True)
+        return f"{file} (deleted whole, as this release cannot edit it)"
+
+
+def expire(state_dir: Path, before_s: float) -> None:
+    """Delete the backups that were made before a reading of the store's clock."""
+    for file in (state_dir / FOLDER).glob("*.db"):
+        with suppress(CoopdError), explained(file), connect(file) as db:
+            if _made_s(db, file) < before_s:
+                file.unlink()
+
+
+def _made_s(db: Connection, file: Path) -> float:
+    return Clock.load(db).reading_s if revision(db, file) else 0.0

@@ -1,0 +1,133 @@
+"""Erases results from one database."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    and_,
+    delete,
+    false,
+    func,
+    insert,
+    literal,
+    null,
+    or_,
+    select,
+    true,
+)
+
+from coopd.errors import CoopdError
+from coopd.store import tombstones
+from coopd.store.batch import Batch
+from coopd.store.columns import MAX_ID, to_ms
+from coopd.store.entries import Erased, Erasure
+from coopd.store.tables import crops, erasures, events, faults, passages, streams
+from coopd.store.tombstones import Screen, Visit
+
+MAX_FILES_NAMED = 20
+
+
+def survey(db: Connection, erasure: Erasure) -> Erased:
+    """What an erasure would take from this database, and the videos that show the same people."""
+    chosen = select(passages.c.id).where(_passages(erasure))
+    return Erased(
+        passages=_count(db, passages, _passages(erasure)),
+        events=_count(db, events, events.c.passage.in_(chosen))
+        + _count(db, events, _loose_events(erasure)),
+        crops=_count(db, crops, crops.c.passage.in_(chosen)),
+        backups=(),
+        out_of_reach=tuple(_videos(db, erasure)),
+    )
+
+
+def erase(batch: Batch, erasure: Erasure) -> int:
+    """Remove what matches, leaving tombstones. Returns how many rows went."""
+    tombstones.bury(batch.db, _passages(erasure))
+    count = batch.remove_passages(_passages(erasure), "erase")
+    count += batch.remove_events(_loose_events(erasure), "erase")
+    if _is_of_everyone(erasure):
+        _bury_period(batch.db, erasure)
+        if erasure.since is None and erasure.until is None:
+            batch.db.execute(delete(streams).filter_by(source=erasure.source, open=False))
+    return count
+
+
+def carry_over(current: Connection, copy: Batch) -> int:
+    """Repeat on an older copy every erasure that the current database remembers."""
+    stones = select(erasures.c[tombstones.COLUMNS])
+    missing = set(current.execute(stones)) - set(copy.db.execute(stones))
+    if missing:
+        copy.db.execute(insert(erasures), [row._asdict() for row in missing])
+    count = 0
+    for footage in {row.footage for row in missing}:
+        screen = Screen.of(current, [footage])
+        numbers = {visit.number for visit in screen.erased}
+        stream_id = footage.removeprefix("stream ")
+        is_live = stream_id != footage
+        origin = streams.c.id == int(stream_id) if is_live else streams.c.content == footage
+        found = select(passages.c.id, *passages.c[Visit._fields]).join(streams).where(origin)
+        for passage_id, *visit in copy.db.execute(found).all():
+            if visit[0] in numbers if is_live else screen.stops(Visit(*visit)):
+                count += copy.remove_passages(passages.c.id == passage_id, "erase")
+    return count
+
+
+def _is_of_everyone(erasure: Erasure) -> bool:
+    if erasure == Erasure(dry_run=erasure.dry_run):
+        raise CoopdError("say what to erase: --passage, --person, --source, --since or --until")
+    return erasure.passage is None and erasure.person is None
+
+
+def _within(table: Table, erasure: Erasure) -> ColumnElement[bool]:
+    """Rows of the source that touch the period at all."""
+    terms = []
+    if erasure.source is not None:
+        terms.append(table.c.source == erasure.source)
+    if erasure.since is not None:
+        terms.append(or_(table.c.ended_ms >= to_ms(erasure.since), table.c.ended_ms.is_(None)))
+    if erasure.until is not None:
+        terms.append(table.c.started_ms < to_ms(erasure.until))
+    return and_(true(), *terms)
+
+
+def _passages(erasure: Erasure) -> ColumnElement[bool]:
+    ids = {passages.c.id: erasure.passage, passages.c.person: erasure.person}
+    terms = (column == value for column, value in ids.items() if value is not None)
+    return and_(_within(passages, erasure), *terms)
+
+
+def _loose_events(erasure: Erasure) -> ColumnElement[bool]:
+    """Events with no passage. A fault that is still open stays: it is the source's state now."""
+    if not _is_of_everyone(erasure):
+        return false()
+    is_over = events.c.id.not_in(select(faults.c.event))
+    return and_(events.c.passage.is_(None), is_over, _within(events, erasure))
+
+
+def _bury_period(db: Connection, erasure: Erasure) -> None:
+    """Cover the period in each file, for people whom only a later analysis would find."""
+
+    def offset_s(moment: float | None, default: int) -> ColumnElement[float]:
+        if moment is None:
+            return literal(float(default))
+        return (to_ms(moment) - streams.c.started_ms) / 1000.0
+
+    span = offset_s(erasure.since, 0), offset_s(erasure.until, MAX_ID)
+    stretches = select(streams.c.content, null(), *span)
+    touched = stretches.where(streams.c.content.is_not(None), _within(streams, erasure))
+    db.execute(insert(erasures).from_select(tombstones.COLUMNS, touched))
+
+
+def _videos(db: Connection, erasure: Erasure) -> Iterator[str]:
+    shown_in = streams.c.id.in_(select(passages.c.stream).where(_passages(erasure)))
+    query = select(streams.c.file).where(shown_in, streams.c.file.is_not(None)).distinct()
+    names = db.scalars(query.order_by(streams.c.file)).all()
+    yield from (f"the video {name}" for name in names[:MAX_FILES_NAMED])
+    if len(names) > MAX_FILES_NAMED:
+        yield f"{len(names) - MAX_FILES_NAMED} more videos"
+
+
+def _count(db: Connection, table: Table, which: ColumnElement[bool]) -> int:
+    return db.execute(select(func.count()).select_from(table).where(which)).scalar_one()

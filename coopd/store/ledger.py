@@ -1,0 +1,75 @@
+"""The watched folders' ledger, and the results that belong to a file's content."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, update
+
+from coopd.records import Results
+from coopd.store import tombstones
+from coopd.store.batch import Batch
+from coopd.store.entries import FileEntry, Stored, Stream
+from coopd.store.recording import Recording
+from coopd.store.tables import events, files, passages, streams
+
+SAME_EVENT_S = 1.0
+"""A re-analysed event of the same kind that starts this near keeps its false-alarm mark."""
+
+
+def entries(db: Connection, source: str | None) -> list[FileEntry]:
+    which = true() if source is None else files.c.source == source
+    return [FileEntry(*row) for row in db.execute(select(files).where(which))]
+
+
+def note(db: Connection, lines: Iterable[FileEntry]) -> None:
+    if rows := [asdict(line) for line in lines]:
+        db.execute(insert(files).prefix_with("OR REPLACE"), rows)
+
+
+def forget(db: Connection, source: str, names: Iterable[str]) -> None:
+    for name in names:
+        db.execute(delete(files).filter_by(source=source, file=name))
+
+
+def adopt(db: Connection, entry: FileEntry) -> bool:
+    same = select(streams).filter_by(source=entry.source, content=entry.content)
+    stream = db.execute(same).first()
+    if stream is None or entry.content is None:
+        return False
+    if not os.path.lexists(stream.file):
+        db.execute(update(streams).filter_by(id=stream.id).values(file=entry.file))
+    note(db, [replace(entry, state="done", error=None)])
+    return True
+
+
+def save(batch: Batch, stream: Stream, results: Results, supersedes: str | None) -> Stored:
+    if stream.content is None:
+        raise ValueError("a file's stream needs its fingerprint")
+    contents = [stream.content, *filter(None, [supersedes])]
+    if supersedes:
+        tombstones.inherit(batch.db, supersedes, stream.content)
+    results = tombstones.Screen.of(batch.db, contents).sift(results)
+    earlier = streams.c.content.in_(contents) & (streams.c.source == stream.source)
+    marked = events.c.stream.in_(select(streams.c.id).where(earlier)) & events.c.false_alarm
+    false_alarms = batch.db.execute(select(events.c["kind", "start_s"]).where(marked)).all()
+    _retract(batch, earlier)
+
+    recording = Recording.begin(batch, stream)
+    for record in results.records():
+        recording.apply(record)
+    recording.end()
+    for kind, start_s in false_alarms:
+        near = events.c.start_s.between(start_s - SAME_EVENT_S, start_s + SAME_EVENT_S)
+        query = select(events.c["id", "start_s"]).filter_by(stream=recording.id, kind=kind)
+        if found := batch.db.execute(query.where(near)).all():
+            nearest = min((abs(event.start_s - start_s), event.id) for event in found)[1]
+            batch.change(events, nearest, {"false_alarm": True}, "update")
+    return Stored(len(results.passages), len(results.events))
+
+
+def _retract(batch: Batch, which: ColumnElement[bool]) -> None:
+    chosen = select(streams.c.id).where(which)
+    batch.remove_events(events.c.stream.in_(chosen), "retract")
+    batch.remove_passages(passages.c.stream.in_(chosen), "retract")
+    batch.db.execute(delete(streams).where(which))

@@ -1,0 +1,51 @@
+"""Puts a backup in the database's place."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from coopd.errors import CoopdError
+from coopd.store import backups, erasure, integrity, schema
+from coopd.store.batch import Batch
+from coopd.store.clock import Clock
+from coopd.store.database import DATABASE, connect, reading
+from coopd.store.errors import StoreUnavailableError, explained
+from coopd.store.ids import Ids
+from coopd.store.lock import locked
+from coopd.store.writer import Writer
+
+HOLDER = "coopd db restore"
+
+
+def restore(state_dir: Path, backup: Path) -> Path | None:
+    """Returns where the replaced database was kept. Until the last step, nothing has changed."""
+    if not backup.is_file() or integrity.check(backup) is None:
+        raise CoopdError(f"{backup} is not a backup of coopd's database")
+    file = state_dir / DATABASE
+    with locked(state_dir, HOLDER), backups.copied(backup, state_dir) as draft:
+        with explained(draft), connect(draft, write=True) as db:
+            schema.upgrade(db)
+            # A damaged database cannot say what was erased, but coopd's own backups know.
+            with suppress(CoopdError), reading(state_dir) as current, db.begin():
+                ids = Ids(state_dir, db)
+                erasure.carry_over(current, Batch(db, ids, Clock.load(db)))
+                ids.save()
+            integrity.rewrite(db)
+        kept = _set_aside(file) if file.exists() else None
+        for suffix in "-wal", "-shm":
+            Path(f"{file}{suffix}").unlink(missing_ok=True)
+        draft.replace(file)
+    Writer(state_dir, HOLDER).close()  # Closes what was open in the backup, and makes the journal.
+    return kept
+
+
+def _set_aside(file: Path) -> Path:
+    try:
+        return backups.back_up(file.parent, occasion="before-restore")
+    except StoreUnavailableError:
+        raise
+    except CoopdError:
+        kept = backups.new_name(file.parent, "unreadable")
+        for suffix in "", "-wal":
+            with suppress(FileNotFoundError):
+                Path(f"{kept}{suffix}").hardlink_to(f"{file}{suffix}")
+        return kept
