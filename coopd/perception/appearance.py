@@ -41,6 +41,11 @@ class Colours:
             return None
         return float((self.bands * other.bands).sum(axis=1) @ weights / weights.sum())
 
+    def palette_likeness(self, other: "Colours") -> float:
+        """From 0 to 1, whichever part each colour is on, so that it holds for someone lying."""
+        one, two = (each.seen @ each.bands**2 for each in (self, other))
+        return float(np.sqrt(one * two).sum() / max(np.sqrt(one.sum() * two.sum()), 1e-6))
+
 
 def describe(patch: Image, mask: Floats) -> Colours:
     """The colours of an RGB patch of `PATCH_SIZE`, each pixel weighted by the mask."""

@@ -20,18 +20,28 @@ UNKNOWN_SPEED = 1.2
 """In statures a second, for someone whose velocity is not known yet."""
 SCALE_SPREAD = 0.14
 DUPLICATE_IOU = 0.65
+PART_SHARE = 0.7
+"""A box this far inside another may be a part of the same body."""
 MIN_SIDE_PX = 3
 
 
-def distinct(detections: Sequence[Detection]) -> list[Detection]:
-    """Best first, less second boxes on one person and boxes too thin to hold anyone."""
+def distinct(detections: Sequence[Detection], confident_score: float) -> list[Detection]:
+    """Best first, less second boxes on one person, and weak boxes on a part of someone."""
     kept: list[Detection] = []
     for each in sorted(detections, key=lambda detection: -detection.score):
-        if min(each.box.width, each.box.height) >= MIN_SIDE_PX and all(
-            each.box.iou(better.box) < DUPLICATE_IOU for better in kept
+        weak = each.score < confident_score
+        if min(each.box.width, each.box.height) >= MIN_SIDE_PX and not any(
+            each.box.iou(better.box) > DUPLICATE_IOU
+            or (weak and overlap(each.box, better.box) > PART_SHARE)
+            for better in kept
         ):
             kept.append(each)
     return kept
+
+
+def overlap(one: Box, other: Box) -> float:
+    """The share of the smaller box that lies in the larger."""
+    return max(one.covered_by(other), other.covered_by(one))
 
 
 def motion_cost(track: Track, box: Box) -> float:

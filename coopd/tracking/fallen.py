@@ -9,16 +9,27 @@ from coopd.tracking.track import Track, stature
 
 SUNK_SHARE = 0.65
 """Under this share of their recent height, a person is no longer standing."""
-BODY_AREA = (0.25, 2.5)
-"""The area of a lying body's box, as a share of the box in which it was last detected."""
+BODY_LENGTH = (0.35, 2.2)
+"""A lying body's length, as a share of its height: foreshortened, or nearer to the camera."""
+SAME_PALETTE = 0.6
+"""Lenient, since a floor is lit differently, but enough to tell a person from their chair."""
+
+
+def landing(track: Track) -> Box:
+    """Where the person would lie, had they fallen since their last detection."""
+    last, reach = track.last.box, track.tallest_px
+    return Box(last.x1 - 0.7 * reach, last.y1, last.x2 + 0.7 * reach, last.y2 + 0.7 * reach)
 
 
 def has_sunk(track: Track, body: Box) -> bool:
-    """Whether foreground where a track was lost is that person, lower down than they were."""
-    last = track.last.box
-    sized = BODY_AREA[0] < body.area / last.area < BODY_AREA[1]
-    low = body.height < SUNK_SHARE * track.tallest_px or body.width > body.height
-    return sized and low and body.y2 > last.y2 - 0.25 * track.tallest_px
+    """Whether a box could be the track's person, lower down than they stood."""
+    last, height = track.last.box, track.tallest_px
+    return (
+        BODY_LENGTH[0] < stature(body) / max(height, last.width) < BODY_LENGTH[1]
+        and (body.height < SUNK_SHARE * height or body.width > body.height)
+        and body.y2 > last.y2 - 0.25 * height
+        and body.covered_by(landing(track)) > 0.5
+    )
 
 
 def look_turned(
@@ -31,7 +42,7 @@ def look_turned(
         found = [_turn_back(each, turned.size, turns) for each in detector.detect(turned, search)]
         fitting = [each for each in found if each.box.iou(near) > 0.3]
         best = max(fitting, key=lambda each: each.score * each.box.iou(near), default=None)
-        if best and stature(best.box) > 0:
+        if best:
             return best
     return None
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from coopd.api import Frame, Image
 from coopd.config.tracking import TrackingConfig
 from coopd.perception.appearance import has_colour
+from coopd.tracking.association import overlap
 from coopd.tracking.gallery import HUDDLE_EVIDENCE, Departure, Gallery
 from coopd.tracking.looks import Observer
 from coopd.tracking.results import Sighting, TrackedFrame
@@ -47,6 +48,7 @@ class Identities:
             return
         self._reviewed_s = time_s
         self._gallery.forget(time_s)
+        self._merge_twins(tracks)
         for track in list(tracks):
             age_s = time_s - track.first.time_s
             if not (track.confirmed and self._config.assign_after_s <= age_s <= YOUNG_S):
@@ -54,8 +56,7 @@ class Identities:
             near = track.box.grown(1.2)
             huddled = any(near.shared_area(t.box) for t in tracks if t is not track and t.in_view)
             if earlier := self._lost_self(track, tracks, huddled=huddled):
-                self._merge(track, earlier)
-                tracks.remove(earlier)
+                self._absorb(track, earlier, tracks)
             elif self._gallery and track.passage and track.person == track.passage:
                 claim = self._gallery.claim(
                     track.looks, track.first.time_s, in_colour=has_colour(scene), huddled=huddled
@@ -84,6 +85,18 @@ class Identities:
         merged, self._merged = tuple(self._merged), []
         return TrackedFrame(frame, tuple(sightings), merged, ended)
 
+    def _merge_twins(self, tracks: list[Track]) -> None:
+        """Two tracks that were never apart, and in which the detector now finds one person."""
+        for track in list(tracks):
+            twin = track.twin
+            if twin is None or twin not in tracks or overlap(track.box, twin.box) < 0.4:
+                track.twin = None
+            elif track.confirmed and twin.confirmed and track.misses + twin.misses > 0:
+                if track.misses:
+                    self._absorb(twin, track, tracks)
+                else:
+                    self._absorb(track, twin, tracks)
+
     def _lost_self(self, young: Track, tracks: Sequence[Track], *, huddled: bool) -> Track | None:
         """The track that lost its person just before this one found them."""
         best, needed = None, MERGE_EVIDENCE + HUDDLE_EVIDENCE * huddled
@@ -98,12 +111,14 @@ class Identities:
                 best, needed = lost, evidence
         return best
 
-    def _merge(self, young: Track, earlier: Track) -> None:
-        """The young track carries on, under the earlier one's numbers."""
-        if young.passage and earlier.passage:
-            self._merged.append((young.passage, earlier.passage))
-        young.passage = earlier.passage or young.passage
-        young.person = earlier.person or young.person
-        young.first = earlier.first
-        young.looks = self._observer.keep(earlier.looks, young.looks)
-        young.figure = earlier.figure and young.figure
+    def _absorb(self, kept: Track, dropped: Track, tracks: list[Track]) -> None:
+        """One track carries on for both, under the numbers of whichever came first."""
+        earlier, later = sorted((kept, dropped), key=lambda track: track.passage or math.inf)
+        if earlier.passage and later.passage:
+            self._merged.append((later.passage, earlier.passage))
+        kept.passage, kept.person = earlier.passage, earlier.person
+        kept.first = min(kept.first, dropped.first, key=lambda place: place.time_s)
+        kept.looks = self._observer.keep(dropped.looks, kept.looks)
+        kept.figure = dropped.figure and kept.figure
+        kept.tallest_px = max(kept.tallest_px, dropped.tallest_px)
+        tracks.remove(dropped)

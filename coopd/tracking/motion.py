@@ -10,12 +10,14 @@ from coopd.tracking.picture import Picture, cells, cut
 
 SIDE_PX = 256
 GATE_SIDE_PX = 128
-CHANGE_LEVELS = 18
+CHANGE_LEVELS = 14
 """Above sensor noise and compression flicker, in levels out of 255."""
 UNSTEADY_SHARE = 0.2
 """When this much of the scene changes, the camera or the light did, and not a person."""
 LEARN_S = 1.5
-"""How soon something that is not a person becomes part of the scene."""
+"""How fast the scene follows changes too slight to be foreground, such as daylight."""
+ABSORB_S = 4.0
+"""Foreground that no track claims for this long becomes part of the scene."""
 MIN_BLOB_CELLS = 20
 """About a third of the smallest person that the detector finds."""
 MUTE_S = 4.0
@@ -40,7 +42,7 @@ class Gate:
     def opens(self, frame: Frame) -> bool:
         grey = frame.grey(frame.fit(GATE_SIDE_PX))
         if self._reference is not None:
-            changed = np.count_nonzero(cv2.absdiff(grey, self._reference) > CHANGE_LEVELS * 2 // 3)
+            changed = np.count_nonzero(cv2.absdiff(grey, self._reference) > CHANGE_LEVELS)
             if changed < MIN_BLOB_CELLS * (GATE_SIDE_PX / SIDE_PX) ** 2:
                 return False
         self._reference = grey
@@ -59,6 +61,8 @@ class Motion:
         self._time_s = picture.frame.time_s
         self._scene = self.image.astype(np.float32)
         self._muted_until_s = np.zeros(self.image.shape[:2])
+        self._settled_s = np.full(self.image.shape[:2], self._time_s)
+        self._unknown: Image = np.zeros(self.image.shape[:2], np.uint8)
         self._foreground: Image = np.zeros(self.image.shape[:2], np.uint8)
         self._moving = self._foreground
         self.steady = True
@@ -66,18 +70,29 @@ class Motion:
 
     def see(self, picture: Picture, people: Sequence[Box]) -> None:
         """Take the next frame, and learn the scene everywhere but behind the people."""
-        image, elapsed_s = picture.level(self._halvings), picture.frame.time_s - self._time_s
+        image, time_s = picture.level(self._halvings), picture.frame.time_s
         empty = self._outside(box.grown(1.15) for box in people)
-        self._foreground = differs(image, cv2.convertScaleAbs(self._scene))
+        self._foreground = differs(image, cv2.convertScaleAbs(self._scene)) & ~self._unknown
         self._moving = differs(image, self.image)
-        changed = cv2.countNonZero(self._foreground & empty)
-        self.steady = changed < UNSTEADY_SHARE * empty.size
-        if not self.steady:
+        self.steady = cv2.countNonZero(self._foreground & empty) < UNSTEADY_SHARE * empty.size
+        if self.steady:
+            plain = empty & ~self._foreground
+            rate = min(1.0, (time_s - self._time_s) / LEARN_S)
+            cv2.accumulateWeighted(image, self._scene, rate, plain)
+            self._settled_s[(empty & self._foreground) == 0] = time_s
+            stale = self._settled_s < time_s - ABSORB_S
+            replaced = empty & ~self._moving & (self._unknown | stale * np.uint8(255))
+        else:
             gain = sum(cv2.mean(image, empty)) / max(sum(cv2.mean(self._scene, empty)), 1)
             self._scene = np.minimum(self._scene * gain, 255)
-        rate = min(1.0, elapsed_s / LEARN_S) if self.steady else 0.5
-        cv2.accumulateWeighted(image, self._scene, rate, empty)
-        self.image, self._time_s = image, picture.frame.time_s
+            replaced = empty
+        cv2.accumulateWeighted(image, self._scene, 1.0, replaced)
+        self._unknown &= ~replaced
+        self.image, self._time_s = image, time_s
+
+    def unlearn(self, box: Box) -> None:
+        """Someone was here when the scene was learnt, so what is behind them is not known."""
+        self._unknown[cells(box.grown(1.1), self._span, self._size)] = 255
 
     def mask(self, box: Box, size: Size) -> Floats:
         """The foreground within a box, from 0 to 1; all 0 while the scene is unsteady."""
@@ -94,7 +109,8 @@ class Motion:
 
     def unexplained(self, people: Sequence[Box]) -> list[Box]:
         """Patches of motion away from everyone known, less those lately found to be nobody."""
-        mask = self._moving & self._foreground & self._outside(_reach(box) for box in people)
+        mask = self._moving & (self._foreground | self._unknown)
+        mask &= self._outside(_reach(box) for box in people)
         if cv2.countNonZero(mask) < MIN_BLOB_CELLS:
             return []
         mask[self._muted_until_s > self._time_s] = 0
@@ -105,9 +121,9 @@ class Motion:
             self._muted_until_s[cells(box, self._span, self._size)] = self._time_s + MUTE_S
 
     def body(self, near: Box, others: Sequence[Box]) -> Box | None:
-        """The extent of the foreground that overlaps a box most, leaving out other people."""
+        """The extent of the largest foreground that lies mostly in a box, other people aside."""
         blobs = self._blobs(self._foreground & self._outside(others)) if self.steady else []
-        return max((b for b in blobs if b.shared_area(near)), key=near.shared_area, default=None)
+        return max((b for b in blobs if b.covered_by(near) > 0.5), key=near.shared_area, default=None)
 
     def _share(self, mask: Image, box: Box) -> float:
         inside = mask[cells(box, self._span, self._size)]

@@ -14,7 +14,7 @@ MARGIN = 1.4
 CHANGE_LEVELS = 10.0
 MIN_CHANGED_CELLS = 8
 """About a blink or a smile of someone seen from the chest up."""
-OWN_CHANGE_RATIO = 4.0
+OWN_CHANGE_RATIO = 2.0
 
 
 class Figure:
@@ -32,7 +32,7 @@ class Figure:
         A change of light, a shaken camera or a passer-by alters the surroundings too.
         """
         detail = self._detail_in(picture)
-        free = visible(self._span, SIZE, picture.frame.size, (o.grown(1.2) for o in others)) > 0
+        free = visible(self._span, SIZE, picture.frame.size, others) > 0
         before, now = self._detail[free], detail[free]
         gain = float(np.abs(now).sum() / max(float(np.abs(before).sum()), 1.0))
         changed = (np.abs(detail - gain * self._detail) > CHANGE_LEVELS * max(gain, 1)) & free

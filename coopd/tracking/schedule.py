@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from coopd.api import Box, Search, Size
 from coopd.tracking.track import Track, stature
 
-SIDES_PX = (256, 320, 416, 512, 640, 800, 1024)
+SIDES_PX = (320, 416, 512, 640, 800, 1024)
 PERSON_PX = 80
 """The detector's picture is made just large enough to show the smallest person this tall."""
 EMPTY_S = 60.0
@@ -66,8 +66,8 @@ class Schedule:
         return self._usual_s * (1 if near or track.speed > 0.15 else 2)
 
     def _side_for(self, tracks: Sequence[Track], stirs: Sequence[Box]) -> int:
-        sizes_px = [stature(track.box) for track in tracks]
+        sizes_px = [stature(track.box) for track in tracks if not (track.figure and track.unchanged)]
         # Motion shows only a part of a person, and the largest patch is the best guess at them.
         sizes_px += [1.5 * max(map(stature, stirs))] if stirs else []
-        needed = PERSON_PX * self._longest_px / min(sizes_px)
+        needed = PERSON_PX * self._longest_px / min(sizes_px, default=math.inf)
         return next((side for side in self._sides if side >= needed), self._sides[-1])

@@ -44,15 +44,19 @@ class Track:
     blind_s: float = 0.0
     """How long the box has moved on a guess since the latest detection."""
     unchanged: bool = False
-    hits: int = 1
+    belief: float = 0.0
+    """The sum of how sure each detection was, from 0 for a weak one to 1."""
     misses: int = 0
     """Detector passes in a row that did not find the person."""
     confirmed: bool = False
     tallest_px: float = 0.0
     """The box's greatest recent height, against which a fall shows."""
-    down: bool = False
+    sought_s: float = -math.inf
+    """When the picture was last turned to look for the person on the floor."""
     figure: Figure | None = None
     """Set for as long as the track may be scenery."""
+    twin: "Track | None" = None
+    """The track on whose box this one began, for as long as the two have not parted."""
     looks: list[Look] = field(default_factory=list)
     trail: dict[int, Place] = field(default_factory=dict)
     """By frame index, for the frames that are still held back."""
@@ -96,10 +100,10 @@ class Track:
                 self.trail[index] = replace(place, box=moved, seen=True)
         if self.blind_s:
             self._steer(self.last.box, box, elapsed_s)
-        self.last = Place(frame.time_s, box, True, True, detection.skeleton)
+        self.last = Place(frame.time_s, box, True, detection.score > 0, detection.skeleton)
         self.trail[frame.index] = self.last
         self.box, self.seen_s, self.blind_s = box, frame.time_s, 0.0
-        self.hits, self.misses = self.hits + 1, 0
+        self.misses = 0
 
     def _steer(self, start: Box, end: Box, elapsed_s: float) -> None:
         if elapsed_s <= 0:
