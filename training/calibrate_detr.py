@@ -20,7 +20,7 @@ from benchmarks.data import VIDEO
 from coopd.api import Floats, Image
 from coopd.models.detr.graph import Int8Graph
 from coopd.models.detr.network import RANGES_FILE, Detr
-from coopd.models.detr.positions import positions
+from coopd.models.detr.inputs import inputs
 from coopd.models.onnx_runtime import OnnxModel
 from coopd.sources.decode import read_frames
 
@@ -85,7 +85,7 @@ def main(weights: Path) -> None:
     model = load(graph)
     extremes = []
     for picture in pictures():
-        _, _, *maps = model.run(picture[None], positions((picture.shape[1], picture.shape[0])))
+        _, _, *maps = model.run(*inputs(picture))
         extremes.append([(values.min(), values.max()) for values in maps])
     # The mean of the pictures' extremes clips a few rare values for finer steps everywhere else.
     ranges = np.mean(extremes, axis=0, dtype=float).round(4).tolist()

@@ -1,12 +1,14 @@
 """The models that coopd knows: who makes each, under which licence, and how it is installed."""
 
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+
+EMBEDDER_CONVERTER = "coopd.models.embedder_export"
 
 
 @dataclass(frozen=True)
 class Release:
-    """A file as its maker publishes it."""
+    """A file as its maker publishes it, and the one place that it comes from."""
 
     file_name: str
     sha256: str | None
@@ -16,6 +18,7 @@ class Release:
     requirement: str | None = None
     """What to ask pip for, when the file is a wheel."""
     url: str | None = None
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Model:
     """The module that turns the maker's file into ONNX."""
     revision: int = 1
     """Raised whenever the converter's output changes, so that boxes build it again."""
+    extra: str | None = None
+    """coopd's optional dependency that the converter needs."""
     terms: str | None = None
     """What a user must be told before using it."""
 
@@ -56,6 +61,7 @@ DETR = Model(
         hub_repo="facebook/detr-resnet-50",
     ),
     converter="coopd.models.detr.network",
+    revision=2,
 )
 
 # The last release of the library that carries its models.
@@ -115,6 +121,49 @@ HAND = _mediapipe(
     "048edd3645c9bf7397d19a9f6e3a42957d6e414c9bea6598030a2e9b624156e6",
 )
 
+ARCFACE = Model(
+    "arcface",
+    "face embedding",
+    "non-commercial",
+    "InsightFace",
+    Release(
+        "buffalo_l.zip",
+        "80ffe37d8a5940d59a7384c201a2a38d4741f2f3c51eef46ebb28218a7b0ca2f",
+        288_621_354,
+        url="https://github.com/deepinsight/insightface/releases/download/v0.7/buffalo_l.zip",
+    ),
+    "w600k_r50.onnx",
+    "4c06341c33c2ca1f86781dab0e829f88ad5b64be9fba56e56bc9ebdefc619e43",
+    converter=EMBEDDER_CONVERTER,
+    terms="InsightFace licenses its weights for non-commercial research only.",
+)
+
+
+def yolo(name: str, release: Release) -> Model:
+    return Model(
+        name,
+        "people",
+        "AGPL-3.0",
+        "Ultralytics",
+        release,
+        converter="coopd.models.yolo_export",
+        extra="yolo",
+        terms="Ultralytics licenses its code and weights, and so what is exported from them, "
+        "under AGPL-3.0. Use in a closed product needs its enterprise licence.",
+    )
+
+
+def published_yolo(name: str, sha256: str | None = None) -> Model:
+    url = f"https://github.com/ultralytics/assets/releases/download/v8.4.0/{name}.pt"
+    return yolo(name, Release(f"{name}.pt", sha256, url=url))
+
+
+YOLO11N_POSE = published_yolo(
+    "yolo11n-pose", "869e83fcdffdc7371fa4e34cd8e51c838cc729571d1635e5141e3075e9319dc0"
+)
+
 BODY_MODELS = (BLAZEPOSE,)
 FACE_MODELS = (BLAZEFACE, BLAZEFACE_SHORT, FACEMESH, IRIS, PALM, HAND)
-CATALOGUE = {model.name: model for model in (DETR, *BODY_MODELS, *FACE_MODELS)}
+CATALOGUE = {
+    model.name: model for model in (DETR, *BODY_MODELS, *FACE_MODELS, YOLO11N_POSE, ARCFACE)
+}

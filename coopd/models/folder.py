@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from coopd.config.schema import Config
@@ -22,6 +23,11 @@ def model_file(config: Config, model: Model) -> Path:
     return file
 
 
+def lacking(config: Config, models: Iterable[Model]) -> list[Model]:
+    """Those that are missing or damaged."""
+    return [m for m in models if not is_intact(network_path(config.places.models_dir, m))]
+
+
 def network_path(models_dir: Path, model: Model) -> Path:
     """Where a model's network is or will be. Revisions lie side by side, so a rollback works."""
     name = "model.onnx" if model.converter else model.weights_name
@@ -40,7 +46,11 @@ def is_intact(file: Path) -> bool:
 
 
 def write_receipt(file: Path) -> None:
+    """Both files are on the disk when this returns, so a power cut cannot undo a pull."""
     file.with_name(RECEIPT).write_bytes(_receipt(file))
+    for path in (file, file.with_name(RECEIPT)):
+        with path.open("rb") as stream:
+            os.fsync(stream.fileno())
 
 
 def sha256(file: Path) -> str:

@@ -12,6 +12,9 @@ from coopd.models.cpus import available_cpus
 FATAL_ONLY = 4
 """Errors reach us as exceptions, so the library need not print them as well."""
 
+SLOWER_WHEN_FUSED = ["SkipLayerNormFusion"]
+"""That operator takes four times as long as the two that it replaces."""
+
 onnxruntime.set_default_logger_severity(FATAL_ONLY)
 
 
@@ -24,8 +27,12 @@ class OnnxModel:
         options.intra_op_num_threads = threads or available_cpus()
         # Idle threads would burn the time that the decoder and the other networks need.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A memory plan for each picture size would cost 35 MB and save no time.
+        options.enable_mem_pattern = False
         try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_WHEN_FUSED
+            )
         except Exception as error:  # The library's exceptions share no narrower base.
             raise CoopdError(f"{path}: not an ONNX model that can be run: {error}") from error
         self.input_shapes: list[list[int | None]] = [

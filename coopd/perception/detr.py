@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from coopd.api import Box, Detection, Frame, Search
-from coopd.models.detr.positions import positions
+from coopd.api import Detection, Frame, Search
+from coopd.models.detr.inputs import inputs
 from coopd.models.onnx_runtime import OnnxModel
+from coopd.perception.suppression import distinct_boxes
 
-MIN_SCORE = 0.1
+MIN_SCORE = 0.3
 
 
 class DetrDetector:
-    confident_score = 0.8
+    confident_score = 0.9
     passes_per_s = 2.0
 
     def __init__(self, file: Path, threads: int | None) -> None:
@@ -21,11 +22,9 @@ class DetrDetector:
         width, height = frame.size
         scale = search.side_px / max(frame.size)
         size = max(1, round(width * scale)), max(1, round(height * scale))
-        scores, boxes = self._model.run(frame.rgb(size)[None], positions(size))
+        scores, boxes = self._model.run(*inputs(frame.rgb(size)))
         boxes_px = boxes[0] * (width, height, width, height)
-        found = [
-            Detection(Box.around((x, y), w, h).clipped(frame.size), score)
-            for score, (x, y, w, h) in zip(scores[0].tolist(), boxes_px.tolist(), strict=True)
-            if score >= MIN_SCORE
+        return [
+            Detection(box.clipped(frame.size), float(scores[0, query]))
+            for query, box in distinct_boxes(boxes_px, scores[0], MIN_SCORE)
         ]
-        return sorted(found, key=lambda detection: -detection.score)

@@ -1,7 +1,7 @@
 """DETR's layers, from `facebook/detr-resnet-50`. Run as `python -m ... WEIGHTS OUTPUT`.
 
-The graph takes an RGB picture of any size as bytes, with `positions` for that size. It gives each
-query's person score, and its box as centre and size in fractions of the picture.
+The graph takes what `inputs.py` makes of a picture of any size. It gives each query's person
+score, and its box as centre and size in fractions of the picture.
 """
 
 import json
@@ -38,12 +38,12 @@ class Detr:
         self._graph = graph
         self._weight = weight
 
-    def write(self, decoder_layers: int = LAYERS) -> None:
+    def write(self) -> None:
         graph = self._graph
-        picture = graph.input("picture", TensorProto.UINT8, [1, "height", "width", 3])
+        picture = graph.input("picture", TensorProto.UINT8, [1, "height", "width", 4])
         positions = graph.input("positions", TensorProto.FLOAT, [1, "cells", WIDTH])
         memory = self._encoder(self._backbone(picture), positions)
-        self._heads(self._decoder(memory, positions, decoder_layers))
+        self._heads(self._decoder(memory, positions))
 
     def _backbone(self, picture: str) -> str:
         """ResNet-50, as one row of features for each cell of 32 pixels."""
@@ -62,6 +62,8 @@ class Detr:
         weight, bias = self._folded("conv1", "bn1")
         weight = weight / PIXEL_STD[:, None, None]
         bias = bias + (weight.sum(axis=(2, 3), dtype=float) * (PADDING_GREY - PIXEL_MEAN)).sum(1)
+        # The fast kernel needs channels in fours, so the picture has one that counts for nothing.
+        weight = np.pad(weight, [(0, 0), (0, 1), (0, 0), (0, 0)])
         planes = self._graph.op("Transpose", picture, perm=[0, 3, 1, 2])
         x = self._graph.from_bytes(planes, zero=PADDING_GREY)
         return self._graph.conv(x, weight, bias.astype(np.float32), 2, "conv1", relu=True)
@@ -97,20 +99,19 @@ class Detr:
             x = self._feed_forward(x, at)
         return x
 
-    def _decoder(self, memory: str, positions: str, layers: int) -> str:
+    def _decoder(self, memory: str, positions: str) -> str:
         """The first self-attention has only constant inputs, so it is folded away on loading."""
         graph = self._graph
         embeddings = self._weight("model.query_position_embeddings.weight")[None]
         queries, x = graph.constant(embeddings), graph.constant(np.zeros_like(embeddings))
         keys = graph.op("Add", memory, positions)
-        for layer in range(layers):
+        for layer in range(LAYERS):
             at = f"model.decoder.layers.{layer}"
             placed = graph.op("Add", x, queries)
             x = self._attend(x, placed, placed, x, f"{at}.self_attn")
             x = self._attend(x, graph.op("Add", x, queries), keys, memory, f"{at}.encoder_attn")
             x = self._feed_forward(x, at)
-        norm = self._parameters("model.decoder.layernorm")
-        return graph.op("LayerNormalization", x, *norm, epsilon=EPSILON)
+        return self._norm(x, "model.decoder.layernorm")
 
     def _attend(self, x: str, query: str, key: str, value: str, at: str) -> str:
         inputs = {"q": query, "k": key, "v": value}
@@ -123,8 +124,10 @@ class Detr:
         return self._add_norm(x, self._linear(hidden, f"{at}.fc2"), f"{at}.final_layer_norm")
 
     def _add_norm(self, x: str, change: str, at: str) -> str:
-        inputs = change, x, *self._parameters(at)
-        return self._graph.op("SkipLayerNormalization", *inputs, epsilon=EPSILON, domain=CONTRIB)
+        return self._norm(self._graph.op("Add", x, change), at)
+
+    def _norm(self, x: str, at: str) -> str:
+        return self._graph.op("LayerNormalization", x, *self._parameters(at), epsilon=EPSILON)
 
     def _heads(self, x: str) -> None:
         """In floats: they are cheap, and a box's edge would show a byte's rounding."""

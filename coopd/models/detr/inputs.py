@@ -1,20 +1,27 @@
-"""DETR's sine position embedding, which depends on nothing but the picture's size."""
+"""What the DETR graph takes."""
 
 import functools
 import math
 
+import cv2
 import numpy as np
 
-from coopd.api import Floats, Size
+from coopd.api import Floats, Image, Size
 
 CELL_PX = 32
 WAVES = 64
 TEMPERATURE = 10_000
 
 
+def inputs(picture: Image) -> tuple[Image, Floats]:
+    height, width, _ = picture.shape
+    rgba = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA), np.uint8)
+    return rgba[None], _positions((width, height))
+
+
 @functools.lru_cache(maxsize=8)
-def positions(size: Size) -> Floats:
-    """1 x cells x 256: each cell's row as sines and cosines, then its column likewise."""
+def _positions(size: Size) -> Floats:
+    """The sine embedding, 1 x cells x 256: each cell's row, then its column."""
     columns, rows = (math.ceil(side / CELL_PX) for side in size)
     shares = (np.indices((rows, columns)).transpose(1, 2, 0) + 1) / (rows, columns)
     angles = 2 * np.pi * shares[..., None] / TEMPERATURE ** (np.arange(WAVES) / WAVES)
