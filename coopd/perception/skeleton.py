@@ -1,0 +1,130 @@
+"""Skeletons from MediaPipe's BlazePose, which must be shown a person centred and head up.
+
+It answers whatever it is shown, often with confidence. So several regions are tried, likeliest
+first, and an answer counts only as far as it fills the person's box.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from coopd.api import Box, Floats, Frame, Person, Size, Skeleton
+from coopd.api.body import MIN_CONFIDENCE
+from coopd.config.schema import Config
+from coopd.models.catalogue import BLAZEPOSE
+from coopd.models.folder import model_file
+from coopd.models.lite_runtime import LiteModel
+from coopd.perception.region import Region, direction_rad
+
+BODY_POINTS = 33
+COCO_POINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
+HIPS, CROWN = 33, 34
+"""Two further points, with which the network says where it would like its next region."""
+
+MARGIN = 1.25
+"""How much larger than the body the network's regions were in training."""
+FLESH = 0.04
+"""How far a body reaches past its landmarks, as a share of the region's side."""
+BUST_WIDTH = 0.32
+"""The width of shoulders and arms, as a share of stature."""
+MIN_SIDE_PX = 32
+
+GOOD_FIT = 0.65
+"""An answer that fills the box this well ends the search."""
+MIN_FIT = 0.45
+MEMORY_S = 0.5
+"""How long the last region stays a good guess, and a failed search is not worth repeating."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Answer:
+    skeleton: Skeleton
+    fit: float
+    next_region: Region
+
+
+@dataclass
+class _LastLook:
+    time_s: float = -math.inf
+    region: Region | None = None
+    """Relative to the box's centre; `None` if nothing was found."""
+
+
+class SkeletonReader:
+    def __init__(self, config: Config) -> None:
+        self._model = LiteModel(model_file(config, BLAZEPOSE))
+
+    def read(self, person: Person) -> Skeleton | None:
+        """The person's skeleton, or `None` if the network finds none that fits their box."""
+        frame, box = person.frame, person.box.clipped(person.frame.size)
+        if max(box.width, box.height) < MIN_SIDE_PX or not box.area:
+            return None
+        regions = list(guess_regions(box, frame.size))
+        last = person.passage.state(_LastLook)
+        x, y = box.centre
+        if frame.time_s - last.time_s < MEMORY_S:
+            if last.region is None:
+                return None
+            regions.insert(0, _moved(last.region, x, y))
+        answer = self._search(frame, box, regions)
+        last.time_s = frame.time_s
+        last.region = _moved(answer.next_region, -x, -y) if answer else None
+        return answer.skeleton if answer else None
+
+    def _search(self, frame: Frame, box: Box, regions: list[Region]) -> _Answer | None:
+        answers = []
+        for region in regions:
+            answers.append(self._look(frame, box, region))
+            if answers[-1].fit >= GOOD_FIT:
+                return answers[-1]
+        best = max(answers, key=lambda answer: answer.fit)
+        if not best.fit:
+            return None
+        # A true answer survives a second look in the region that it asks for. Nonsense drifts.
+        second = self._look(frame, box, best.next_region)
+        return second if second.fit >= MIN_FIT else None
+
+    def _look(self, frame: Frame, box: Box, region: Region) -> _Answer:
+        size = self._model.input_shape[1]
+        outputs = self._model.run(region.cut(frame.rgb(), size) / np.float32(255))
+        rows = outputs["Identity"].reshape(-1, 5)  # x, y, depth, visibility, presence
+        points = region.to_picture(rows[:, :2], size)
+        inside = ((points >= 0) & (points <= frame.size)).all(axis=1)
+        confidence = expit(rows[:, 3:].min(axis=1)) * inside
+        reach = float(np.linalg.norm(points[CROWN] - points[HIPS]))
+        next_region = Region(
+            (float(points[HIPS, 0]), float(points[HIPS, 1])),
+            max(2 * reach * MARGIN, MIN_SIDE_PX),
+            direction_rad(points[HIPS], points[CROWN]) + math.pi / 2,
+        )
+        shown = points[:BODY_POINTS][((confidence >= MIN_CONFIDENCE) | ~inside)[:BODY_POINTS]]
+        fit = 0.0
+        if outputs["Identity_1"].item() >= MIN_CONFIDENCE and len(shown):
+            fit = _outline(shown, FLESH * next_region.side).clipped(frame.size).iou(box)
+        return _Answer(Skeleton(points[COCO_POINTS], confidence[COCO_POINTS]), fit, next_region)
+
+
+def guess_regions(box: Box, size: Size) -> Iterator[Region]:
+    """Where the body in a box may be: whole and upright, cut off below, or lying either way."""
+    whole = Region(box.centre, MARGIN * max(box.width, box.height))
+    stature = box.width / BUST_WIDTH
+    bust = Region((box.centre[0], box.y1 + stature / 2), MARGIN * stature)
+    if stature < box.height:
+        yield whole
+    elif box.y2 > 0.98 * size[1]:
+        yield from (bust, whole)
+    else:
+        yield from (whole, bust)
+    if box.width > box.height:
+        yield from (replace(whole, angle_rad=turn * math.pi / 2) for turn in (1, -1))
+
+
+def _outline(points: Floats, pad: float) -> Box:
+    return Box(*(points.min(axis=0) - pad).tolist(), *(points.max(axis=0) + pad).tolist())
+
+
+def _moved(region: Region, dx: float, dy: float) -> Region:
+    return replace(region, centre=(region.centre[0] + dx, region.centre[1] + dy))

@@ -1,0 +1,60 @@
+"""Abnormal walk: a torso that leans, or one arm that swings much less than the other."""
+
+import math
+from collections import deque
+from statistics import median
+
+import numpy as np
+
+from coopd.api import Skeleton
+from coopd_plugins.gait.limbs import torso_tilt_deg, wrist_offsets
+from coopd_plugins.gait.settings import GaitSettings
+
+SAMPLES = 8
+MIN_SAMPLES = 5
+"""Enough to span a whole swing of the arms."""
+REST_S = 20.0
+"""Between rounds of samples, unless events are wanted."""
+MIN_SWING = 0.15
+"""In torso lengths. Under this, neither arm swings, and the difference is the model's jitter."""
+
+
+class Carriage:
+    """How a passage carries itself while walking, from a sparse sample of skeletons."""
+
+    def __init__(self) -> None:
+        self._tilts_deg: deque[float] = deque(maxlen=SAMPLES)
+        self._wrists: deque[tuple[complex, complex]] = deque(maxlen=SAMPLES)
+        self._looks = 0
+        self.looked_s = -math.inf
+        self.lean_deg: float | None = None
+        self.arm_asymmetry: float | None = None
+
+    def is_resting(self, now_s: float) -> bool:
+        return self._looks % SAMPLES == 0 and now_s - self.looked_s < REST_S
+
+    def add(self, skeleton: Skeleton | None, now_s: float) -> None:
+        self._looks += 1
+        self.looked_s = now_s
+        if skeleton is None:
+            return
+        if (tilt_deg := torso_tilt_deg(skeleton)) is not None:
+            self._tilts_deg.append(tilt_deg)
+        if wrists := wrist_offsets(skeleton):
+            self._wrists.append(wrists)
+        if len(self._tilts_deg) >= MIN_SAMPLES:
+            self.lean_deg = median(self._tilts_deg)
+        if len(self._wrists) >= MIN_SAMPLES:
+            less, more = sorted(np.std(self._wrists, axis=0).tolist())
+            self.arm_asymmetry = 1 - less / more if more > MIN_SWING else None
+
+    def faults(self, settings: GaitSettings) -> list[str]:
+        measures = {
+            "torso_lean": (self.lean_deg, settings.abnormal_lean_deg),
+            "arm_asymmetry": (self.arm_asymmetry, settings.abnormal_arm_asymmetry),
+        }
+        return [name for name, (value, limit) in measures.items() if value and value > limit]
+
+    def readings(self) -> dict[str, float | None]:
+        measures = {"lean_deg": self.lean_deg, "arm_asymmetry": self.arm_asymmetry}
+        return {name: value and round(value, 2) for name, value in measures.items()}
