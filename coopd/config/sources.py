@@ -94,4 +94,10 @@ class SourceConfig(Settings):
 
     def view(self, name: str) -> View:
         zones = tuple(zone.zone(zone_name) for zone_name, zone in self.zones.items())
-        return View(name, zones, self.fov_deg, self.camera_pitch_deg)
+        return View(
+            name,
+            zones,
+            self.fov_deg,
+            self.camera_pitch_deg,
+            fov_stated="fov_deg" in self.model_fields_set,
+        )

@@ -1,12 +1,14 @@
 """What a file is, without decoding it: its content, its length and when it was filmed."""
 
 import hashlib
+import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 from zoneinfo import ZoneInfo
 
 from coopd.config.sources import SourceConfig, name_regex
@@ -19,9 +21,13 @@ from coopd.sources.container import (
 )
 from coopd.sources.timeline import Timeline
 
-Basis = Literal["name", "container", "modified"]
+Basis = Literal["name", "container", "mtime"]
 
 CHUNK_BYTES = 1 << 20
+SAMPLE_AT, SAMPLE_BYTES = 256 << 10, 4096
+"""Past any header, which a recorder rewrites when it closes the file."""
+PADDING_VALUES = 64
+"""A sample with fewer different bytes is padding, which unrelated files share."""
 FIRST_TRUE_YEAR = 1990
 """Muxers that do not know the time write their epoch: 1904 or 1970."""
 
@@ -36,12 +42,18 @@ class Footage:
     time_basis: Basis
 
 
-def describe(path: Path, source: SourceConfig | None = None) -> Footage:
-    """Reads the file through, so a bad one raises `BadVideoError` before any analysis."""
+def describe(
+    path: Path, source: SourceConfig | None = None, tick: Callable[[], None] = lambda: None
+) -> Footage:
+    """Reads the file through, so a bad one raises `BadVideoError` before any analysis.
+
+    `tick` is called all along, as a sign of life.
+    """
     with open_video(path) as stream:
         timeline = Timeline(interval_s(stream), MAX_FILE_GAP_S)
         frames, last_s = 0, 0.0
         for packet in packets(stream):
+            tick()
             if packet.size and not packet.is_discard:
                 stamp_s = None if packet.dts is None else float(packet.dts * packet.time_base)
                 frames, last_s = frames + 1, timeline.place(stamp_s)
@@ -50,18 +62,30 @@ def describe(path: Path, source: SourceConfig | None = None) -> Footage:
         duration_s = last_s + interval_s(stream)
         created = stream.container.metadata.get("creation_time", "")
         when = _started_at(path, source, created, duration_s)
-        return Footage(fingerprint(path), duration_s, frames, *when)
+        return Footage(fingerprint(path, tick), duration_s, frames, *when)
 
 
-def fingerprint(path: Path, length: int | None = None) -> str:
-    """The SHA-256 of a file, or of its first bytes."""
+def fingerprint(path: Path, tick: Callable[[], None] = lambda: None) -> str:
+    """The file's SHA-256, then the place and hash of a sample for `grew_from`."""
     digest = hashlib.sha256()
-    left = path.stat().st_size if length is None else length
     with path.open("rb") as file:
-        while chunk := file.read(min(left, CHUNK_BYTES)):
+        while chunk := file.read(CHUNK_BYTES):
             digest.update(chunk)
-            left -= len(chunk)
-    return digest.hexdigest()
+            tick()
+        offset = min(file.tell() // 2, SAMPLE_AT)
+        return f"{digest.hexdigest()}:{offset}:{_sample(file, offset)}"
+
+
+def grew_from(path: Path, earlier: str) -> bool:
+    """Whether an earlier fingerprint was of this same recording, while it was being written."""
+    _, offset, sample = earlier.split(":")
+    with path.open("rb") as file:
+        return sample != "" and sample == _sample(file, int(offset))
+
+
+def _sample(file: BinaryIO, offset: int) -> str:
+    data = os.pread(file.fileno(), min(SAMPLE_BYTES, offset), offset)
+    return hashlib.sha256(data).hexdigest()[:12] if len(set(data)) >= PADDING_VALUES else ""
 
 
 def time_in_name(path: Path, pattern: str, time_zone: str) -> datetime | None:
@@ -86,4 +110,4 @@ def _started_at(
         if stated.year >= FIRST_TRUE_YEAR:
             return stated.replace(tzinfo=stated.tzinfo or UTC).astimezone(UTC), "container"
     modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-    return modified - timedelta(seconds=duration_s), "modified"
+    return modified - timedelta(seconds=duration_s), "mtime"

@@ -1,0 +1,60 @@
+"""`coopd run`: the daemon."""
+
+import ctypes
+import os
+import signal
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coopd.cli.options import ConfigOption
+from coopd.errors import CoopdError
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    watch: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="Also watch this folder for videos.")
+    ] = None,
+    camera: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="Also watch this camera: RTSP, HTTP or /dev/videoN."),
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Watch cameras and folders until stopped. SIGHUP reloads the configuration."""
+    _hide_from_process_list(camera or [])
+    # Until the supervisor has its own handlers, there is nothing to wind down or reload.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    from coopd.cli.models import ensure_models
+    from coopd.daemon import systemd
+    from coopd.daemon.settings import read_settings
+    from coopd.daemon.supervisor import Supervisor
+
+    for folder in watch or []:
+        if not folder.is_dir():
+            raise CoopdError(f"{folder} is not a folder; make it first")
+    read = partial(read_settings, config, watch or [], camera or [])
+    settings = read()
+    if not systemd.is_service():
+        ensure_models(settings.config)
+    systemd.set_up_logging()
+    Supervisor(settings, read).run()
+
+
+def _hide_from_process_list(urls: list[str]) -> None:
+    """Overwrite the URLs in this process's arguments, which any user can read with `ps`."""
+    if not urls:
+        return
+    arguments = Path("/proc/self/cmdline").read_bytes()
+    for url in sorted(map(os.fsencode, urls), key=len, reverse=True):
+        arguments = arguments.replace(url, b"*" * len(url))
+    first = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "program_invocation_name")
+    ctypes.memmove(first, arguments, len(arguments))

@@ -1,0 +1,90 @@
+"""`coopd status`: is the daemon running, and how is each source doing?"""
+
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import typer
+from rich.text import Text
+
+from coopd.cli.options import ConfigOption, FormatOption
+from coopd.cli.output import Column, Format, Row, console, show
+from coopd.config.locate import locate
+from coopd.text import printable
+
+app = typer.Typer()
+
+STYLES = {"offline": "red", "stalled": "red", "degraded": "yellow", "overloaded": "yellow"}
+
+
+def _note(source: Row) -> str:
+    figures = source["figures"]
+    notes = [source["problem"]]
+    if source["state"] == "overloaded":
+        notes.append(f"the box cannot keep up: looking at {figures['pace']:.0%} of the usual rate")
+    if source["file"]:
+        notes.append(f"{Path(source['file']).name} {figures['progress'] or 0:.0%}")
+    if source["files_waiting"]:
+        notes.append(f"{source['files_waiting']} waiting")
+    notes += [
+        f"{name} failed: {plugin['last_fault']}"
+        for name, plugin in figures["plugins"].items()
+        if plugin["faults"]
+    ]
+    return "; ".join(filter(None, notes))
+
+
+def _figure(title: str, name: str) -> Column:
+    return Column(title, lambda source: source["figures"][name], numeric=True)
+
+
+COLUMNS = (
+    Column("Source", "name"),
+    Column("Address", "address"),
+    Column("State", lambda source: Text(source["state"], STYLES.get(source["state"], "green"))),
+    _figure("People", "people_in_view"),
+    _figure("fps", "fps"),
+    _figure("Lag s", "lag_s"),
+    _figure("Dropped", "dropped_frames"),
+    Column("Note", _note),
+)
+
+
+@app.command()
+def status(config: ConfigOption = None, form: FormatOption = Format.TABLE) -> None:
+    """Show whether the daemon is running, how each source is doing, and what is stored."""
+    from coopd.daemon.control import snapshot
+    from coopd.store import queries
+    from coopd.store.database import reading
+
+    state_dir = locate(config).state_dir
+    live = snapshot(state_dir)
+    with reading(state_dir) as db:
+        stored = queries.totals(db)
+    row: dict[str, Any] = {
+        "running": live is not None,
+        "state_dir": str(state_dir),
+        **(asdict(live) if live else {"sources": []}),
+        "stored": stored,
+    }
+    if form is Format.TABLE:
+        _show_for_people(row)
+    else:
+        show([row], (), form)
+
+
+def _show_for_people(row: Row) -> None:
+    if row["running"]:
+        uptime = timedelta(seconds=round(row["uptime_s"]))
+        console.print(f"coopd is running as process {row['pid']}, up {uptime}.")
+    else:
+        console.print("coopd is not running. Start it with `coopd run`.")
+    for key, title in ("reload_error", "Reload refused"), ("store_error", "Results held back"):
+        if row.get(key):
+            console.print(printable(f"{title}: {row[key]}"), style="red")
+    if row["sources"]:
+        show(row["sources"], COLUMNS, Format.TABLE)
+    stored = row["stored"]
+    counts = f"{stored['events']} events and {stored['passages']} passages"
+    console.print(printable(f"{counts} are stored in {row['state_dir']}"), soft_wrap=True)

@@ -1,0 +1,145 @@
+"""How commands reach the store's writer: through the daemon's socket, or else under the lock."""
+
+import inspect
+import os
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, cast, get_type_hints
+
+from coopd.daemon.channel import Channel, checked
+from coopd.daemon.snapshot import Snapshot
+from coopd.errors import CoopdError
+from coopd.records import Record
+from coopd.store.entries import Erased, Erasure, FileEntry, Stored, Stream
+from coopd.store.errors import StoreInUseError
+
+SOCKET = "coopd.sock"
+STATUS_WAIT_S = 10.0
+LOCK_WAIT_S = 30.0
+"""Another command may be storing its results, or the daemon may be starting."""
+
+
+class Operations(Protocol):
+    """The methods of `Writer` that a command may call. These types check what the socket gets."""
+
+    def save_file(self, stream: Stream, records: list[Record]) -> Stored: ...
+
+    def files(self, source: str | None = None) -> list[FileEntry]: ...
+
+    def note_files(self, entries: list[FileEntry]) -> None: ...
+
+    def erase(self, erasure: Erasure, /) -> Erased: ...
+
+    def mark_false_alarm(self, event_id: int, false_alarm: bool) -> None: ...
+
+
+OPERATIONS = {name: method for name, method in vars(Operations).items() if name[0] != "_"}
+
+
+@dataclass(frozen=True)
+class Request:
+    operation: str
+    arguments: list[Any]
+
+
+@dataclass(frozen=True)
+class Reply:
+    result: Any = None
+    error: str | None = None
+
+
+class NotRunningError(CoopdError):
+    """No daemon is listening."""
+
+
+@contextmanager
+def writing(state_dir: Path, holder: str) -> Iterator[Operations]:
+    """The writer's operations. Leave soon: while this holds the lock, no daemon can start."""
+    deadline = time.monotonic() + LOCK_WAIT_S
+    while not is_running(state_dir):
+        from coopd.store.writer import Writer
+
+        try:
+            writer = Writer(state_dir, holder)
+        except StoreInUseError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+        else:
+            with writer:
+                yield writer
+            return
+    yield cast(Operations, _Remote(state_dir))
+
+
+def is_running(state_dir: Path) -> bool:
+    try:
+        with _connected(state_dir):
+            return True
+    except NotRunningError:
+        return False
+
+
+def snapshot(state_dir: Path) -> Snapshot | None:
+    """The daemon's state, or `None` if it is not running."""
+    try:
+        result = _ask(state_dir, Request("status", []), STATUS_WAIT_S)
+    except NotRunningError:
+        return None
+    return cast(Snapshot, checked(Snapshot, result))
+
+
+@contextmanager
+def socket_address(state_dir: Path) -> Iterator[str]:
+    """A name for the socket that fits the kernel's 108 bytes, however deep the folder is."""
+    folder = os.open(state_dir, os.O_PATH | os.O_DIRECTORY)
+    try:
+        yield f"/proc/self/fd/{folder}/{SOCKET}"
+    finally:
+        os.close(folder)
+
+
+@dataclass(frozen=True)
+class _Remote:
+    state_dir: Path
+
+    def __getattr__(self, name: str) -> Any:
+        method = OPERATIONS[name]
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            bound = inspect.signature(method).bind(self, *args, **kwargs)
+            result = _ask(self.state_dir, Request(name, list(bound.args[1:])))
+            return checked(get_type_hints(method)["return"], result)
+
+        return call
+
+
+def _ask(state_dir: Path, request: Request, wait_s: float | None = None) -> Any:
+    with _connected(state_dir) as channel:
+        try:
+            channel.send(request)
+            reply: Reply = channel.receive(Reply, wait_s)
+        except (ConnectionError, TimeoutError) as error:
+            raise CoopdError("the daemon did not answer; see its log, then try again") from error
+    if reply.error is not None:
+        raise CoopdError(reply.error)
+    return reply.result
+
+
+@contextmanager
+def _connected(state_dir: Path) -> Iterator[Channel]:
+    with socket.socket(socket.AF_UNIX) as connection:
+        try:
+            with socket_address(state_dir) as address:
+                connection.connect(address)
+        except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError) as error:
+            raise NotRunningError("the daemon has stopped; run the command again") from error
+        except PermissionError as error:
+            raise CoopdError(
+                f"you may not use {state_dir}; join the group that owns it, then log in again"
+            ) from error
+        yield Channel(connection)

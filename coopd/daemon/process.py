@@ -1,0 +1,103 @@
+"""The daemon's hold on one worker process."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import IO, Any
+
+from coopd.daemon.channel import Channel
+from coopd.daemon.messages import Report
+
+log = logging.getLogger(__name__)
+
+TICK_S = 0.25
+SUSPECT_BYTES = 128
+MAX_LINE_BYTES = 4096
+EXIT_WAIT_S = 1.0
+WITHHELD = {"NOTIFY_SOCKET", "WATCHDOG_USEC", "http_proxy"}
+"""Only the daemon speaks to systemd, and FFmpeg would send a camera's traffic to a proxy."""
+
+
+class WorkerLostError(Exception):
+    """The worker crashed or hung. The message says which."""
+
+
+class WorkerProcess:
+    """It dies with the thread that made it, so that thread must also `close` it."""
+
+    def __init__(self, label: str, masked: Callable[[str], str]) -> None:
+        self.silent_s = 0.0
+        """Counted in ticks, so that a box that was suspended does not wake up "hung"."""
+        self._socket, theirs = socket.socketpair()
+        self._channel = Channel(self._socket)
+        self._suspect = os.memfd_create("suspect")
+        os.ftruncate(self._suspect, SUSPECT_BYTES)
+        inherited = theirs.fileno(), self._suspect
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "coopd.daemon.worker", *map(str, inherited)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=inherited,
+                env={name: value for name, value in os.environ.items() if name not in WITHHELD},
+                process_group=0,  # Ctrl-C is for the daemon, which stops its workers in order.
+            )
+        self.pid = self._process.pid
+        output = self._process.stdout
+        threading.Thread(target=_relay, args=[output, label, masked], daemon=True).start()
+
+    def send(self, order: object) -> None:
+        try:
+            self._channel.send(order)
+        except ConnectionError:
+            raise WorkerLostError(self._fate()) from None
+
+    def receive(self, patience_s: float) -> Any:
+        """The next report, or `None` after a tick without one."""
+        try:
+            report = self._channel.receive(Report, TICK_S)
+        except TimeoutError:
+            self.silent_s += TICK_S
+            if self.silent_s >= patience_s:
+                raise WorkerLostError(f"hung for {patience_s:g} s") from None
+            return None
+        except ConnectionAbortedError as error:
+            raise WorkerLostError(f"found too much: {error}") from None
+        except ConnectionError:
+            raise WorkerLostError(self._fate()) from None
+        self.silent_s = 0.0
+        return report
+
+    def suspect(self) -> str:
+        """The plugin or model that the worker was last inside, if it was in one."""
+        return os.pread(self._suspect, SUSPECT_BYTES, 0).strip(b" \0").decode(errors="replace")
+
+    def terminate(self) -> None:
+        self._process.terminate()
+
+    def close(self) -> None:
+        """One that is stuck in the kernel, on a dead mount, is left to die when it can."""
+        self._process.kill()
+        self._fate()
+        self._socket.close()
+        os.close(self._suspect)
+
+    def _fate(self) -> str:
+        try:
+            status = self._process.wait(EXIT_WAIT_S)
+        except subprocess.TimeoutExpired:
+            return "stopped answering"
+        return f"died ({signal.strsignal(-status)})" if status < 0 else f"exited ({status})"
+
+
+def _relay(output: IO[bytes], label: str, masked: Callable[[str], str]) -> None:
+    """All that a worker prints, native libraries included, goes to the log without passwords."""
+    with output:
+        while line := output.readline(MAX_LINE_BYTES):
+            log.info("%s: %s", label, masked(os.fsdecode(line).rstrip()))

@@ -1,0 +1,178 @@
+"""The daemon's main process: it holds the writer and the runners, and answers to signals.
+
+It loads no plugin and no model. The main thread never waits for the store, so that SIGTERM and the
+watchdog work whatever else is stuck.
+"""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from coopd.daemon import systemd
+from coopd.daemon.camera_runner import CameraRunner
+from coopd.daemon.file_runner import FileRunner
+from coopd.daemon.keeper import Keeper, StoppedError
+from coopd.daemon.process import TICK_S, WorkerProcess
+from coopd.daemon.runner import Runner, load
+from coopd.daemon.server import serving
+from coopd.daemon.settings import RunSettings
+from coopd.daemon.snapshot import Snapshot
+from coopd.errors import CoopdError
+from coopd.models.cpus import available_cpus
+from coopd.store.writer import Writer
+
+log = logging.getLogger(__name__)
+
+STOP_S = 7.0
+"""After this the process just exits. The next start closes whatever was left open."""
+UPKEEP_S = 60.0
+STUCK_S = 900.0
+"""Upkeep needs the writer. If it has not had it for this long, the daemon itself is hung."""
+
+
+class Supervisor:
+    def __init__(self, settings: RunSettings, reread: Callable[[], RunSettings]) -> None:
+        self._settings, self._reread = settings, reread
+        self._runners: list[Runner] = []
+        self._stopping = threading.Event()
+        self._stop_asked = self._reload_asked = False
+        self._reload_error: str | None = None
+        self._failure: BaseException | None = None
+        self._started = self._last_upkeep = time.monotonic()
+
+    def run(self) -> None:
+        """Returns after SIGTERM or SIGINT. Raises `CoopdError` if it cannot start or go on."""
+        # Handlers set plain flags: one that took a lock could deadlock the thread it interrupts.
+        for number in signal.SIGTERM, signal.SIGINT:
+            signal.signal(number, lambda *_: setattr(self, "_stop_asked", True))
+        signal.signal(signal.SIGHUP, lambda *_: setattr(self, "_reload_asked", True))
+        threading.excepthook = lambda failure: setattr(self, "_failure", failure.exc_value)
+
+        with Writer(self._settings.config.places.state_dir, "coopd run") as writer:
+            self._keeper = Keeper(writer)
+            with serving(writer, self._snapshot, self._rescan):
+                manager = threading.Thread(target=self._manage, name="manager", daemon=True)
+                manager.start()
+                self._keep_watch()
+                self._stop(manager)
+        if self._failure:
+            raise self._failure
+
+    def _keep_watch(self) -> None:
+        while not (self._stop_asked or self._failure):
+            is_stuck = time.monotonic() - self._last_upkeep > STUCK_S and not self._keeper.error
+            if not is_stuck and not any(runner.is_stalled for runner in self._runners):
+                systemd.notify("WATCHDOG=1")
+            time.sleep(systemd.ping_interval_s())
+
+    def _stop(self, manager: threading.Thread) -> None:
+        systemd.notify("STOPPING=1")
+        log.info("stopping")
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(1 if self._failure else 0))
+        signal.setitimer(signal.ITIMER_REAL, STOP_S)
+        self._stopping.set()
+        for runner in self._runners:
+            runner.stopping.set()
+        manager.join()
+
+    def _manage(self) -> None:
+        try:
+            with suppress(StoppedError):
+                self._start()
+                while True:
+                    self._upkeep()
+                    while time.monotonic() - self._last_upkeep < UPKEEP_S:
+                        self._pause()
+                        if self._reload_asked:
+                            self._reload()
+        finally:
+            _retire(self._runners)
+
+    def _start(self) -> None:
+        self._adopt(self._settings)
+        while not all(runner.has_loaded for runner in self._runners):
+            self._pause()
+            for runner in self._runners:
+                if runner.load_error and not runner.has_loaded:
+                    raise CoopdError(runner.load_error)
+        for source in self._snapshot().sources:
+            log.info("%s: watching %s", source.name, source.address)
+        log.info("ready")
+        self._announce()
+
+    def _upkeep(self) -> None:
+        privacy = self._settings.config.privacy
+        self._keeper.persist(lambda writer: writer.maintain(privacy), self._stopping)
+        self._last_upkeep = time.monotonic()
+
+    def _reload(self) -> None:
+        """Nothing changes unless a worker can load the whole new configuration."""
+        self._reload_asked = False
+        systemd.notify_reloading()
+        try:
+            settings = self._reread()
+            if settings.config.places.state_dir != self._settings.config.places.state_dir:
+                raise CoopdError("a new state_dir takes a restart")
+            with closing(WorkerProcess("reload", settings.masked)) as trial:
+                load(trial, settings.setup(list(settings.config.sources), threads=1), self._pause)
+        except CoopdError as error:
+            self._reload_error = str(error)
+            log.error("the old configuration stays in force: %s", error)
+        else:
+            self._adopt(settings)
+            self._reload_error = None
+            log.info("configuration reloaded")
+        self._announce()
+
+    def _adopt(self, settings: RunSettings) -> None:
+        """Start the runners that the settings call for, keeping those that they do not change."""
+        cpus, cameras = available_cpus(), len(settings.cameras)
+        wanted: list[Runner] = [
+            CameraRunner(source, max(1, cpus // cameras), settings, self._keeper)
+            for source in settings.cameras
+        ]
+        if settings.folders:
+            wanted.append(FileRunner(max(1, cpus - cameras), settings, self._keeper))
+        old = self._runners
+        runners = [next((each for each in old if each.can_stay(new)), new) for new in wanted]
+        _retire([runner for runner in old if runner not in runners])
+        for runner in runners:
+            if runner not in old:
+                runner.thread.start()
+        self._settings, self._runners = settings, runners
+
+    def _pause(self) -> None:
+        if self._stopping.wait(TICK_S):
+            raise StoppedError
+
+    def _announce(self) -> None:
+        refusal = f"; reload refused: {self._reload_error}" if self._reload_error else ""
+        names = ", ".join(self._settings.config.sources)
+        systemd.notify("READY=1", f"STATUS=Watching {names}{refusal}")
+
+    def _rescan(self) -> None:
+        for runner in self._runners:
+            if isinstance(runner, FileRunner):
+                runner.rescan()
+
+    def _snapshot(self) -> Snapshot:
+        file = self._settings.config.places.config_file
+        return Snapshot(
+            pid=os.getpid(),
+            uptime_s=round(time.monotonic() - self._started, 1),
+            config_file=str(file) if file else None,
+            reload_error=self._reload_error,
+            store_error=self._keeper.error,
+            sources=[source for runner in self._runners for source in runner.status()],
+        )
+
+
+def _retire(runners: list[Runner]) -> None:
+    for runner in runners:
+        runner.stopping.set()
+    for runner in runners:
+        runner.thread.join()

@@ -1,0 +1,166 @@
+"""Tells when a camera's pictures are not worth analysing, by comparing them with its usual view."""
+
+import math
+import zlib
+from collections import deque
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from coopd.api import Floats, Frame, Image, Zone
+from coopd.sources.blanking import visible
+
+TROUBLES = {
+    "covered": "the lens is covered, or the scene is dark",
+    "grey_frames": "the pictures are grey, as after lost packets",
+    "moved": "the view has changed; aim the camera back, or check its zones and reload",
+    "frozen": "the camera keeps sending the same picture",
+}
+
+SIDE_PX = 128
+HOLD_S = 2.0
+"""Trouble is reported after this long, and is over after this long without."""
+BLANK_LEVELS = 12
+"""A picture with less contrast shows nothing. The extreme 2% are left out, for a printed clock."""
+GREY_LEVEL, GREY_SPREAD, GREY_GAIN = 129, 3, 0.3
+"""Decoders fill what they lack with mid grey. This much more of it than usual is damage."""
+SAME_VIEW, OTHER_VIEW = 0.5, 0.15
+"""Correlations of edges, which outlast a change of light. In between, people are in the way."""
+LOST_DETAIL = 0.3
+CLEAR_PEAK, MIN_SHIFT = 0.2, 0.03
+"""A knock shows as a peak of phase correlation, at least this share of the picture off centre."""
+LEARN_S, STEADY_S = 20.0, 3.0
+ADOPT_S, ADOPT_WITH_ZONES_S = 3.0, 900.0
+"""When a new view becomes the usual one. With zones, one that has plainly shifted never does."""
+FROZEN_S, FROZEN_SAMPLE_S, STILL_LEVELS = 20.0, 0.25, 8
+"""A live sensor never repeats itself from one key frame to the next, however still the scene."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """A picture, reduced to what the rules need."""
+
+    edges: Floats
+    detail: float
+    grey_share: float
+    contrast: float
+
+    @classmethod
+    def at(cls, small: Image, shown: Image) -> Self:
+        """`shown` masks out the privacy zones, whose borders would never move."""
+        levels, inside = small.astype(np.float32), shown > 0
+        if not inside.any():
+            return cls(np.zeros_like(levels), 0.0, 0.0, 0.0)
+        values = levels[inside]
+        # On a logarithmic scale a change of light leaves edges as they were.
+        light = cv2.GaussianBlur(np.log(levels + 16), (3, 3), 0)
+        slope = cv2.magnitude(cv2.Sobel(light, -1, 1, 0), cv2.Sobel(light, -1, 0, 1))
+        detail = float(np.percentile(slope[inside], 85))
+        edges = np.minimum(slope, detail)  # Or printed text would outweigh the scene.
+        low, high = np.percentile(values, [2, 98])
+        return cls(
+            np.where(inside, edges - edges[inside].mean(), 0).astype(np.float32),
+            detail,
+            float(np.mean(np.abs(values - GREY_LEVEL) <= GREY_SPREAD)),
+            float(high - low),
+        )
+
+    def likeness(self, other: "Look") -> float:
+        scale = float(np.linalg.norm(self.edges) * np.linalg.norm(other.edges))
+        return float(np.vdot(self.edges, other.edges)) / scale if scale else 0.0
+
+    def is_shifted_from(self, other: "Look") -> bool:
+        shift, peak = cv2.phaseCorrelate(other.edges, self.edges)
+        return peak >= CLEAR_PEAK and math.hypot(*shift) >= MIN_SHIFT * SIDE_PX
+
+    def towards(self, other: "Look", share: float) -> "Look":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Look(*(mine + (theirs - mine) * share for mine, theirs in pairs))
+
+
+class Watchman:
+    """One for each camera, kept across connections. `now_s` is on any clock that never steps."""
+
+    def __init__(self, zones: tuple[Zone, ...]) -> None:
+        self.trouble: str | None = None
+        """A key of `TROUBLES`."""
+        self.since = 0.0
+        self._zones = zones
+        self._usual: Look | None = None
+        self._steady_s = self._bad_s = 0.0
+        self._last_s = self._moved_since = math.inf
+        self._freeze = _Freeze()
+
+    def admits(self, frame: Frame, now_s: float) -> bool:
+        """Whether to analyse a frame. A bad one is held back even before there is `trouble`."""
+        step_s, self._last_s = min(max(now_s - self._last_s, 0.0), 1.0), now_s
+        size = frame.fit(SIDE_PX)
+        small = frame.grey(size)
+        shown = np.asarray(cv2.erode(visible(self._zones, size), np.ones((5, 5))), np.uint8)
+        finding = self._judge(Look.at(small, shown), now_s, step_s)
+        if finding is None and self._freeze.lasted_s(frame, small, now_s) >= FROZEN_S:
+            self.trouble, self.since = "frozen", now_s - self._freeze.lasted_s(frame, small, now_s)
+            self._bad_s = HOLD_S
+            return False
+        if finding and self._bad_s == 0:
+            self.since = now_s
+        # Damage comes and goes between key frames, so good time counts for less than bad.
+        gain_s = step_s if finding else -step_s if self.trouble else -step_s / 4
+        self._bad_s = min(max(self._bad_s + gain_s, 0.0), HOLD_S)
+        if self._bad_s == HOLD_S:
+            self.trouble = finding or self.trouble
+        elif self._bad_s == 0:
+            self.trouble = None
+        return finding is None and self.trouble is None
+
+    def _judge(self, look: Look, now_s: float, step_s: float) -> str | None:
+        usual = self._usual
+        if usual is None or usual.edges.shape != look.edges.shape:
+            usual, self._steady_s = None, 0.0
+        if usual and look.grey_share > usual.grey_share + GREY_GAIN:
+            return "grey_frames"
+        likeness = look.likeness(usual) if usual else 0.0
+        if look.contrast < BLANK_LEVELS and likeness < SAME_VIEW:
+            return "grey_frames" if look.grey_share > GREY_GAIN else "covered"
+        if usual and likeness >= SAME_VIEW:
+            self._steady_s += step_s
+        elif usual is None or self._steady_s < STEADY_S:
+            usual, self._steady_s = look, 0.0  # There is no settled view to have left.
+        elif look.detail < LOST_DETAIL * usual.detail:
+            return "covered"
+        elif (shifted := look.is_shifted_from(usual)) or likeness < OTHER_VIEW:
+            self._moved_since = min(self._moved_since, now_s)
+            patience_s = (math.inf if shifted else ADOPT_WITH_ZONES_S) if self._zones else ADOPT_S
+            if now_s - self._moved_since < patience_s:
+                return "moved"
+            usual, self._steady_s = look, 0.0
+        self._moved_since = math.inf
+        self._usual = usual.towards(look, step_s / LEARN_S)
+        return None
+
+
+class _Freeze:
+    """How long the picture has stood still and shown only what it had shown before."""
+
+    def __init__(self) -> None:
+        self._still: Image | None = None
+        self._seen: deque[int] = deque(maxlen=1024)
+        self._novel_s = self._sampled_s = 0.0
+
+    def lasted_s(self, frame: Frame, small: Image, now_s: float) -> float:
+        still = self._still
+        if still is None or still.shape != small.shape or _differ(still, small):
+            self._still, self._novel_s = small, now_s
+            self._seen.clear()
+        elif now_s - self._sampled_s >= FROZEN_SAMPLE_S:
+            self._sampled_s = now_s
+            if (checksum := zlib.crc32(frame.grey().data)) not in self._seen:
+                self._seen.append(checksum)
+                self._novel_s = now_s
+        return now_s - self._novel_s
+
+
+def _differ(one: Image, other: Image) -> bool:
+    return bool(cv2.norm(one, other, cv2.NORM_INF) > STILL_LEVELS)
