@@ -6,12 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from coopd.api import Box, Detection
-from coopd.tracking.track import Track, stature
+from coopd.api import Box
+from coopd.tracking.candidates import Candidate
+from coopd.tracking.fallen import has_sunk
+from coopd.tracking.looks import Observer
+from coopd.tracking.track import Track, others_of, overlap, stature
 
 MAX_COST = 6.0
 """Costs are roughly negative log odds. Past this, a newcomer is the likelier story."""
-WEAK_COST = 1.5
+WEAK_COST = 3.0
+TENTATIVE_COST = 1.5
 LOOK_WEIGHT = 1.5
 DETECTOR_SPREAD = 0.11
 """How far a followed box and a detection of the same person lie apart, in statures."""
@@ -19,29 +23,34 @@ BLIND_SPREAD_PER_S = 0.25
 UNKNOWN_SPEED = 1.2
 """In statures a second, for someone whose velocity is not known yet."""
 SCALE_SPREAD = 0.14
-DUPLICATE_IOU = 0.65
-PART_SHARE = 0.7
-"""A box this far inside another may be a part of the same body."""
-MIN_SIDE_PX = 3
+RECENT_S = 1.5
+WEAK_IOU = 0.45
 
 
-def distinct(detections: Sequence[Detection], confident_score: float) -> list[Detection]:
-    """Best first, less second boxes on one person, and weak boxes on a part of someone."""
-    kept: list[Detection] = []
-    for each in sorted(detections, key=lambda detection: -detection.score):
-        weak = each.score < confident_score
-        if min(each.box.width, each.box.height) >= MIN_SIDE_PX and not any(
-            each.box.iou(better.box) > DUPLICATE_IOU
-            or (weak and overlap(each.box, better.box) > PART_SHARE)
-            for better in kept
-        ):
-            kept.append(each)
-    return kept
+def match(
+    tracks: Sequence[Track], candidates: Sequence[Candidate], observer: Observer
+) -> dict[Track, Candidate]:
+    """Sure detections are shared out first, so that a weak one never takes a person's place."""
+    pairs: dict[Track, Candidate] = {}
+    for sure in (True, False):
+        rows = [track for track in tracks if track not in pairs]
+        columns = [each for each in candidates if each.sure == sure]
+        costs = [[_cost(track, each, observer) for each in columns] for track in rows]
+        pairs |= {rows[row]: columns[column] for row, column in assign(costs)}
+        for track in rows if sure else ():
+            free = [each for each in columns if each not in pairs.values()]
+            if track not in pairs and (changed := _reshaped(track, free, tracks)):
+                pairs[track] = changed
+    return pairs
 
 
-def overlap(one: Box, other: Box) -> float:
-    """The share of the smaller box that lies in the larger."""
-    return max(one.covered_by(other), other.covered_by(one))
+def assign(costs: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
+    """The rows and columns that pair up most cheaply, leaving out what costs over `MAX_COST`."""
+    if not costs:
+        return []
+    matrix = np.minimum(np.array(costs), MAX_COST)
+    pairs = zip(*linear_sum_assignment(matrix), strict=True)
+    return [(int(row), int(column)) for row, column in pairs if matrix[row, column] < MAX_COST]
 
 
 def motion_cost(track: Track, box: Box) -> float:
@@ -58,17 +67,27 @@ def motion_cost(track: Track, box: Box) -> float:
     return _tail(across**2 + down**2, 8) + _tail(scale**2, 2) + math.log(spread / DETECTOR_SPREAD)
 
 
-def look_cost(evidence: float | None) -> float:
-    return 0.0 if evidence is None else -LOOK_WEIGHT * max(-3.0, evidence)
+def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
+    if not candidate.sure and track.box.iou(candidate.box) < WEAK_IOU:
+        return MAX_COST
+    cost = motion_cost(track, candidate.box)
+    cost += WEAK_COST * (not candidate.sure) + TENTATIVE_COST * (not track.confirmed)
+    if cost > MAX_COST + LOOK_WEIGHT:
+        return cost
+    evidence = observer.evidence([candidate.look], track.looks)
+    return cost - LOOK_WEIGHT * max(-3.0, evidence or 0.0)
 
 
-def assign(costs: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
-    """The rows and columns that pair up most cheaply, leaving out what costs over `MAX_COST`."""
-    if not costs:
-        return []
-    matrix = np.minimum(np.array(costs), MAX_COST)
-    pairs = zip(*linear_sum_assignment(matrix), strict=True)
-    return [(int(row), int(column)) for row, column in pairs if matrix[row, column] < MAX_COST]
+def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) -> Candidate | None:
+    """Nobody alone vanishes just as another appears in their place: they stoop, fall or step in."""
+    if track.time_s - track.seen_s > RECENT_S or track.inert:
+        return None
+    others = others_of(track, tracks)
+    for each in free:
+        fits = overlap(track.box, each.box) > 0.3 or has_sunk(track, each.box)
+        if fits and not any(o.shared_area(each.box) or o.shared_area(track.box) for o in others):
+            return each
+    return None
 
 
 def _tail(squared: float, freedom: float) -> float:

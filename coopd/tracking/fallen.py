@@ -1,17 +1,25 @@
 """Finding someone on the floor, where detectors trained on upright people lose them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from coopd.api import Box, Detection, Frame, Image, PeopleDetector, Search, Size, Skeleton
+from coopd.tracking.looks import Observer
+from coopd.tracking.motion import Motion
+from coopd.tracking.picture import Picture
 from coopd.tracking.track import Track, stature
 
 SUNK_SHARE = 0.65
 """Under this share of their recent height, a person is no longer standing."""
 BODY_LENGTH = (0.35, 2.2)
 """A lying body's length, as a share of its height: foreshortened, or nearer to the camera."""
-SAME_PALETTE = 0.6
+SEEK_S = 3.0
+"""Between turned looks for one person, since each costs two passes."""
+SETTLED_SHARE = 0.15
+FITTING_IOU = 0.35
+SAME_PALETTE = 0.5
 """Lenient, since a floor is lit differently, but enough to tell a person from their chair."""
 
 
@@ -23,28 +31,82 @@ def landing(track: Track) -> Box:
 
 def has_sunk(track: Track, body: Box) -> bool:
     """Whether a box could be the track's person, lower down than they stood."""
-    last, height = track.last.box, track.tallest_px
+    length = stature(body) / max(track.tallest_px, track.last.box.width)
     return (
-        BODY_LENGTH[0] < stature(body) / max(height, last.width) < BODY_LENGTH[1]
-        and (body.height < SUNK_SHARE * height or body.width > body.height)
-        and body.y2 > last.y2 - 0.25 * height
-        and body.covered_by(landing(track)) > 0.5
+        length < BODY_LENGTH[1] and _is_low(track, body) and body.covered_by(landing(track)) > 0.5
     )
 
 
-def look_turned(
-    detector: PeopleDetector, frame: Frame, near: Box, side_px: int
-) -> Detection | None:
-    """The person at a place, sought with the picture turned a quarter each way."""
-    for turns in (1, -1):
-        search = Search(side_px, [turn_box(near, frame.size, turns)])
-        turned = _turn_frame(frame, turns)
-        found = [_turn_back(each, turned.size, turns) for each in detector.detect(turned, search)]
-        fitting = [each for each in found if each.box.iou(near) > 0.3]
-        best = max(fitting, key=lambda each: each.score * each.box.iou(near), default=None)
-        if best:
+def _is_low(track: Track, body: Box) -> bool:
+    last, height = track.last.box, track.tallest_px
+    return (
+        stature(body) > BODY_LENGTH[0] * max(height, last.width)
+        and (body.height < SUNK_SHARE * height or body.width > body.height)
+        and body.y2 > last.y2 - 0.25 * height
+    )
+
+
+class FloorSearch:
+    """Someone who vanishes while low foreground of their colours stays is on the floor."""
+
+    def __init__(self, detector: PeopleDetector, observer: Observer, motion: Motion) -> None:
+        self._detector = detector
+        self._observer = observer
+        self._motion = motion
+
+    def find(
+        self,
+        track: Track,
+        others: Sequence[Box],
+        picture: Picture,
+        upright: Sequence[Detection],
+        side_px: int,
+    ) -> Detection | None:
+        """The lying body of a track that no sure detection continues. Foreground scores 0."""
+        was_due, track.search_due = track.search_due, False
+        if not track.confirmed or track.figure or (track.unchanged and not was_due):
+            return None
+        if self._motion.filled(landing(track)) < 0.02:
+            return None
+        body = self._motion.body(landing(track), others)
+        if (
+            body is None
+            or not _is_low(track, body)
+            or any(map(body.grown(1.1).shared_area, others))
+        ):
+            return None
+        found = [each for each in upright if _lies_in(each.box, body, track)]
+        settled = self._motion.stirred(body) < SETTLED_SHARE
+        if settled and track.time_s - track.sought_s > SEEK_S:
+            track.sought_s = track.time_s
+            found += self._turned(picture.frame, track, body, side_px)
+        else:
+            track.search_due = track.time_s - track.last.time_s < SEEK_S
+        best = max(found, key=lambda each: each.score * each.box.iou(body), default=None)
+        if best and (best.box.iou(body) > FITTING_IOU or not has_sunk(track, body)):
             return best
-    return None
+        foreground = Detection(body, 0.0)
+        colours = self._observer.look(picture, self._motion, foreground, ()).colours
+        palette = max(colours.palette_likeness(look.colours) for look in track.looks)
+        return foreground if has_sunk(track, body) and (best or palette > SAME_PALETTE) else None
+
+    def _turned(self, frame: Frame, track: Track, body: Box, side_px: int) -> list[Detection]:
+        """Detections on the body with the picture turned a quarter one way, then the other."""
+        found: list[Detection] = []
+        for turns in (1, -1):
+            turned = _turn_frame(frame, turns)
+            search = Search(side_px, [turn_box(body, frame.size, turns)])
+            seen = (
+                _turn_back(e, turned.size, turns) for e in self._detector.detect(turned, search)
+            )
+            found += [each for each in seen if _lies_in(each.box, body, track)]
+            if any(each.score >= self._detector.confident_score for each in found):
+                break
+        return found
+
+
+def _lies_in(box: Box, body: Box, track: Track) -> bool:
+    return box.covered_by(body) > 0.5 and box.iou(body) > 0.15 and has_sunk(track, box)
 
 
 def turn_box(box: Box, size: Size, turns: int) -> Box:

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from coopd.api import Frame, Image
 from coopd.config.tracking import TrackingConfig
 from coopd.perception.appearance import has_colour
-from coopd.tracking.association import overlap
 from coopd.tracking.gallery import HUDDLE_EVIDENCE, Departure, Gallery
 from coopd.tracking.looks import Observer
 from coopd.tracking.results import Sighting, TrackedFrame
-from coopd.tracking.track import Track, stature
+from coopd.tracking.track import Track, overlap, stature
 
 REVIEW_S = 0.5
 YOUNG_S = 4.0

@@ -20,8 +20,12 @@ ABSORB_S = 4.0
 """Foreground that no track claims for this long becomes part of the scene."""
 MIN_BLOB_CELLS = 20
 """About a third of the smallest person that the detector finds."""
+PRESENT_SHARE = 0.2
+"""With this much of a box foreground, something that is not the scene is in it."""
 MUTE_S = 4.0
 """How long motion that proved not to be a person is ignored in the same place."""
+DARK_LEVELS = 8.0
+"""Added before dividing, so that noise in the shadows is not taken for a change of light."""
 SPECK = np.ones((2, 2), np.uint8)
 JOIN = np.ones((5, 3), np.uint8)
 
@@ -72,6 +76,7 @@ class Motion:
         """Take the next frame, and learn the scene everywhere but behind the people."""
         image, time_s = picture.level(self._halvings), picture.frame.time_s
         empty = self._outside(box.grown(1.15) for box in people)
+        self._expose(image, empty)
         self._foreground = differs(image, cv2.convertScaleAbs(self._scene)) & ~self._unknown
         self._moving = differs(image, self.image)
         self.steady = cv2.countNonZero(self._foreground & empty) < UNSTEADY_SHARE * empty.size
@@ -83,12 +88,22 @@ class Motion:
             stale = self._settled_s < time_s - ABSORB_S
             replaced = empty & ~self._moving & (self._unknown | stale * np.uint8(255))
         else:
-            gain = sum(cv2.mean(image, empty)) / max(sum(cv2.mean(self._scene, empty)), 1)
-            self._scene = np.minimum(self._scene * gain, 255)
             replaced = empty
         cv2.accumulateWeighted(image, self._scene, 1.0, replaced)
         self._unknown &= ~replaced
         self.image, self._time_s = image, time_s
+
+    def _expose(self, image: Image, empty: Image) -> None:
+        """Follow the camera's exposure and the room's lights, behind people too."""
+        grid = np.s_[2::6, 2::6]
+        free = empty[grid] > 0
+        if free.any():
+            ratios = (image[grid][free, 1] + DARK_LEVELS) / (
+                self._scene[grid][free, 1] + DARK_LEVELS
+            )
+            gain = float(np.median(ratios))
+            if abs(gain - 1) > 0.02:
+                self._scene = np.clip((self._scene + DARK_LEVELS) * gain - DARK_LEVELS, 0, 255)
 
     def unlearn(self, box: Box) -> None:
         """Someone was here when the scene was learnt, so what is behind them is not known."""
@@ -122,8 +137,16 @@ class Motion:
 
     def body(self, near: Box, others: Sequence[Box]) -> Box | None:
         """The extent of the largest foreground that lies mostly in a box, other people aside."""
-        blobs = self._blobs(self._foreground & self._outside(others)) if self.steady else []
-        return max((b for b in blobs if b.covered_by(near) > 0.5), key=near.shared_area, default=None)
+        if not self.steady:
+            return None
+        ratios = (self.image + np.float32(DARK_LEVELS)) / (self._scene + DARK_LEVELS)
+        darkest, lightest = ratios.min(axis=2), ratios.max(axis=2)
+        shadow = (darkest > 0.7) & (lightest < 1.25) & (lightest - darkest < 0.1)
+        solid = self._foreground * ~shadow | self._unknown
+        blobs = self._blobs(solid & self._outside(others))
+        return max(
+            (b for b in blobs if b.covered_by(near) > 0.5), key=near.shared_area, default=None
+        )
 
     def _share(self, mask: Image, box: Box) -> float:
         inside = mask[cells(box, self._span, self._size)]

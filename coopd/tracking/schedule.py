@@ -56,6 +56,8 @@ class Schedule:
     def _patience_s(self, track: Track, tracks: Sequence[Track]) -> float:
         if not track.confirmed:
             return self._usual_s / 2
+        if track.search_due:
+            return self._usual_s
         if track.unchanged:
             return STILL_S
         if track.misses:
@@ -66,7 +68,7 @@ class Schedule:
         return self._usual_s * (1 if near or track.speed > 0.15 else 2)
 
     def _side_for(self, tracks: Sequence[Track], stirs: Sequence[Box]) -> int:
-        sizes_px = [stature(track.box) for track in tracks if not (track.figure and track.unchanged)]
+        sizes_px = [stature(track.box) for track in tracks if not track.inert]
         # Motion shows only a part of a person, and the largest patch is the best guess at them.
         sizes_px += [1.5 * max(map(stature, stirs))] if stirs else []
         needed = PERSON_PX * self._longest_px / min(sizes_px, default=math.inf)

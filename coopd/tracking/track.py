@@ -1,6 +1,7 @@
 """One person's state from frame to frame."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from coopd.api import Box, Detection, Frame, Point, Skeleton
@@ -12,6 +13,9 @@ VELOCITY_S = 0.45
 """Velocity is averaged over about one step, so that it outlasts a crossing."""
 MAX_COAST_S = 2.5
 """Someone hidden for longer has probably stopped or turned."""
+MAX_CLIMB = 0.6
+"""In statures a second. Faster up or down the picture is a stoop or a fall, which soon stops."""
+TALLEST_FADE_S = 8.0
 
 
 def stature(box: Box) -> float:
@@ -39,6 +43,8 @@ class Track:
     time_s: float
     seen_s: float
     """When the person was last detected or followed."""
+    tallest_px: float
+    """The box's greatest recent height, against which a fall shows."""
     velocity: Point | None = None
     """In pixels a second."""
     blind_s: float = 0.0
@@ -49,8 +55,8 @@ class Track:
     misses: int = 0
     """Detector passes in a row that did not find the person."""
     confirmed: bool = False
-    tallest_px: float = 0.0
-    """The box's greatest recent height, against which a fall shows."""
+    search_due: bool = False
+    """Something low lies where the person was, and has not had a proper look yet."""
     sought_s: float = -math.inf
     """When the picture was last turned to look for the person on the floor."""
     figure: Figure | None = None
@@ -68,6 +74,11 @@ class Track:
         return self.seen_s == self.time_s
 
     @property
+    def inert(self) -> bool:
+        """Scenery so far, and still just as it was found."""
+        return self.figure is not None and self.unchanged
+
+    @property
     def speed(self) -> float:
         """In statures a second; a walk is about 0.8."""
         return math.hypot(*self.velocity) / stature(self.box) if self.velocity else 0.0
@@ -75,7 +86,10 @@ class Track:
     def expected(self, time_s: float) -> Box:
         if self.velocity is None or time_s - self.seen_s > MAX_COAST_S:
             return self.box
-        return shifted(self.box, self.velocity, time_s - self.time_s)
+        limit = MAX_CLIMB * stature(self.box)
+        x, y = self.velocity
+        y = y if self.in_view else min(limit, max(-limit, y))
+        return shifted(self.box, (x, y), time_s - self.time_s)
 
     def advance(self, frame: Frame, match: Match | None) -> None:
         """Move to a new frame: to where the template was found, else straight on."""
@@ -98,6 +112,8 @@ class Track:
             if share > 0:
                 moved = Box(*(v + share * s for v, s in zip(place.box.xyxy, surprise, strict=True)))
                 self.trail[index] = replace(place, box=moved, seen=True)
+        fade = math.exp(-elapsed_s / TALLEST_FADE_S)
+        self.tallest_px = max(box.height, self.tallest_px * fade)
         if self.blind_s:
             self._steer(self.last.box, box, elapsed_s)
         self.last = Place(frame.time_s, box, True, detection.score > 0, detection.skeleton)
@@ -119,7 +135,17 @@ def shifted(box: Box, velocity: Point, elapsed_s: float) -> Box:
     return Box(box.x1 + x, box.y1 + y, box.x2 + x, box.y2 + y)
 
 
-def covers_of(box: Box, others: list[Box]) -> list[Box]:
+def overlap(one: Box, other: Box) -> float:
+    """The share of the smaller box that lies in the larger."""
+    return max(one.covered_by(other), other.covered_by(one))
+
+
+def others_of(track: Track, tracks: Sequence[Track]) -> list[Box]:
+    """Everyone else who is known to be in view."""
+    return [each.box for each in tracks if each is not track and not (each.misses or each.inert)]
+
+
+def covers_of(box: Box, others: Sequence[Box]) -> list[Box]:
     """The trunks of those who stand in front: their feet are lower in the picture."""
     return [
         Box.around(other.centre, 0.8 * other.width, other.height)
