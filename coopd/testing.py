@@ -17,12 +17,14 @@ from coopd.tracking.results import Sighting, TrackedFrame
 
 __all__ = ["Actor", "Outcome", "play", "replay"]
 
+STANDING = Box(560, 160, 720, 640)
+
 
 @dataclass(frozen=True)
 class Actor:
     """One passage. The box and each reading is a value, or a function of the time in seconds."""
 
-    box: Box | Callable[[float], Box | None] = Box(560, 160, 720, 640)
+    box: Box | Callable[[float], Box | None] = STANDING
     """`None` while the person is hidden."""
     start_s: float = 0.0
     end_s: float = 10.0

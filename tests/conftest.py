@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings
 
 from benchmarks import data
+from coopd.cli.models import ensure_models
+from coopd.config.load import from_table
 from coopd.config.locate import places_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -47,6 +49,14 @@ def videos(shared):
 @pytest.fixture(scope="session")
 def faces(shared):
     return data.FACES
+
+
+@pytest.fixture(scope="session")
+def models(isolated_session):
+    """The default configuration, with its models pulled."""
+    config = from_table({})
+    ensure_models(config)
+    return config
 
 
 @pytest.fixture(scope="session")

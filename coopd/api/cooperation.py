@@ -10,14 +10,17 @@ Verdict = Literal["cooperative", "non_cooperative", "not_assessable"]
 
 @dataclass(frozen=True)
 class FaceQuality:
-    brightness: float
-    """The face's highlights, 0 to 255."""
-    backlight: float
-    """How many times brighter than the face its surroundings are."""
-    sharpness: float
-    """0 for a smear, 1 for all the detail that a recogniser can use."""
+    """Of the face or, where none is found, of the place where the head should be."""
+
+    eye_distance_px: float
     faults: tuple[str, ...]
     """Any of `face_too_small`, `too_dark`, `backlit`, `blurred`."""
+    brightness: float | None = None
+    """The face's highlights, 0 to 255."""
+    backlight: float | None = None
+    """How many times brighter than the face its surroundings are."""
+    sharpness: float | None = None
+    """0 for a smear, 1 for all the detail that a recogniser can use."""
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,8 @@ class View:
     """How far the camera looks down on a face at the checkpoint."""
     still: bool = False
     """A single picture, as from `coopd inspect`: there is no history to wait for."""
+    fov_stated: bool = False
+    """The installer gave `fov_deg`; otherwise it is only a guess."""
 
     def zones_of(self, role: ZoneRole) -> tuple[Zone, ...]:
         return tuple(zone for zone in self.zones if zone.role == role)

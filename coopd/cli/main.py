@@ -1,7 +1,7 @@
 """The `coopd` command. A subcommand's module is imported only when it is called."""
 
 import importlib
-import importlib.metadata
+import os
 from typing import Annotated, Any
 
 import typer
@@ -16,14 +16,32 @@ COMMANDS = {
     "inspect": "inspect",
     "events": "events",
     "passages": "passages",
+    "stats": "stats",
+    "report": "report",
     "shots": "shots",
     "files": "files",
     "status": "status",
     "config": "config",
     "models": "models",
     "plugins": "plugins",
+    "walktest": "walktest",
+    "reanalyze": "files",
+    "colours": "colours",
+    "erase": "erase",
+    "privacy": "privacy",
+    "db": "db",
+    "service": "service",
+    "doctor": "doctor",
 }
 """Each command, and the module of `coopd.cli` whose `app` holds it."""
+
+LIBRARY_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",  # The matrices are tiny, and idle BLAS threads spin.
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "OPENCV_IO_MAX_IMAGE_PIXELS": "120000000",
+    "OPENCV_LOG_LEVEL": "OFF",
+}
+"""Read by these libraries when they load, in this process and in the daemon's workers."""
 
 
 class LazyGroup(TyperGroup):
@@ -42,7 +60,9 @@ app = typer.Typer(cls=LazyGroup, no_args_is_help=True, pretty_exceptions_enable=
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"coopd {importlib.metadata.version('coopd')}")
+        from importlib.metadata import version
+
+        print(f"coopd {version('coopd')}")
         raise typer.Exit
 
 
@@ -56,6 +76,8 @@ def coopd(
 
 
 def main() -> None:
+    for name, value in LIBRARY_SETTINGS.items():
+        os.environ.setdefault(name, value)
     try:
         app(prog_name="coopd")
     except (CoopdError, OSError) as error:

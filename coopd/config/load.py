@@ -42,6 +42,12 @@ def validate(model: type[M], table: object, file: Path | None, at: Sequence[str]
         raise CoopdError(f"{file or 'configuration'}: " + "\n  ".join(problems)) from None
 
 
+def check_source(config: Config, name: str | None) -> None:
+    if name is not None and name not in config.sources:
+        where = config.places.config_file or "the default configuration"
+        raise CoopdError(f"{where} has no source {name}{suggest(name, config.sources)}")
+
+
 def suggest(name: str, valid: Iterable[str]) -> str:
     """The end of a message about an unknown name."""
     nearest = difflib.get_close_matches(name.lower(), list(valid), n=1, cutoff=0)

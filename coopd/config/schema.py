@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from coopd.api import Settings, View
+from coopd.config.daemon import DaemonConfig
 from coopd.config.locate import Places
 from coopd.config.models import ModelsConfig
 from coopd.config.privacy import PrivacyConfig
@@ -31,6 +32,7 @@ class Config(Settings):
     models: ModelsConfig = ModelsConfig()
     tracking: TrackingConfig = TrackingConfig()
     privacy: PrivacyConfig = PrivacyConfig()
+    daemon: DaemonConfig = DaemonConfig()
     plugins: PluginsConfig = PluginsConfig()
 
     def view(self, source: str | None) -> View:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from coopd.api import EventRule
+from coopd.api.timing import MAX_STEP_S
 from coopd.records import EventRecord, Retraction
 
-MAX_STEP_S = 2.0
-"""A longer silence between two reports is unknown time."""
 UPDATE_EVERY_S = 5.0
 """An open event whose reasons flicker is stored again no more often than this."""
 SLACK_S = 1e-6

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-import cv2
 from pydantic import JsonValue
 
 from coopd.api import Box, EventRule, Frame, Image, Key, Shot, View
 from coopd.engine import payloads
 from coopd.engine.episodes import Episode, Report
+from coopd.pictures import jpeg_bytes
 from coopd.records import MAX_DETAILS_BYTES, EventRecord, PassageRecord, Record, ShotOffer
 from coopd.tracking.results import Sighting
 
@@ -85,8 +85,7 @@ class OpenPassage:
     def offer(self, shot: Shot, crop: Image | None = None) -> None:
         jpeg = None
         if self._context.keep_crops and crop is not None and crop.size:
-            encoded = cv2.imencode(".jpg", cv2.cvtColor(crop, cv2.COLOR_RGB2BGR))[1]
-            jpeg = base64.b64encode(encoded.tobytes()).decode()
+            jpeg = base64.b64encode(jpeg_bytes(crop)).decode()
         record = payloads.shot_record(shot)
         self.outbox.append(ShotOffer(self.number, record, not self._has_offered, jpeg))
         self._has_offered = True

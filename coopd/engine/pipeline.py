@@ -10,7 +10,8 @@ from coopd.api import FACE, SKELETON, Frame, Key, Person
 from coopd.config.schema import Config
 from coopd.engine.analysis import Analysis
 from coopd.engine.guard import Meter
-from coopd.engine.plan import Plan
+from coopd.engine.plan import Plan, Step
+from coopd.models.choice import needed_models
 from coopd.records import Provenance, Record
 from coopd.tracking.results import TrackedFrame
 
@@ -27,6 +28,10 @@ class Pipeline:
         self.plan = plan = Plan(config, only)
         self.meter = Meter()
         self._config = config
+        self._version = importlib.metadata.version("coopd")
+        chosen = config.models.people, config.models.face_detector
+        from_plugins = [b.name for p in plan.enabled for b in p.backends if b.name in chosen]
+        self._model_names = (*from_plugins, *(model.name for model in needed_models(config)))
         detector = plan.backend("people", config.models.people) or create_detector(config, threads)
         self._follower = Follower(config, detector, threads)
         self._models: dict[Key[Any], Callable[[Person], Any]] = {}
@@ -45,12 +50,17 @@ class Pipeline:
         source: str | None = None,
         *,
         pace: Callable[[], float] = lambda: 1.0,
-        watch: Callable[[TrackedFrame], None] = lambda tracked: None,
+        watch: Callable[[TrackedFrame], None] | None = None,
+        extra: Sequence[Step] = (),
     ) -> Iterator[Record]:
-        """Analyse one stream. `pace` falls under 1 when the box cannot keep up with a camera."""
+        """Analyse one stream.
+
+        `pace` falls under 1 when the box cannot keep up with a camera. `watch` sees each tracked
+        frame, and `extra` analyzers run after the configured ones.
+        """
         view = self._config.view(source)
         analysis = Analysis(
-            self.plan.steps(source),
+            [*self.plan.steps(source), *extra],
             self._models,
             view,
             meter=self.meter,
@@ -60,7 +70,8 @@ class Pipeline:
 
         def tracked_frames() -> Iterator[TrackedFrame]:
             for tracked in self._follower.follow(frames, view, pace):
-                watch(tracked)
+                if watch:
+                    watch(tracked)
                 yield tracked
 
         return analysis.run(tracked_frames())
@@ -76,6 +87,4 @@ class Pipeline:
             "plugins": {s.analyzer.name: s.settings.model_dump() for s in self.plan.steps(source)},
         }
         digest = hashlib.sha256(json.dumps(shaping, sort_keys=True, default=str).encode())
-        names = {SKELETON: "blazepose", FACE: config.models.face_detector}
-        models = config.models.people, *(names[key] for key in self._models)
-        return Provenance(importlib.metadata.version("coopd"), digest.hexdigest()[:12], models)
+        return Provenance(self._version, digest.hexdigest()[:12], self._model_names)

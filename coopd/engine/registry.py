@@ -57,7 +57,9 @@ def discover(config: Config) -> dict[str, Plugin]:
     for name, entry in sorted(entry_points.items()):
         assert entry.dist is not None
         origin = f"{entry.dist.name} {entry.dist.version}"
-        plugin = Plugin(name, origin, name in enable, entry.dist.metadata.get("Summary") or "")
+        plugin = Plugin(
+            name, origin, name in enable, str(entry.dist.metadata.json.get("summary", ""))
+        )
         plugins[name] = _load(plugin, entry.module, named=True) if plugin.enabled else plugin
     return plugins
 

@@ -1,6 +1,6 @@
 """Reports people who spend their time outside the authorised zones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from pydantic import Field
@@ -10,6 +10,7 @@ from coopd.api import (
     EventRule,
     Passage,
     Person,
+    Sampler,
     Scene,
     Settings,
     Summary,
@@ -19,9 +20,6 @@ from coopd.api import (
 )
 
 COOPD_API = 1
-
-MAX_STEP_S = 2.0
-"""A longer gap between two positions is time in an unknown place."""
 
 
 class ZoneSettings(Settings):
@@ -39,7 +37,7 @@ class Whereabouts:
     outside_s: float = 0.0
     first_outside_s: float | None = None
     streak_s: float = 0.0
-    placed_s: float | None = None
+    clock: Sampler = field(default_factory=Sampler)
     alerted: bool = False
 
     @property
@@ -47,10 +45,7 @@ class Whereabouts:
         return self.outside_s / (self.inside_s + self.outside_s) if self.outside_s else 0.0
 
     def add(self, time_s: float, outside: bool | None) -> None:
-        step_s = 0.0 if self.placed_s is None else time_s - self.placed_s
-        if step_s > MAX_STEP_S:
-            step_s = 0.0
-        self.placed_s = None if outside is None else time_s
+        step_s = self.clock.step(time_s)
         if outside:
             self.outside_s += step_s
             self.streak_s += step_s
@@ -64,7 +59,7 @@ class Whereabouts:
         self.outside_s += later.outside_s
         if self.first_outside_s is None:
             self.first_outside_s = later.first_outside_s
-        self.streak_s, self.placed_s = later.streak_s, later.placed_s
+        self.streak_s, self.clock = later.streak_s, later.clock
         self.alerted |= later.alerted
 
 

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint test-slow clean
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+# Reads VIDEO and COOPD_STATE_DIR from the environment, where make puts its variables too.
+demo: install
+	@$(BIN)/python -m demo
+
+test: lint
+	$(BIN)/coopd models pull
+	$(BIN)/pytest --numprocesses auto --dist worksteal -ra
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Crash and reconnect marathons, a real systemd, and parity with the reference libraries.
+test-slow: .venv/.installed-dev
+	$(BIN)/coopd models pull
+	$(BIN)/pytest -m slow -ra
+
+# `make bench-tracking` runs benchmarks/tracking.py, and so on. ARGS goes to the script.
+bench-%: .venv/.installed-dev
+	$(BIN)/coopd models pull
+	$(BIN)/python -m benchmarks.$* $(ARGS)
+
+clean:
+	rm -rf .venv .venv-* build

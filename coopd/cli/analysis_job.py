@@ -1,0 +1,93 @@
+"""What `coopd analyze` does with each file."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from coopd.api import SKELETON, Box
+from coopd.cli.models import ensure_models
+from coopd.cli.output import Row, notice
+from coopd.cli.progress import with_bar
+from coopd.config.load import check_source
+from coopd.config.schema import Config
+from coopd.daemon.control import writing
+from coopd.daemon.file_work import file_stream
+from coopd.engine.pipeline import Pipeline
+from coopd.engine.plan import Plan
+from coopd.export.trails import Trails, write_mot
+from coopd.records import Results
+from coopd.sources.decode import read_frames
+from coopd.sources.footage import Footage, describe
+
+DEFAULT_SOURCE = "analyze"
+"""What results are stored under when no source is named."""
+
+
+class Job:
+    """Whatever can be refused is refused on making one, before any video is read."""
+
+    def __init__(
+        self,
+        config: Config,
+        source: str | None,
+        only: Sequence[str],
+        tracks_dir: Path | None,
+        annotate_dir: Path | None,
+    ) -> None:
+        check_source(config, source)
+        for name, error in Plan(config, only).broken.items():
+            notice(f"Plugin {name} {error}.")
+        for folder in filter(None, [tracks_dir, annotate_dir]):
+            folder.mkdir(parents=True, exist_ok=True)
+        ensure_models(config)
+        self._config, self._source, self._view = config, source, config.view(source)
+        self._tracks_dir, self._annotate_dir = tracks_dir, annotate_dir
+        self._pipeline = Pipeline(config, only)
+
+    def analyze(self, video: Path) -> Row:
+        began = time.perf_counter()
+        path, trails = video.absolute(), Trails()
+        footage = describe(path, self._config.sources.get(self._source or ""))
+        watch = trails.add if self._tracks_dir or self._annotate_dir else None
+        with closing(read_frames(path, self._view.zones)) as frames:
+            shown = with_bar(frames, video.name, footage.frames)
+            results = Results.of(self._pipeline.run(shown, self._source, watch=watch))
+        provenance = self._pipeline.provenance(self._source)
+        stream = file_stream(path, self._source or DEFAULT_SOURCE, footage, provenance)
+        with writing(self._config.places.state_dir, "coopd analyze") as writer:
+            stored = writer.save_file(stream, results.records())
+        wall_s = time.perf_counter() - began
+
+        boxes = trails.by_frame(results.passages)
+        if self._tracks_dir:
+            write_mot(self._tracks_dir / f"{video.stem}.txt", boxes)
+        if self._annotate_dir:
+            output = self._annotate_dir / f"{video.stem}.annotated.mp4"
+            self._annotate(path, output, footage, boxes, results)
+        return {
+            "file": str(path),
+            "video_s": round(footage.duration_s, 3),
+            "wall_s": round(wall_s, 3),
+            "frames": footage.frames,
+            "passages": stored.passages,
+            "events": stored.events,
+        }
+
+    def _annotate(
+        self,
+        path: Path,
+        output: Path,
+        footage: Footage,
+        boxes: dict[int, dict[int, Box]],
+        results: Results,
+    ) -> None:
+        from coopd.export.annotate import annotated
+        from coopd.export.video import write_video
+        from coopd.perception.skeleton import SkeletonReader
+
+        models = {SKELETON: SkeletonReader(self._config).read}
+        with closing(read_frames(path, self._view.zones)) as frames:
+            shown = with_bar(frames, output.name, footage.frames)
+            pictures = annotated(shown, boxes, results, self._view, models)
+            write_video(output, pictures, footage.frames / footage.duration_s)

@@ -1,0 +1,73 @@
+"""`coopd analyze`: the daemon's pipeline and store, once, on the files named."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coopd.cli.options import ConfigOption, FormatOption
+from coopd.cli.output import Column, Format, Row, notice, show
+from coopd.cli.progress import Failures
+from coopd.errors import CoopdError
+
+if TYPE_CHECKING:
+    from coopd.cli.analysis_job import Job
+
+app = typer.Typer()
+
+COLUMNS = (
+    Column("File", lambda row: Path(row["file"]).name),
+    Column("Video s", "video_s", numeric=True),
+    Column("Took s", "wall_s", numeric=True),
+    Column("Frames", "frames", numeric=True),
+    Column("Passages", "passages", numeric=True),
+    Column("Events", "events", numeric=True),
+)
+
+
+@app.command(epilog="Example: coopd analyze gate.mp4 --source gate --annotate review/")
+def analyze(
+    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", readable=False)],
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Use this source's zones and settings.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PLUGIN", help="Run only this plugin, and what it needs."),
+    ] = None,
+    tracks_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write STEM.txt in MOTChallenge format.")
+    ] = None,
+    annotate: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write STEM.annotated.mp4, with the results drawn."),
+    ] = None,
+    config: ConfigOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Analyse videos now, and store their results in place of any earlier ones."""
+    from coopd.cli.analysis_job import Job
+    from coopd.config.load import load
+
+    if tracks_dir or annotate:
+        _check_stems(videos)
+    job = Job(load(config), source, only or (), tracks_dir, annotate)
+    failures = Failures()
+    show(_rows(job, videos, failures), COLUMNS, form)
+    failures.exit_if_any()
+    if form is Format.TABLE:
+        notice("See the results with `coopd events` and `coopd passages`.")
+
+
+def _rows(job: "Job", videos: list[Path], failures: Failures) -> Iterator[Row]:
+    for video in videos:
+        with failures.reported():
+            yield job.analyze(video)
+
+
+def _check_stems(videos: list[Path]) -> None:
+    [(stem, count)] = Counter(video.stem for video in set(videos)).most_common(1)
+    if count > 1:
+        raise CoopdError(f"{count} videos are named {stem}, so their outputs would collide")

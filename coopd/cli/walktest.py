@@ -1,0 +1,100 @@
+"""`coopd walktest`: the installer walks past, and learns what to change."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coopd.cli.options import ConfigOption, FormatOption
+from coopd.cli.output import Column, Format, notice, show
+from coopd.cli.progress import with_bar
+from coopd.errors import CoopdError
+
+if TYPE_CHECKING:
+    from coopd.api import Frame
+    from coopd.config.schema import Config
+
+app = typer.Typer()
+
+COLUMNS = (
+    Column("Check", lambda row: row["check"].replace("_", " "), whole=True),
+    Column("Value", "value", numeric=True),
+    Column("", "unit", whole=True),
+    Column("What to change", lambda row: row["advice"] or "Nothing"),
+)
+
+
+@dataclass
+class _Count:
+    frames: int = 0
+    span_s: float = 0.0
+
+    def of(self, frames: "Iterator[Frame]") -> "Iterator[Frame]":
+        for frame in frames:
+            self.frames, self.span_s = self.frames + 1, frame.time_s
+            yield frame
+
+
+@app.command(epilog="Example: coopd walktest gate --seconds 30")
+def walktest(
+    target: Annotated[str, typer.Argument(metavar="SOURCE-OR-FILE")],
+    seconds: Annotated[
+        float, typer.Option(min=1, max=600, help="How long to watch a camera.")
+    ] = 20.0,
+    config: ConfigOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Walk up to the camera as a visitor would, and be told what to change. Nothing is stored."""
+    from coopd.cli.models import ensure_models
+    from coopd.config.load import load
+    from coopd.engine import walktest as walk
+    from coopd.engine.pipeline import Pipeline
+
+    settings = load(config)
+    if settings.privacy.body_only:
+        raise CoopdError("[privacy] body_only is set, so coopd does not look at faces")
+    source = target if target in settings.sources else None
+    frames = _watched(settings, target, seconds) if source else _read(settings, Path(target))
+    ensure_models(settings)
+    pipeline, count = Pipeline(settings, walk.PLUGINS), _Count()
+    began = time.perf_counter()
+    looks = walk.collect(pipeline, count.of(frames), source)
+    wall_s = time.perf_counter() - began
+
+    frames_per_s = (count.frames - 1) / count.span_s if count.span_s else 0.0
+    # A file read faster than it plays shows headroom, but a camera would set the pace.
+    rate_hz = walk.looks_per_s(looks) * (1.0 if source else min(1.0, count.span_s / wall_s))
+    findings = [*walk.judge_faces(looks), *([walk.judge_rate(rate_hz, frames_per_s)] * bool(looks))]
+    rows = [
+        asdict(f) | {"value": f.value and round(f.value, 2), "ok": not f.advice} for f in findings
+    ]
+    show(rows, COLUMNS, form)
+
+
+def _read(settings: "Config", file: Path) -> "Iterator[Frame]":
+    from coopd.config.load import suggest
+    from coopd.sources.decode import read_frames
+    from coopd.sources.footage import describe
+
+    if not file.exists():
+        raise CoopdError(
+            f"{file} is neither a file nor a source{suggest(str(file), settings.sources)}"
+        )
+    return with_bar(read_frames(file), file.name, describe(file).frames)
+
+
+def _watched(settings: "Config", name: str, seconds: float) -> "Iterator[Frame]":
+    from coopd.sources.glance import live_frames
+
+    if settings.sources[name].camera is None:
+        raise CoopdError(f"{name} is a folder; name one of its videos instead")
+    notice(f"Watching {name} for {seconds:.0f} s. Walk up to the checkpoint now.")
+    with closing(live_frames(settings, name)) as frames:
+        for frame in frames:
+            if frame.time_s > seconds:
+                return
+            yield frame

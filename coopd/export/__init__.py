@@ -1,0 +1,1 @@
+"""Files made from footage on request: tracks, annotated videos and pictures."""

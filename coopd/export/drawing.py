@@ -1,0 +1,81 @@
+"""Draws zones, boxes, skeletons and labels on a picture."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from coopd.api import Box, Frame, Image, Joint, Point, Skeleton, Zone, ZoneRole
+
+Colour = tuple[int, int, int]
+
+GREEN, RED, AMBER = (60, 200, 90), (240, 70, 60), (250, 190, 40)
+BLUE, GREY, VIOLET = (70, 170, 255), (200, 200, 200), (200, 130, 255)
+ZONE_COLOURS: dict[ZoneRole, Colour] = {
+    "authorised": GREEN,
+    "checkpoint": BLUE,
+    "ignore": AMBER,
+    "privacy": GREY,
+    "display": VIOLET,
+}
+LIMBS = (
+    ("SHOULDER", "ELBOW"),
+    ("ELBOW", "WRIST"),
+    ("SHOULDER", "HIP"),
+    ("HIP", "KNEE"),
+    ("KNEE", "ANKLE"),
+)
+BONES = (
+    *((Joint[f"{side}_{a}"], Joint[f"{side}_{b}"]) for side in ("LEFT", "RIGHT") for a, b in LIMBS),
+    (Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER),
+    (Joint.LEFT_HIP, Joint.RIGHT_HIP),
+    (Joint.LEFT_EYE, Joint.NOSE),
+    (Joint.RIGHT_EYE, Joint.NOSE),
+)
+FONT = cv2.FONT_HERSHEY_SIMPLEX
+LEGIBLE_WIDTH_PX = 640
+"""A narrower picture is enlarged, or the labels would cover it."""
+
+
+class Canvas:
+    """Takes positions in the frame's own pixels."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._size = frame.size
+        self._zoom = max(1, LEGIBLE_WIDTH_PX // max(frame.size))
+        self.image: Image = frame.rgb(
+            (frame.size[0] * self._zoom, frame.size[1] * self._zoom)
+        ).copy()
+        self._pen = max(1, round(max(self.image.shape) / 900))
+
+    def zones(self, zones: Sequence[Zone]) -> None:
+        for zone in zones:
+            corners, colour = zone.corners_px(self._size), ZONE_COLOURS[zone.role]
+            outline = np.array([self._at(corner) for corner in corners], np.int32)
+            cv2.polylines(self.image, [outline], True, colour, 2 * self._pen, cv2.LINE_AA)
+            self.label([f"{zone.name} ({zone.role})"], corners[0], colour)
+
+    def box(self, box: Box, colour: Colour) -> None:
+        corners = self._at((box.x1, box.y1)), self._at((box.x2, box.y2))
+        cv2.rectangle(self.image, *corners, colour, 2 * self._pen)
+
+    def skeleton(self, skeleton: Skeleton) -> None:
+        for first, second in BONES:
+            if (start := skeleton.joint(first)) and (stop := skeleton.joint(second)):
+                cv2.line(self.image, self._at(start), self._at(stop), AMBER, self._pen, cv2.LINE_AA)
+
+    def label(self, lines: Sequence[str], above: Point, colour: Colour) -> None:
+        """Lines of text that end just above a point, moved if need be to stay in the picture."""
+        scale, line_px = 0.4 * self._pen, 14 * self._pen
+        x, y = self._at(above)
+        y = max(y - line_px * len(lines), 0)
+        for line in lines:
+            width = cv2.getTextSize(line, FONT, scale, self._pen)[0][0] + 4
+            left = max(min(x, self.image.shape[1] - width), 0)
+            cv2.rectangle(self.image, (left, y), (left + width, y + line_px), colour, cv2.FILLED)
+            y += line_px
+            origin = left + 2, y - 3 * self._pen
+            cv2.putText(self.image, line, origin, FONT, scale, (0, 0, 0), self._pen, cv2.LINE_AA)
+
+    def _at(self, point: Point) -> tuple[int, int]:
+        return round(point[0] * self._zoom), round(point[1] * self._zoom)

@@ -1,0 +1,42 @@
+"""Where each passage was in every frame, including those that were not analysed."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Container
+from pathlib import Path
+
+from coopd.api import Box
+from coopd.tracking.results import TrackedFrame
+
+
+class Trails:
+    def __init__(self) -> None:
+        self._boxes: defaultdict[int, dict[int, Box]] = defaultdict(dict)
+
+    def add(self, tracked: TrackedFrame) -> None:
+        for absorbed, kept in tracked.merged:
+            self._boxes[kept] = self._boxes.pop(absorbed, {}) | self._boxes[kept]
+        for seen in tracked.sightings:
+            self._boxes[seen.passage][tracked.frame.index] = seen.box
+
+    def by_frame(self, passages: Container[int]) -> dict[int, dict[int, Box]]:
+        """For each frame index, those passages' boxes. Gaps are bridged in a straight line."""
+        frames: defaultdict[int, dict[int, Box]] = defaultdict(dict)
+        for passage, boxes in sorted(self._boxes.items()):
+            if passage not in passages or not boxes:
+                continue
+            for start, stop in itertools.pairwise(sorted(boxes)):
+                for index in range(start, stop):
+                    share = (index - start) / (stop - start)
+                    frames[index][passage] = boxes[start].towards(boxes[stop], share)
+            frames[max(boxes)][passage] = boxes[max(boxes)]
+        return dict(sorted(frames.items()))
+
+
+def write_mot(path: Path, frames: dict[int, dict[int, Box]]) -> None:
+    """MOTChallenge rows: frames count from 1, and the passage is the id."""
+    with path.open("w", encoding="ascii") as file:
+        for index, boxes in frames.items():
+            for passage, box in boxes.items():
+                place = f"{box.x1:.1f},{box.y1:.1f},{box.width:.1f},{box.height:.1f}"
+                file.write(f"{index + 1},{passage},{place},1,-1,-1,-1\n")

@@ -1,0 +1,31 @@
+"""Still pictures to and from bytes."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from coopd.api import Image
+from coopd.errors import CoopdError
+
+MAX_BYTES = 256 << 20
+
+
+def read_picture(path: Path) -> Image:
+    """RGB, turned upright by its EXIF tag."""
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_BYTES:
+            raise CoopdError(f"{path}: not a picture file of up to 256 MiB")
+        data = np.frombuffer(path.read_bytes(), np.uint8)
+        rgb = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
+    except OSError as error:
+        raise CoopdError(f"{path}: {error.strerror}") from error
+    except cv2.error as error:
+        raise CoopdError(f"{path}: the picture is damaged, or over 120 megapixels") from error
+    if rgb is None:
+        raise CoopdError(f"{path}: not a picture that can be read, such as JPEG, PNG or WebP")
+    return np.asarray(rgb, np.uint8)
+
+
+def jpeg_bytes(rgb: Image) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()

@@ -1,0 +1,1 @@
+"""`make demo`: the real daemon on a real clip."""

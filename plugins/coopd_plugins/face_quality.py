@@ -1,0 +1,148 @@
+"""Measures what the installation does to a face: its size, its light and its sharpness."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from coopd.api import (
+    FACE,
+    FACE_QUALITY,
+    Analyzer,
+    Box,
+    FaceQuality,
+    Floats,
+    Frame,
+    Passage,
+    Person,
+    Sampler,
+    Scene,
+    Settings,
+    Summary,
+    hookimpl,
+    provides,
+)
+
+COOPD_API = 1
+
+EYES_PER_HEIGHT = 0.036
+"""63 mm between the eyes of someone 1.75 m tall."""
+EYES_PER_WIDTH = 0.1
+"""The same, against shoulders and arms: the measure when the picture cuts off the legs."""
+FACE_PER_EYES = 2.3
+HOPELESS_SHARE = 0.4
+"""A head that seems under this share of the size needed is not worth a look for its face."""
+PATCH_PX = 48
+"""Faces are compared at this size, about 20 px between the eyes."""
+SMEARED, CRISP = 0.2, 0.6
+"""The share of a face's gradients that a further blur removes, at either end of the scale."""
+
+
+class QualitySettings(Settings):
+    min_eye_distance_px: float = Field(default=16.0, gt=0)
+    min_brightness: float = Field(default=40.0, ge=0, le=255)
+    """Of the face's highlights, which a well-lit face has whatever its skin tone."""
+    max_backlight: float = Field(default=2.8, gt=1)
+    min_sharpness: float = Field(default=0.2, ge=0, le=1)
+
+
+def guess_eye_distance(box: Box, frame: Frame) -> float:
+    """From the body alone."""
+    by_height = box.height * EYES_PER_HEIGHT
+    legs_cut_off = box.y2 > 0.97 * frame.size[1]
+    by_width = min(box.width, box.height) * EYES_PER_WIDTH
+    return max(by_height, by_width) if legs_cut_off else by_height
+
+
+def sharpness(face: Floats) -> float:
+    """Blurring a sharp picture changes it, and a blurred one hardly. The worse axis counts."""
+    shares = []
+    for axis, kernel in enumerate([(1, 7), (7, 1)]):
+        before = np.abs(np.diff(face, axis=axis))
+        after = np.abs(np.diff(cv2.blur(face, kernel), axis=axis))
+        shares.append(np.maximum(before - after, 0).sum() / (before.sum() + 1e-6))
+    return float(np.clip((min(shares) - SMEARED) / (CRISP - SMEARED), 0, 1))
+
+
+def grey_patch(frame: Frame, box: Box) -> Floats | None:
+    pixels = frame.crop(box)
+    if pixels.size == 0:
+        return None
+    method = cv2.INTER_AREA if len(pixels) > PATCH_PX else cv2.INTER_CUBIC
+    small = cv2.resize(pixels, (PATCH_PX, PATCH_PX), interpolation=method)
+    return cv2.cvtColor(small, cv2.COLOR_RGB2GRAY).astype(np.float32)
+
+
+@dataclass
+class Largest:
+    quality: FaceQuality | None = None
+    clock: Sampler = field(default_factory=Sampler)
+
+
+class Quality(Analyzer[QualitySettings]):
+    name = "face_quality"
+    settings_model = QualitySettings
+    needs = (FACE,)
+
+    @provides(FACE_QUALITY)
+    def measure(self, person: Person) -> FaceQuality | None:
+        limits, frame = self.settings, person.frame
+        eyes_px = guess_eye_distance(person.box, frame)
+        worth_a_look = self.view.still or eyes_px >= HOPELESS_SHARE * limits.min_eye_distance_px
+        if not worth_a_look:
+            return FaceQuality(eyes_px, ("face_too_small",))
+        if face := person.get(FACE):
+            box, eyes_px = face.box, face.eye_distance_px
+        elif person.box.y1 > 0.01 * frame.size[1]:
+            side = FACE_PER_EYES * eyes_px
+            box = Box.around((person.box.centre[0], person.box.y1 + 0.9 * side), side, side)
+        else:
+            return None  # The head may be above the picture.
+
+        inner, wide = grey_patch(frame, box.grown(0.8)), grey_patch(frame, box.grown(3))
+        if inner is None or wide is None:
+            return None
+        brightness = float(np.percentile(inner, 95))
+        backlight = float(np.percentile(wide, 75)) / max(brightness, 1.0)
+        detail = sharpness(inner) if face else None
+        too_small = eyes_px < limits.min_eye_distance_px
+        backlit = backlight > limits.max_backlight
+        faults = {
+            "face_too_small": too_small,
+            "too_dark": brightness < limits.min_brightness and not backlit,
+            "backlit": backlit,
+            "blurred": detail is not None and detail < limits.min_sharpness and not too_small,
+        }
+        found = tuple(fault for fault, holds in faults.items() if holds)
+        return FaceQuality(eyes_px, found, brightness, backlight, detail)
+
+    def analyze(self, scene: Scene) -> None:
+        for person in scene.people:
+            largest = person.passage.state(Largest)
+            if largest.clock.is_due(scene.frame.time_s, every_s=1.0):
+                largest.clock.step(scene.frame.time_s)
+                seen = filter(None, [largest.quality, person.get(FACE_QUALITY)])
+                largest.quality = max(seen, key=_merit, default=None)
+
+    def summarize(self, passage: Passage) -> Summary:
+        quality = passage.state(Largest).quality
+        if quality is None:
+            return Summary()
+        values = {
+            "eye_distance_px": quality.eye_distance_px,
+            "brightness": quality.brightness,
+            "backlight": quality.backlight,
+            "sharpness": quality.sharpness,
+        }
+        return Summary(readings={k: round(v, 1) for k, v in values.items() if v is not None})
+
+
+def _merit(quality: FaceQuality) -> tuple[bool, float]:
+    """A face that was found comes before a guess."""
+    return quality.sharpness is not None, quality.eye_distance_px
+
+
+@hookimpl
+def coopd_analyzers() -> list[type[Quality]]:
+    return [Quality]
