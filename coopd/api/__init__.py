@@ -22,10 +22,10 @@ from coopd.api.geometry import Box, Point, Size, Zone, ZoneRole
 from coopd.api.ground import ground_point
 from coopd.api.hooks import API_VERSION, hookimpl
 from coopd.api.keys import Key
+from coopd.api.means import Means
 from coopd.api.paths import ConfigPath
 from coopd.api.scene import EventRule, Passage, Person, Scene, Shot, Summary, View
 from coopd.api.settings import Settings
-from coopd.api.tally import Tally
 from coopd.api.timing import Sampler
 from coopd.errors import CoopdError
 
@@ -61,6 +61,7 @@ __all__ = [
     "Image",
     "Joint",
     "Key",
+    "Means",
     "Moment",
     "Occlusion",
     "Passage",
@@ -75,7 +76,6 @@ __all__ = [
     "Size",
     "Skeleton",
     "Summary",
-    "Tally",
     "Verdict",
     "View",
     "Zone",

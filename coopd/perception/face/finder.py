@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,8 +18,13 @@ from coopd.perception.region import Region, direction_rad
 MIN_SCORE = 0.5
 """For the detector and for the mesh, as in MediaPipe."""
 SURE_SCORE = 0.65
-WEAK_MESH_SCORE = 0.0005
-"""The mesh doubts masked faces, so a sure detection needs no more than this from it."""
+WEAK_MESH_SCORE = 0.002
+"""The mesh doubts masked faces, so a trusted candidate needs no more than this from it."""
+RETRY_TURN_RAD = 0.45
+"""The detector's eye points give a poor angle for a masked or turned face."""
+PORTRAIT_SHARE = 0.43
+"""A face this large, in sides of its picture, is the picture's subject."""
+SAME_FACE_IOU = 0.3
 SETTLED = 0.06
 """A mesh that asks for a region this near the one it got, in sides, gains nothing from a refit."""
 
@@ -29,6 +34,8 @@ class Candidate:
     box: Box
     score: float
     angle_rad: float = 0.0
+    trusted: bool = False
+    """More than the detector's word says that it is a face."""
 
     @classmethod
     def of(cls, hit: Hit) -> "Candidate":
@@ -59,31 +66,44 @@ class Finder:
     def at_head(self, image: Image, head: Box) -> Iterator[Candidate]:
         """Candidates in a square. The second network runs only if the caller asks for more."""
         if isinstance(self._detector, BlazeFace):
-            region = Region(head.centre, head.width)
-            yield from self._detector.far(image, region)
-            yield from self._detector.near(image, region)
+            for look in (self._detector.far, self._detector.near):
+                for found in look(image, Region(head.centre, head.width)):
+                    yield replace(found, trusted=found.score >= SURE_SCORE)
         else:
             yield from _from_plugin(self._detector, image, head)
 
     def everywhere(self, image: Image) -> list[Candidate]:
         """Candidates of every size, best first. One face may be proposed several times."""
         height, width = image.shape[:2]
-        if isinstance(self._detector, BlazeFace):
-            centre, side = (width / 2, height / 2), max(width, height)
-            found = self._detector.near(image, Region(centre, side))
-            for region in (Region(centre, 2 * side), *tiles(width, height)):
-                found += self._detector.far(image, region)
-        else:
-            found = _from_plugin(self._detector, image, Box(0, 0, width, height))
-        return sorted(found, key=lambda candidate: -candidate.score)
+        if not isinstance(self._detector, BlazeFace):
+            return _from_plugin(self._detector, image, Box(0, 0, width, height))
+        centre, side = (width / 2, height / 2), max(width, height)
+        found = self._detector.near(image, Region(centre, side))
+        for region in (Region(centre, 2 * side), *tiles(width, height)):
+            found += self._detector.far(image, region)
+
+        def is_trusted(box: Box) -> bool:
+            sightings = sum(box.iou(other.box) > SAME_FACE_IOU for other in found)
+            return sightings > 1 or box.width >= PORTRAIT_SHARE * side
+
+        found.sort(key=lambda each: -each.score)
+        return [replace(each, trusted=is_trusted(each.box)) for each in found]
 
     def confirm(self, image: Image, candidate: Candidate) -> Face | None:
         """The candidate's mesh, unless it proves to be no face."""
-        box = candidate.box
-        region = Region(box.centre, MARGIN * max(box.width, box.height), candidate.angle_rad)
-        face = self.settle(image, region, refits=2)
-        needed = WEAK_MESH_SCORE if candidate.score >= SURE_SCORE else MIN_SCORE
-        return face if face.score >= needed else None
+        box, faces = candidate.box, []
+        side = MARGIN * max(box.width, box.height)
+        for turn_rad in (0, RETRY_TURN_RAD, -RETRY_TURN_RAD) if candidate.trusted else (0,):
+            region = Region(box.centre, side, candidate.angle_rad + turn_rad)
+            faces.append(self.settle(image, region, refits=2))
+            if faces[-1].score >= MIN_SCORE:
+                return faces[-1]
+        best = max(faces, key=lambda face: face.score)
+        return best if candidate.trusted and best.score >= WEAK_MESH_SCORE else None
+
+    def polish(self, image: Image, face: Face) -> Face:
+        """The best mesh that can be had, for a picture with no next frame to average with."""
+        return self._mesh.fit(image, region_of(face), both_ways=True)
 
     def settle(self, image: Image, region: Region, refits: int) -> Face:
         """Fit a mesh, and again in the region that it asks for, until that stops moving."""

@@ -1,11 +1,14 @@
 """MediaPipe FaceMesh: 468 points from a square around a face."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from importlib import resources
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from coopd.api import Box, Eye, Face, Floats, Image
@@ -14,7 +17,7 @@ from coopd.models import catalogue
 from coopd.models.folder import model_file
 from coopd.models.lite_runtime import LiteModel
 from coopd.perception.face.hands import Hands
-from coopd.perception.face.iris import Iris
+from coopd.perception.face.iris import Iris, exposed
 from coopd.perception.region import Region, direction_rad
 
 SIZE = 192
@@ -24,6 +27,12 @@ TAPS = ("p_re_lu_6", "p_re_lu_9", "p_re_lu_12", "p_re_lu_15", "p_re_lu_17")
 """The last layer at each resolution, from 48 x 48 to 3 x 3."""
 EYE_CORNERS = np.array([[33, 133], [362, 263]])
 """From the picture's left to its right."""
+MIDLINE = [10, 152]
+"""The top of the forehead and the chin."""
+HIGHLIGHTS = 0.8
+"""A darker face is brightened until its highlights reach this, so that neither dim light nor dark
+skin changes what the networks see."""
+MAX_GAIN = 8.0
 
 
 class FaceMesh:
@@ -39,21 +48,45 @@ class FaceMesh:
     def hands(self) -> Hands:
         return Hands(self._config)
 
-    def fit(self, image: Image, region: Region) -> Face:
-        """The mesh of whatever a region shows. Its score says whether that is a face."""
+    @cached_property
+    def _twins(self) -> NDArray[np.intp]:
+        """Each point's counterpart on the other side of the face."""
+        with resources.files(__package__).joinpath("twins.txt").open() as file:
+            return np.loadtxt(file, np.intp).ravel()
+
+    def fit(self, image: Image, region: Region, *, both_ways: bool = False) -> Face:
+        """The mesh of whatever a region shows. Its score says whether that is a face.
+
+        `both_ways` averages it with the mesh of the mirror image, which takes out some noise.
+        """
         pixels = region.cut(image, SIZE, cv2.BORDER_REPLICATE)
-        points, presence, *maps = self._model.run(pixels / np.float32(255)).values()
-        landmarks = region.to_picture(points.reshape(-1, 3), SIZE)
+        white = _white_level(pixels)
+        points, presence, *maps = self._model.run(exposed(pixels, white)).values()
+        points = points.reshape(-1, 3)
+        if both_ways:
+            other, other_presence, *_ = self._model.run(exposed(pixels[:, ::-1], white)).values()
+            other = other.reshape(-1, 3)[self._twins]
+            other[:, 0] = SIZE - other[:, 0]
+            points, presence = (points + other) / 2, (presence + other_presence) / 2
+        landmarks = region.to_picture(points, SIZE)
         box = Box(*landmarks[:, :2].min(axis=0).tolist(), *landmarks[:, :2].max(axis=0).tolist())
         left, right = landmarks[EYE_CORNERS].mean(axis=1)
-        detail = _Detail(self, image, region, box, landmarks, [layer[0] for layer in maps])
+        detail = _Detail(self, image, white, region, box, landmarks, [layer[0] for layer in maps])
         score = float(expit(presence.item()))
         return Face(box, score, landmarks, float(np.linalg.norm(right - left)), detail)
 
 
+def _white_level(pixels: Image) -> float:
+    """The pixel value that the networks should take for white."""
+    middle = np.sort(
+        pixels[SIZE // 4 : -SIZE // 4 : 4, SIZE // 3 : -SIZE // 3 : 4].max(axis=2), None
+    )
+    return min(max(float(middle[-len(middle) // 10]) / HIGHLIGHTS, 255 / MAX_GAIN), 255.0)
+
+
 def region_of(face: Face) -> Region:
-    """Where the network fits this face best."""
-    angle_rad = direction_rad(*face.landmarks[[EYE_CORNERS[0, 0], EYE_CORNERS[1, 1]]])
+    """Where the network fits this face best. Its midline, unlike its eyes, shows in profile."""
+    angle_rad = direction_rad(*face.landmarks[MIDLINE]) - math.pi / 2
     return Region.enclosing(face.landmarks, angle_rad, MARGIN)
 
 
@@ -61,6 +94,7 @@ def region_of(face: Face) -> Region:
 class _Detail:
     mesh: FaceMesh
     image: Image
+    white: float
     region: Region
     box: Box
     landmarks: Floats
@@ -69,8 +103,8 @@ class _Detail:
     @cached_property
     def eyes(self) -> tuple[Eye, Eye]:
         left, right = self.landmarks[EYE_CORNERS]
-        read = self.mesh.iris.read
-        return read(self.image, left, mirrored=False), read(self.image, right, mirrored=True)
+        read = partial(self.mesh.iris.read, self.image, self.white)
+        return read(left, mirrored=False), read(right, mirrored=True)
 
     @cached_property
     def hands(self) -> Sequence[Floats]:

@@ -75,7 +75,7 @@ class FaceReader:
             if _is_new(candidate.box, faces):
                 face = self._finder.confirm(image, candidate)
                 if face and _is_new(face.box, faces):
-                    faces.append(face)
+                    faces.append(self._finder.polish(image, face))
         return sorted(faces, key=lambda face: -face.box.area)
 
     def _follow(self, person: Person, region: Region | None) -> Face | None:

@@ -11,12 +11,12 @@ from coopd.api import (
     OCCLUSION,
     Analyzer,
     Eyes,
+    Means,
     Passage,
     Person,
     Scene,
     Settings,
     Summary,
-    Tally,
     hookimpl,
     provides,
 )
@@ -34,7 +34,7 @@ class GazeSettings(Settings):
     max_gaze_deg: float = Field(default=7.0, gt=0, le=90)
 
 
-class Looks(Tally):
+class Looks(Means):
     pass
 
 
@@ -62,12 +62,12 @@ class Gaze(Analyzer[GazeSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             looks = person.passage.state(Looks)
-            if looks.due(scene.frame.time_s) and (eyes := person.get(EYES)):
+            if looks.is_due(scene.frame.time_s) and (eyes := person.get(EYES)):
                 on_camera = eyes.gaze_on_camera
                 looks.add(scene.frame.time_s, open_share=eyes.open, on_camera_share=on_camera)
 
     def summarize(self, passage: Passage) -> Summary:
-        return Summary(readings=passage.state(Looks).means(digits=2))
+        return Summary(readings=passage.state(Looks).rounded(digits=2))
 
 
 @hookimpl

@@ -10,12 +10,12 @@ from coopd.api import (
     SKELETON,
     Analyzer,
     HeadPose,
+    Means,
     Passage,
     Person,
     Scene,
     Settings,
     Summary,
-    Tally,
     hookimpl,
     provides,
 )
@@ -33,7 +33,7 @@ class HeadPoseSettings(Settings):
     """A mesh less sure of itself than this gives no angles."""
 
 
-class Angles(Tally):
+class Angles(Means):
     pass
 
 
@@ -58,13 +58,13 @@ class HeadPoseAnalyzer(Analyzer[HeadPoseSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             angles = person.passage.state(Angles)
-            if angles.due(scene.frame.time_s) and person.get(FACE):
+            if angles.is_due(scene.frame.time_s) and person.get(FACE):
                 pose = person.get(HEAD_POSE)
                 if pose and pose.pitch_deg is not None:
                     angles.add(scene.frame.time_s, **vars(pose))
 
     def summarize(self, passage: Passage) -> Summary:
-        return Summary(readings=passage.state(Angles).means(digits=1))
+        return Summary(readings=passage.state(Angles).rounded(digits=1))
 
 
 @hookimpl

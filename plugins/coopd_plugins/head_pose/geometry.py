@@ -9,6 +9,8 @@ import numpy as np
 
 from coopd.api import Floats, HeadPose, Joint, Size, Skeleton
 
+UPPER_LIP_MM = 15.0
+"""On the mean face. Speech and smiles move what lies below it, so the rigid fit leaves that out."""
 PNP_POINTS = [1, 152, 33, 263, 61, 291]
 """Nose tip, chin, outer eye corners and mouth corners."""
 NOSE_TO_EAR_SPAN = 0.75
@@ -19,7 +21,7 @@ MIN_SKELETON_YAW_DEG = 45.0
 
 @cache
 def mean_face() -> Floats:
-    """A frontal mesh, centred on its mean, in millimetres. `training/mean_face.py` makes it."""
+    """A frontal mesh, centred on its mean, in millimetres. `training.faces.mean_face` makes it."""
     with resources.files(__package__).joinpath("mean_face.csv").open() as file:
         return np.loadtxt(file, np.float32, delimiter=",")
 
@@ -47,7 +49,9 @@ def rigid_fit(landmarks: Floats) -> HeadPose:
     Letting the map stretch keeps a long or flat face, or the mesh's shallow depth, out of the
     angles.
     """
-    linear = np.linalg.lstsq(mean_face(), landmarks - landmarks.mean(axis=0))[0].T
+    rigid = mean_face()[:, 1] < UPPER_LIP_MM
+    model, seen = mean_face()[rigid], landmarks[rigid]
+    linear = np.linalg.lstsq(model - model.mean(axis=0), seen - seen.mean(axis=0))[0].T
     left, _, right = np.linalg.svd(linear)
     return _angles(left @ right)
 

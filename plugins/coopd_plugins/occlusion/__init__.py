@@ -7,13 +7,13 @@ from coopd.api import (
     OCCLUSION,
     Analyzer,
     FaceZone,
+    Means,
     Occlusion,
     Passage,
     Person,
     Scene,
     Settings,
     Summary,
-    Tally,
     hookimpl,
     provides,
 )
@@ -41,7 +41,7 @@ class OcclusionSettings(Settings):
     """Skin method: a zone with a smaller share of matching pixels is covered."""
 
 
-class Covers(Tally):
+class Covers(Means):
     pass
 
 
@@ -65,14 +65,14 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             covers = person.passage.state(Covers)
-            if covers.due(scene.frame.time_s) and (occlusion := person.get(OCCLUSION)):
+            if covers.is_due(scene.frame.time_s) and (occlusion := person.get(OCCLUSION)):
                 shares = {
                     f"{zone}_share": zone in occlusion.covered for zone in Weights.model_fields
                 }
                 covers.add(scene.frame.time_s, score=occlusion.score, **shares)
 
     def summarize(self, passage: Passage) -> Summary:
-        return Summary(readings=passage.state(Covers).means(digits=2))
+        return Summary(readings=passage.state(Covers).rounded(digits=2))
 
 
 def weighted_score(covered: tuple[FaceZone, ...], weights: Weights) -> float:

@@ -1,7 +1,9 @@
-"""Makes the head pose plugin's mean face: `python -m training.mean_face`."""
+"""Makes the mean face, and the table of its symmetry: `python -m training.faces.mean_face`."""
 
 import cv2
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from benchmarks.data import ROOT
@@ -9,9 +11,10 @@ from coopd.api import Face, Floats, Frame
 from coopd.config.load import load
 from coopd.perception.face import FaceReader
 from coopd.perception.face.mesh import region_of
-from training import london
+from training.faces import london
 
-TARGET = ROOT / "plugins/coopd_plugins/head_pose/mean_face.csv"
+TWINS = ROOT / "coopd/perception/face/twins.txt"
+MEAN_FACE = ROOT / "plugins/coopd_plugins/head_pose/mean_face.csv"
 EYE_DISTANCE_MM = 63.0
 CREDIT = (
     "x, y, depth in mm. The mean of the London Set (DeBruine & Jones, CC BY 4.0), mirrored too."
@@ -30,7 +33,11 @@ def main() -> None:
     for file in london.training_files():
         image = cv2.imread(str(file), cv2.IMREAD_COLOR_RGB)
         meshes += [levelled(reader.find_all(Frame.of(i))[0]) for i in (image, cv2.flip(image, 1))]
-    np.savetxt(TARGET, np.mean(meshes, axis=0), "%.2f", ",", header=CREDIT)
+    mean = np.mean(meshes, axis=0)
+    _, twins = linear_sum_assignment(cdist(mean * (-1, 1, 1), mean, "sqeuclidean"))
+    np.savetxt(TWINS, twins.reshape(-1, 18), "%d", header="Each mesh point's mirror image.")
+    symmetric = (mean + mean[twins] * (-1, 1, 1)) / 2
+    np.savetxt(MEAN_FACE, symmetric - symmetric.mean(axis=0), "%.2f", ",", header=CREDIT)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Fits the face plugins' data files, from openly licensed faces and drawn covers."""
