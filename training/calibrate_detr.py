@@ -19,8 +19,8 @@ from safetensors import safe_open
 from benchmarks.data import VIDEO
 from coopd.api import Floats, Image
 from coopd.models.detr.graph import Int8Graph
-from coopd.models.detr.network import RANGES_FILE, Detr
 from coopd.models.detr.inputs import inputs
+from coopd.models.detr.network import RANGES_FILE, Detr
 from coopd.models.onnx_runtime import OnnxModel
 from coopd.sources.decode import read_frames
 

@@ -67,7 +67,7 @@ def pull(
         typer.Option(
             "--from",
             metavar="PATH",
-            help="Use no network: a maker's file, a folder of them, or another box's models folder.",
+            help="Use no network: the makers' files, or another box's models folder.",
         ),
     ] = None,
     config_file: ConfigOption = None,

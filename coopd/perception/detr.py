@@ -7,11 +7,12 @@ from coopd.models.detr.inputs import inputs
 from coopd.models.onnx_runtime import OnnxModel
 from coopd.perception.suppression import distinct_boxes
 
-MIN_SCORE = 0.3
+MIN_SCORE = 0.5
 
 
 class DetrDetector:
-    confident_score = 0.9
+    confident_score = 0.97
+    """On street footage most boxes that score under 0.9 are false, and most over 0.99 true."""
     passes_per_s = 2.0
 
     def __init__(self, file: Path, threads: int | None) -> None:

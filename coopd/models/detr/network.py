@@ -15,6 +15,7 @@ from safetensors import safe_open
 
 from coopd.api import Floats
 from coopd.models.detr.graph import CONTRIB, Int8Graph
+from coopd.models.pixels import IMAGENET
 
 RANGES_FILE = Path(__file__).with_name("ranges.json")
 
@@ -25,8 +26,6 @@ WIDTH = 256
 PERSON = 1
 EPSILON = 1e-5
 
-PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
-PIXEL_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 PADDING_GREY = 115
 """Bytes have one zero point for all colours, so the picture is padded with the nearest grey."""
 
@@ -60,8 +59,9 @@ class Detr:
     def _stem(self, picture: str) -> str:
         """The first convolution, with the normalisation of pixels folded in."""
         weight, bias = self._folded("conv1", "bn1")
-        weight = weight / PIXEL_STD[:, None, None]
-        bias = bias + (weight.sum(axis=(2, 3), dtype=float) * (PADDING_GREY - PIXEL_MEAN)).sum(1)
+        weight = weight / IMAGENET.spread[:, None, None]
+        offsets = weight.sum(axis=(2, 3), dtype=float) * (PADDING_GREY - IMAGENET.mean)
+        bias = bias + offsets.sum(axis=1)
         # The fast kernel needs channels in fours, so the picture has one that counts for nothing.
         weight = np.pad(weight, [(0, 0), (0, 1), (0, 0), (0, 0)])
         planes = self._graph.op("Transpose", picture, perm=[0, 3, 1, 2])

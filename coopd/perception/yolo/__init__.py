@@ -1,0 +1,1 @@
+"""Ultralytics' detect, segment and pose models, run from their ONNX exports."""
