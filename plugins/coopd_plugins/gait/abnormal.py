@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from coopd.api import Skeleton
-from coopd_plugins.gait.limbs import torso_tilt_deg, wrist_offsets
+from coopd_plugins.gait import limbs
 from coopd_plugins.gait.settings import GaitSettings
 
 SAMPLES = 8
@@ -24,7 +24,7 @@ class Carriage:
 
     def __init__(self) -> None:
         self._tilts_deg: deque[float] = deque(maxlen=SAMPLES)
-        self._wrists: deque[tuple[complex, complex]] = deque(maxlen=SAMPLES)
+        self._wrists: deque[list[complex]] = deque(maxlen=SAMPLES)
         self._looks = 0
         self.looked_s = -math.inf
         self.lean_deg: float | None = None
@@ -38,10 +38,12 @@ class Carriage:
         self.looked_s = now_s
         if skeleton is None:
             return
-        if (tilt_deg := torso_tilt_deg(skeleton)) is not None:
+        if (tilt_deg := limbs.tilt_deg(skeleton)) is not None:
             self._tilts_deg.append(tilt_deg)
-        if wrists := wrist_offsets(skeleton):
-            self._wrists.append(wrists)
+        torso_px = limbs.torso_px(skeleton)
+        if torso_px and skeleton.joint(*limbs.WRISTS):
+            if arms := limbs.limbs(skeleton, limbs.SHOULDERS, limbs.WRISTS):
+                self._wrists.append([arm / torso_px for arm in arms])
         if len(self._tilts_deg) >= MIN_SAMPLES:
             self.lean_deg = median(self._tilts_deg)
         if len(self._wrists) >= MIN_SAMPLES:

@@ -24,7 +24,7 @@ from coopd_plugins.gait.abnormal import Carriage
 from coopd_plugins.gait.camera import Camera
 from coopd_plugins.gait.motion import Trail, Velocity
 from coopd_plugins.gait.posture import Posture
-from coopd_plugins.gait.running import FASTEST_WALK_MPS, Stride
+from coopd_plugins.gait.running import Stride
 from coopd_plugins.gait.settings import GaitSettings, ground_plane
 from coopd_plugins.gait.tally import Tally
 
@@ -82,7 +82,8 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         passage, settings = person.passage, self.settings
         trail, posture = passage.state(Trail), passage.state(Posture)
         trail.add(person, settings.speed_window_s)
-        down = posture.update(person, trail.steps[-1], settings.lying_tilt_deg)
+        posture.update(person, trail.steps[-1], settings)
+        down = posture.reason is not None
         passage.report(self._down, down, reasons=[posture.reason] if posture.reason else [])
         if down:
             passage.report(self._running, False)
@@ -123,11 +124,12 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         return "abnormal_walk" if faults else "walking"
 
     def _runs(self, person: Person, velocity: Velocity) -> bool:
-        if velocity.speed_mps <= self.settings.running_speed_mps:
+        speed_mps = velocity.speed_mps if velocity.measured else abs(velocity.across_mps)
+        if speed_mps <= self.settings.running_speed_mps:
             return False
-        if velocity.measured and (self._ground or velocity.speed_mps > FASTEST_WALK_MPS):
+        if self._ground and velocity.measured:
             return True
-        return person.passage.state(Stride).is_a_run(person)
+        return person.passage.state(Stride).is_a_run(person, velocity)
 
     def _sample_a_walker(self, scene: Scene) -> None:
         now_s = scene.frame.time_s

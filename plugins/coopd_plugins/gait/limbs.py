@@ -1,49 +1,73 @@
 """What one skeleton says about a posture. Each measure is unknown if its joints are not seen."""
 
+import cmath
 import math
 
-from coopd.api import Joint, Point, Skeleton
+from coopd.api import Box, Joint, Skeleton
 
-LEGS = ((Joint.LEFT_KNEE, Joint.LEFT_ANKLE), (Joint.RIGHT_KNEE, Joint.RIGHT_ANKLE))
-ARMS = ((Joint.LEFT_SHOULDER, Joint.LEFT_WRIST), (Joint.RIGHT_SHOULDER, Joint.RIGHT_WRIST))
+SHOULDERS = Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER
+WRISTS = Joint.LEFT_WRIST, Joint.RIGHT_WRIST
+HIPS = Joint.LEFT_HIP, Joint.RIGHT_HIP
+KNEES = Joint.LEFT_KNEE, Joint.RIGHT_KNEE
+ANKLES = Joint.LEFT_ANKLE, Joint.RIGHT_ANKLE
+
+Pair = tuple[Joint, Joint]
+
+BUST_SHOULDERS = 0.35
+"""The least share of a bust's box that lies between its shoulders."""
 
 
-def torso(skeleton: Skeleton) -> Point | None:
-    """From the hips to the shoulders, in pixels."""
-    hips = skeleton.joint(Joint.LEFT_HIP, Joint.RIGHT_HIP)
-    shoulders = skeleton.joint(Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER)
-    if hips is None or shoulders is None or hips == shoulders:
-        return None
-    return shoulders[0] - hips[0], shoulders[1] - hips[1]
+def limbs(skeleton: Skeleton, starts: Pair, ends: Pair) -> list[complex]:
+    """The left and the right limb between two pairs of joints, as x + iy in pixels.
+
+    Seen from the side, one of them is the model's guess. There are none if neither is seen.
+    """
+    sides = list(zip(starts, ends, strict=True))
+    if not any(skeleton.joint(*side) for side in sides):
+        return []
+    found = [complex(*(skeleton.points[end] - skeleton.points[start])) for start, end in sides]
+    return found if all(found) and sum(found) else []
 
 
-def torso_tilt_deg(skeleton: Skeleton) -> float | None:
-    """0 upright, 90 horizontal, 180 head down."""
-    spine = torso(skeleton)
-    return None if spine is None else abs(math.degrees(math.atan2(spine[0], -spine[1])))
+def tilt_deg(skeleton: Skeleton, base: Pair = HIPS) -> float | None:
+    """Of the line up to the shoulders: 0 upright, 90 horizontal, 180 head down."""
+    sides = limbs(skeleton, SHOULDERS, base)
+    return _angle_deg(sum(sides), 1j) if sides else None
+
+
+def torso_px(skeleton: Skeleton) -> float | None:
+    sides = limbs(skeleton, SHOULDERS, HIPS)
+    return abs(sum(sides)) / 2 if sides else None
+
+
+def knee_bend_deg(skeleton: Skeleton) -> float | None:
+    """Of the knee that bends more."""
+    thighs, shins = limbs(skeleton, HIPS, KNEES), limbs(skeleton, KNEES, ANKLES)
+    return max(map(_angle_deg, thighs, shins), default=None)
 
 
 def heel_lift(skeleton: Skeleton) -> float | None:
     """How far one heel is kicked up: 0 with both shins upright, 1 with one of them level.
 
-    It is measured along the vertical, so it reads the same from the side and from the front.
+    It is measured along the vertical, so it shows from the front as well as from the side.
     """
-    if not any(skeleton.joint(*leg) for leg in LEGS):
-        return None
-    shins = [skeleton.points[ankle] - skeleton.points[knee] for knee, ankle in LEGS]
-    length = max(math.hypot(*shin) for shin in shins)
-    lifted, planted = sorted(float(shin[1]) for shin in shins)
-    # With neither foot down, they are kneeling.
-    return 1 - lifted / length if planted > length / 2 else 0.0
+    shins = limbs(skeleton, KNEES, ANKLES)
+    return 1 - min(shin.imag for shin in shins) / max(map(abs, shins)) if shins else None
 
 
-def wrist_offsets(skeleton: Skeleton) -> tuple[complex, complex] | None:
-    """Each wrist from its shoulder, as x + iy in torso lengths."""
-    spine = torso(skeleton)
-    if spine is None or not all(skeleton.joint(*arm) for arm in ARMS):
-        return None
-    left, right = (
-        complex(*(skeleton.points[wrist] - skeleton.points[shoulder])) / math.hypot(*spine)
-        for shoulder, wrist in ARMS
-    )
-    return left, right
+def drop(skeleton: Skeleton, starts: Pair, ends: Pair) -> float | None:
+    """How far down the lower of two limbs reaches, in torso lengths."""
+    sides, torso = limbs(skeleton, starts, ends), torso_px(skeleton)
+    return max(side.imag for side in sides) / torso if sides and torso else None
+
+
+def is_bust(skeleton: Skeleton, box: Box) -> bool:
+    """Whether a box holds an upright head and shoulders, with the rest out of view."""
+    left, right = skeleton.points[list(SHOULDERS)]
+    head_up = skeleton.points[Joint.NOSE, 1] < max(left[1], right[1])
+    broad = abs(left[0] - right[0]) > BUST_SHOULDERS * box.width
+    return bool(head_up and broad and not limbs(skeleton, HIPS, KNEES))
+
+
+def _angle_deg(one: complex, other: complex) -> float:
+    return abs(math.degrees(cmath.phase(one / other)))

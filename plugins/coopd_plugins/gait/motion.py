@@ -32,8 +32,10 @@ class Step:
     """The middle of the body, which is not that of a box cut by the picture's side."""
     grounded: bool
     """The feet are in view."""
+    standing: bool
+    """And they are on them."""
     whole: bool
-    """The box spans an upright person from head to foot, and so gives a scale."""
+    """And the head is in view too, so the box gives a scale."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,9 @@ class Trail:
     def add(self, person: Person, window_s: float) -> None:
         box, size, now_s = person.box, person.frame.size, person.frame.time_s
         grounded = ground_point(person) is not None
-        upright = box.height > MIN_SLENDERNESS * box.width
-        whole = grounded and upright and box.y1 > EDGE_SHARE * size[1]
-        self.steps.append(Step(now_s, box, _middle(box, size), grounded, whole))
+        standing = grounded and box.height > MIN_SLENDERNESS * box.width
+        whole = standing and box.y1 > EDGE_SHARE * size[1]
+        self.steps.append(Step(now_s, box, _middle(box, size), grounded, standing, whole))
         while now_s - self.steps[0].time_s > window_s + 1e-3:
             self.steps.popleft()
 
@@ -105,7 +107,7 @@ def on_ground(steps: Sequence[Step], plane: GroundPlane, size: Size) -> Velocity
     places = [
         (step, place)
         for step in steps
-        if step.grounded and (place := plane.locate((step.x / size[0], step.box.y2 / size[1])))
+        if step.standing and (place := plane.locate((step.x / size[0], step.box.y2 / size[1])))
     ]
     seen = [step for step, _ in places]
     if _span_s(seen) < MEASURE_S:

@@ -4,82 +4,141 @@ Boxes decide where they can, because pose models are at their worst on people wh
 """
 
 import math
-from dataclasses import dataclass
+from typing import Literal
 
-from coopd.api import SKELETON, Box, Person, Skeleton
-from coopd_plugins.gait.limbs import torso_tilt_deg
+import numpy as np
+
+from coopd.api import SKELETON, Box, Person
+from coopd_plugins.gait import limbs
 from coopd_plugins.gait.motion import Step
+from coopd_plugins.gait.settings import GaitSettings
 
-STANDING_SLENDERNESS = 2.0
-"""Height over width. Someone who bends or sits is squatter."""
+Reason = Literal["sank_to_floor", "torso_horizontal"]
+
+# A box's spread is its width over its height.
+STANDING_SPREAD = 0.5
+"""Someone who bends or sits is squatter."""
+CROUCHING_SPREAD = 1.1
+STRETCHED_SPREAD = 2.0
+"""Wider than head and shoulders, or than sitting on the floor with the legs out."""
+
+SEATED_HEIGHT = 0.8
+"""As a share of stature."""
+LYING_LEVELS = {0.5: 0.15, 0.9: 0.36, 1.3: 0.42, STRETCHED_SPREAD: 0.55}
+"""By spread, the level under which a box is a body on the floor. Crouching, or sitting on the
+floor, keeps the head at half of a stature. The raised knees of someone lying reach a third."""
+UPRIGHT_HEIGHT = 0.7
+"""A box that keeps this share of the upright one's height has not gone down."""
+
 MOVED_ON = 0.15
 """Feet that are this share of a height away stand somewhere else, and at another scale."""
+SAME_HEIGHT = 0.9
+FILLS_PICTURE = 0.85
 
-LYING_LEVEL = 0.4
-"""A crouch, or sitting on the floor, keeps the head at half of a stature. Raised knees and
-shoulders of someone lying reach a third."""
-RISEN_LEVEL = 0.6
-LYING_SPREAD = 0.9
-STRETCHED_SPREAD = 1.7
-"""Width over height. Sitting on the floor with the legs out makes 1.3."""
-WIDENING = 1.3
-"""A body that goes down spreads. One that walks out of the picture's lower edge does not."""
+FIRST_LOOK_S = 0.5
+LAST_LOOK_S = 8.0
+"""The wait between skeletons doubles from one to the other while the answer stays the same."""
 
-LOOK_EVERY_S = 1.0
+
+def spread(box: Box) -> float:
+    return box.width / max(box.height, 1.0)
 
 
 def level(box: Box, upright: Box) -> float:
-    """How high a box reaches above where the feet were, as a share of the upright height."""
-    return (upright.y2 - box.y1) / upright.height
+    """How high a box reaches above where the feet were, as a share of stature."""
+    stature = upright.height / (1.0 if spread(upright) < STANDING_SPREAD else SEATED_HEIGHT)
+    return (upright.y2 - box.y1) / stature
 
 
-@dataclass
-class Posture:
-    upright: Box | None = None
-    walked_out: bool = False
-    """The feet left the picture while the person was on them, so sinking may be coming closer."""
-    reason: str | None = None
-    """Why they count as down, while they do."""
-    _pose_lies: bool | None = None
-    _is_bust: bool = False
-    _looked_s: float = -math.inf
-
-    def update(self, person: Person, step: Step, lying_tilt_deg: float) -> bool:
-        box = step.box
-        if self.upright is None or _is_better_reference(box, self.upright):
-            self.upright = box
-        if box.height > STANDING_SLENDERNESS * box.width:
-            self.walked_out = not step.grounded
-        if self.reason:
-            if self._has_risen(box, self.upright):
-                self.reason = None
-        else:
-            self.reason = self._why_down(person, step, self.upright, lying_tilt_deg)
-        return self.reason is not None
-
-    def _why_down(self, person: Person, step: Step, upright: Box, tilt_deg: float) -> str | None:
-        box = step.box
-        spread = box.width / box.height
-        if spread < LYING_SPREAD:
-            return None
-        sank = level(box, upright) < (RISEN_LEVEL if spread > STRETCHED_SPREAD else LYING_LEVEL)
-        if sank and (step.grounded or box.width > WIDENING * upright.width):
-            return "sank_to_floor"
-        if spread > STRETCHED_SPREAD:
-            if step.time_s - self._looked_s >= LOOK_EVERY_S:
-                self._looked_s = step.time_s
-                skeleton = person.get(SKELETON)
-                self._pose_lies = skeleton and (torso_tilt_deg(skeleton) or 0) > tilt_deg
-            return "torso_horizontal" if self._pose_lies else None
-        return None
-
-    def _has_risen(self, box: Box, upright: Box) -> bool:
-        spread = box.width / box.height
-        return spread < 0.7 or (spread < STRETCHED_SPREAD and level(box, upright) > RISEN_LEVEL)
+def has_sunk(box: Box, upright: Box) -> bool:
+    limit = np.interp(spread(box), list(LYING_LEVELS), list(LYING_LEVELS.values()), left=-math.inf)
+    return box.height < UPRIGHT_HEIGHT * upright.height and level(box, upright) < float(limit)
 
 
-def _is_better_reference(box: Box, upright: Box) -> bool:
-    if box.height >= upright.height and box.height > box.width:
+def replaces(box: Box, upright: Box | None) -> bool:
+    """Whether a box is the better witness of how tall the person is, where they are now."""
+    if spread(box) >= 1:
+        return False
+    if upright is None or box.height >= upright.height:
         return True
     moved_on = math.dist(box.foot, upright.foot) > MOVED_ON * upright.height
-    return moved_on and box.height > STANDING_SLENDERNESS * box.width
+    return moved_on and (spread(box) < STANDING_SPREAD or box.height > SAME_HEIGHT * upright.height)
+
+
+class Posture:
+    def __init__(self) -> None:
+        self.upright: Box | None = None
+        self.reason: Reason | None = None
+        """Why they count as down, while they do."""
+        self._down_since_s = 0.0
+        self._walked_out = False
+        """The feet left the picture while the person was on them."""
+        self._was_grounded = True
+        self._pose = _Pose()
+
+    def update(self, person: Person, step: Step, settings: GaitSettings) -> None:
+        box = step.box
+        if replaces(box, self.upright):
+            self.upright = box
+        tall = self.upright is None or box.height > UPRIGHT_HEIGHT * self.upright.height
+        if step.grounded or self._was_grounded or box is self.upright:
+            self._walked_out = tall and not step.grounded and spread(box) < 1
+        self._was_grounded = step.grounded
+
+        if self.reason and step.time_s - self._down_since_s >= settings.down_hold_s:
+            # Sitting up, or a poor box, does not end it. Getting up does.
+            if tall and spread(box) < 1:
+                self.reason = None
+            return
+        if self.reason is None:
+            self._down_since_s = step.time_s
+        self.reason = self._why_down(person, settings)
+
+    def absorb(self, later: "Posture") -> None:
+        upright = later.upright or self.upright
+        if later.reason or not self.reason:
+            vars(self).update(vars(later))
+        self.upright = upright
+
+    def _why_down(self, person: Person, settings: GaitSettings) -> Reason | None:
+        box, upright = person.box, self.upright
+        if upright and has_sunk(box, upright):
+            # Coming up under a high camera sinks the head to the picture's lower edge too.
+            was_near = upright.height > FILLS_PICTURE * person.frame.size[1]
+            telling = was_near or spread(box) > STRETCHED_SPREAD
+            if not self._walked_out or (telling and not self._pose.is_bust(person, settings)):
+                return "sank_to_floor"
+        return "torso_horizontal" if self._pose.lies(person, settings) else None
+
+
+class _Pose:
+    """A skeleton's opinion, renewed now and then."""
+
+    def __init__(self) -> None:
+        self._seen: Literal["lying", "bust"] | None = None
+        self._box: Box | None = None
+        self._looked_s = -math.inf
+        self._wait_s = FIRST_LOOK_S
+
+    def lies(self, person: Person, settings: GaitSettings) -> bool:
+        return spread(person.box) > CROUCHING_SPREAD and self._look(person, settings) == "lying"
+
+    def is_bust(self, person: Person, settings: GaitSettings) -> bool:
+        return self._look(person, settings) == "bust"
+
+    def _look(self, person: Person, settings: GaitSettings) -> str | None:
+        if self._box is None or self._box.iou(person.box) < UPRIGHT_HEIGHT:
+            self._wait_s = FIRST_LOOK_S
+        if person.frame.time_s - self._looked_s < self._wait_s:
+            return self._seen
+        before, self._seen = self._seen, None
+        if skeleton := person.get(SKELETON):
+            # The line from the knees tells lying from bending over.
+            tilts_deg = (limbs.tilt_deg(skeleton, base) for base in (limbs.HIPS, limbs.KNEES))
+            if all(tilt_deg and tilt_deg > settings.lying_tilt_deg for tilt_deg in tilts_deg):
+                self._seen = "lying"
+            elif limbs.is_bust(skeleton, person.box):
+                self._seen = "bust"
+        self._wait_s = min(2 * self._wait_s, LAST_LOOK_S) if self._seen == before else FIRST_LOOK_S
+        self._box, self._looked_s = person.box, person.frame.time_s
+        return self._seen

@@ -1,54 +1,63 @@
-"""Running is speed and the stride of a run: taken as an adult, a walking child has the speed."""
+"""The stride of a run. Speed is not enough: taken to be an adult, a walking child has that."""
 
+import math
 from collections import deque
+from statistics import fmean
 
 from coopd.api import SKELETON, Person, Skeleton
-from coopd_plugins.gait.limbs import heel_lift, torso_tilt_deg
+from coopd_plugins.gait import limbs
 from coopd_plugins.gait.motion import Velocity
 
-RUNNING_HEEL_LIFT = 0.7
-"""A walker's shin swings back about 55 degrees, which is 0.45. A runner's comes level."""
+RUNNING_FORM = 0.9
+"""Over a few steps, walkers average 0.5, or 0.8 with their hands full, and joggers 1.1."""
+MAX_ARM_RAISE = 0.3
+"""Arms count for no more, because walkers carry things."""
 MAX_TILT_DEG = 40.0
-"""Further over than a sprinter, they are falling."""
-STRIDES_NEEDED = 2
-MEMORY_S = 1.5
-"""A few steps: a single look can fall between two kicks."""
-LOOK_EVERY_S = 0.07
-PATIENCE = 12
-"""After this many looks at a walk, they are spaced out."""
-SLOW_LOOK_EVERY_S = 0.27
+MIN_LEG_DROP = 1.0
+"""In torso lengths. With more tilt or less leg, they are falling or sitting down."""
 
 FASTEST_WALK_MPS = 3.3
 """Legs of length L cannot walk faster than about sqrt(0.7 g L). For a child of 1 m who is
 taken to be 1.70 m, that reads as this."""
 
+MIN_LOOKS = 3
+MIN_SPRINT_LOOKS = 2
+MEMORY_S = 1.5
+FULL_LOOKS = 6
+"""Once this many looks are remembered, or have failed, further ones are spaced out."""
+SLOW_LOOK_EVERY_S = 0.27
+"""Out of step with walking and running, so that looks fall in every part of the stride."""
+
+
+def running_form(skeleton: Skeleton) -> float | None:
+    """A heel kicked up, a knee bent and arms carried high, summed. Unknown unless on their feet."""
+    tilt_deg, legs = limbs.tilt_deg(skeleton), limbs.drop(skeleton, limbs.HIPS, limbs.ANKLES)
+    lift, bend_deg = limbs.heel_lift(skeleton), limbs.knee_bend_deg(skeleton)
+    if tilt_deg is None or legs is None or lift is None or bend_deg is None:
+        return None
+    if tilt_deg > MAX_TILT_DEG or legs < MIN_LEG_DROP:
+        return None
+    arms = limbs.drop(skeleton, limbs.SHOULDERS, limbs.WRISTS)
+    arm_raise = 0.0 if arms is None else min(max(1 - arms, 0.0), MAX_ARM_RAISE)
+    return lift + bend_deg / 100 + arm_raise
+
 
 class Stride:
-    """Looks at a passage's legs while it is fast, and no more often than it must."""
+    """Looks at the legs of a passage that is fast."""
 
     def __init__(self) -> None:
-        self._kicks_s: deque[float] = deque(maxlen=STRIDES_NEEDED)
-        self._next_look_s = 0.0
-        self._walking_looks = 0
+        self._looks: deque[tuple[float, float | None]] = deque(maxlen=2 * FULL_LOOKS)
 
-    def is_a_run(self, person: Person) -> bool:
+    def is_a_run(self, person: Person, velocity: Velocity) -> bool:
         now_s = person.frame.time_s
-        if not self._kicked_since(now_s - MEMORY_S / 2) and now_s >= self._next_look_s:
+        while self._looks and now_s - self._looks[0][0] > MEMORY_S:
+            self._looks.popleft()
+        if len(self._looks) < FULL_LOOKS or now_s - self._looks[-1][0] >= SLOW_LOOK_EVERY_S:
             skeleton = person.get(SKELETON)
-            self._walking_looks += 1
-            if skeleton and shows_a_run(skeleton):
-                self._kicks_s.append(now_s)
-                self._walking_looks = 0
-            patient = self._walking_looks < PATIENCE
-            self._next_look_s = now_s + (LOOK_EVERY_S if patient else SLOW_LOOK_EVERY_S)
-        return self._kicked_since(now_s - MEMORY_S)
-
-    def _kicked_since(self, time_s: float) -> bool:
-        return len(self._kicks_s) == STRIDES_NEEDED and self._kicks_s[0] >= time_s
-
-
-def shows_a_run(skeleton: Skeleton) -> bool:
-    lift, tilt_deg = heel_lift(skeleton), torso_tilt_deg(skeleton)
-    if lift is None or tilt_deg is None:
-        return False
-    return lift > RUNNING_HEEL_LIFT and tilt_deg < MAX_TILT_DEG
+            self._looks.append((now_s, skeleton and running_form(skeleton)))
+        forms = [form for _, form in self._looks if form is not None]
+        # A box that shrinks is no proof of a sprint: the legs may be passing behind something.
+        sure_mps = math.hypot(velocity.across_mps, max(velocity.approach_mps, 0.0))
+        if velocity.measured and sure_mps > FASTEST_WALK_MPS:
+            return len(forms) >= MIN_SPRINT_LOOKS
+        return len(forms) >= MIN_LOOKS and fmean(forms) > RUNNING_FORM
