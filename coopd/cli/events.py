@@ -1,6 +1,8 @@
-"""`coopd events`. It is run often, so it loads no vision library, pydantic or Alembic."""
+"""`coopd events`. It is run often, so it loads neither the configuration's models nor vision."""
 
+import os
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +10,7 @@ from rich.text import Text
 
 from coopd.cli import selection, wording
 from coopd.cli.options import ConfigOption, FormatOption
-from coopd.cli.output import Column, Format, Row, console, notice, show, show_fields
+from coopd.cli.output import Column, Format, Row, console, notice, say, show, show_fields
 from coopd.cli.period import period
 from coopd.config.locate import locate
 from coopd.errors import CoopdError
@@ -98,9 +100,7 @@ def events(
     config: ConfigOption = None,
 ) -> None:
     """List events, oldest first."""
-    if context.invoked_subcommand:
-        if any(context.params[name] for name in context.params if name != "form"):
-            raise CoopdError(f"put the options after `{context.invoked_subcommand}`")
+    if selection.has_subcommand(context):
         return
     places = locate(config)
     start, end = period(since, until)
@@ -130,7 +130,7 @@ def events(
 
 
 def _note_strangers(db: Connection, which: Filter) -> None:
-    """A misspelt kind would otherwise read as good news. Plugins may add kinds, so it is no error."""
+    """A misspelt kind would read as good news. Plugins may add kinds, so it is no error."""
     for kind in which.kinds:
         if kind not in KIND_STYLES and not any(queries.events(db, Filter(kinds=(kind,), limit=1))):
             notice(f"No event was ever of kind {kind}. Built in: {', '.join(KIND_STYLES)}.")
@@ -157,16 +157,17 @@ def show_event(
     if form is not Format.TABLE:
         show([{**event, "timeline": timeline}], (), form)
         return
+    basis = wording.BASES[event["time_basis"]]
+    maker = f"coopd {event['version']}, configuration {event['config_digest']}"
     fields = {
         f"Event {event_id}": _kind(event),
-        "Started": f"{wording.clock_time(event['started_at'])} (from {wording.BASES[event['time_basis']]})",
+        "Started": f"{wording.clock_time(event['started_at'])} (from {basis})",
         "Lasted": _length(event),
         "Source": event["source"],
         "File": event["file"] and f"{event['file']} at {wording.position(event['start_s'])}",
         "Reasons": _reasons(event),
         "Details": event["details"],
-        "Made by": event["version"]
-        and f"coopd {event['version']}, configuration {event['config_digest']}",
+        "Made by": event["version"] and maker,
         "Models": event["models"],
     }
     show_fields({name: value for name, value in fields.items() if value})
@@ -175,3 +176,60 @@ def show_event(
         passages.show_passage(passage)
         console.print()
         show(timeline, passages.TIMELINE_COLUMNS, form)
+
+
+@group.command(epilog=selection.examples("coopd events mark 42 --false-alarm"))
+def mark(
+    event_id: IdArgument,
+    false_alarm: Annotated[
+        bool, typer.Option("--false-alarm/--genuine", help="--genuine takes the mark off.")
+    ] = True,
+    config: ConfigOption = None,
+) -> None:
+    """Mark an event as a false alarm. It stays, and `coopd stats` counts the marks."""
+    from coopd.daemon.control import writing
+
+    with writing(locate(config).state_dir, "coopd events mark") as writer:
+        writer.mark_false_alarm(event_id, false_alarm)
+    say(f"Event {event_id} is {'' if false_alarm else 'not '}marked as a false alarm.")
+
+
+@group.command(
+    epilog=selection.examples("coopd events export 42", "coopd events export 42 -o fall.mp4")
+)
+def export(
+    event_id: IdArgument,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A new .jpg or .mp4 file."),
+    ] = None,
+    clip: Annotated[bool, typer.Option("--clip", help="A clip, rather than a still.")] = False,
+    margin: Annotated[
+        float, typer.Option(metavar="S", min=0, max=3600, help="Seconds around a clip's event.")
+    ] = 2.0,
+    config: ConfigOption = None,
+) -> None:
+    """Cut a still or a clip from the original file, with privacy zones blanked."""
+    from coopd.config.load import load
+    from coopd.export.events import write_clip, write_still
+
+    output = output or Path(f"event-{event_id}.{'mp4' if clip else 'jpg'}")
+    suffixes = (".mp4",) if clip else (".jpg", ".jpeg", ".mp4")
+    if output.suffix.lower() not in suffixes:
+        raise CoopdError(f"{output}: the name should end in {' or '.join(suffixes)}")
+    if os.path.lexists(output):
+        raise CoopdError(f"{output} already exists; name a new file with --output")
+    settings = load(config)
+    with reading(settings.places.state_dir) as db:
+        event = _find(db, event_id)
+    if event["file"] is None:
+        raise CoopdError(
+            f"event {event_id} did not come from a file, and coopd records no video; "
+            "`coopd shots export` gives the face, if keep_crops is on"
+        )
+    os.umask(0o077)
+    if output.suffix.lower() == ".mp4":
+        write_clip(output, event, settings, margin)
+    else:
+        write_still(output, event, settings)
+    say(str(output))

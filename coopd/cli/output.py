@@ -16,8 +16,6 @@ from coopd.text import printable
 
 Row = Mapping[str, Any]
 
-PIPE_COLUMNS = 1000
-
 console = Console(markup=False, highlight=False, emoji=False)
 notices = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 
@@ -67,7 +65,7 @@ def show_fields(fields: Row) -> None:
     table.add_column(overflow="fold")
     for name, value in fields.items():
         table.add_row(_cell(name), _cell(value))
-    _screen().print(table)
+    console.print(table)
 
 
 def notice(message: str) -> None:
@@ -81,15 +79,19 @@ def complain(error: object) -> None:
 
 
 def _show_table(rows: Sequence[Row], columns: Sequence[Column], empty: str) -> None:
+    if not rows:
+        console.print(printable(empty))
+    elif console.is_terminal or "COLUMNS" in os.environ:
+        _fit_table(rows, [column for column in columns if column.from_width <= console.width])
+    else:
+        _print_table(rows, columns)
+
+
+def _fit_table(rows: Sequence[Row], columns: Sequence[Column]) -> None:
     from rich import box
     from rich.table import Table
 
-    if not rows:
-        console.print(printable(empty))
-        return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    screen = _screen()
-    columns = [column for column in columns if column.from_width <= screen.width]
     for column in columns:
         table.add_column(
             _cell(column.title),
@@ -99,14 +101,17 @@ def _show_table(rows: Sequence[Row], columns: Sequence[Column], empty: str) -> N
         )
     for row in rows:
         table.add_row(*_cells(row, columns))
-    screen.print(table)
+    console.print(table)
 
 
-def _screen() -> Console:
-    """In a pipe, each row stays on one line, for `grep`."""
-    if console.is_terminal or "COLUMNS" in os.environ:
-        return console
-    return Console(markup=False, highlight=False, emoji=False, width=PIPE_COLUMNS)
+def _print_table(rows: Sequence[Row], columns: Sequence[Column]) -> None:
+    """For a pipe: every column, and each row on one line, as `grep` wants it."""
+    lines = [[_cell(column.title) for column in columns], *(_cells(row, columns) for row in rows)]
+    widths = [max(cell.cell_len for cell in cells) for cells in zip(*lines, strict=True)]
+    for line in lines:
+        for cell, column, width in zip(line, columns, widths, strict=True):
+            (cell.pad_left if column.numeric else cell.pad_right)(width - cell.cell_len)
+        print("  ".join(cell.plain for cell in line).rstrip(), flush=True)
 
 
 def _cells(row: Row, columns: Sequence[Column]) -> list[Text]:

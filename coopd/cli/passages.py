@@ -28,7 +28,7 @@ def _verdict(passage: Row) -> Text | None:
 
 
 def _length(passage: Row) -> str:
-    return wording.lasting(passage["end_s"] - passage["start_s"]) + "+" * passage["open"]
+    return wording.lasting(passage["end_s"] - passage["start_s"]) + ("+" if passage["open"] else "")
 
 
 def _score(passage: Row) -> int | None:

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, time, timedelta
 
 from coopd.errors import CoopdError
+from coopd.store import dates
 
 UNITS_S = {
     **dict.fromkeys(["s", "sec", "second", "seconds"], 1),
@@ -12,6 +13,8 @@ UNITS_S = {
     **dict.fromkeys(["d", "day", "days"], 86400),
     **dict.fromkeys(["w", "week", "weeks"], 7 * 86400),
 }
+FAR_FUTURE_S = 1e11
+"""Beyond any footage, and well short of the last date that Python can hold."""
 SPELLINGS = "write 30m, 2h, 7d, today, yesterday, 14:30, 2026-03-01 or '2026-03-01 14:30'"
 
 # Units are lower case only: 1M could be a minute or a month.
@@ -34,7 +37,7 @@ def period(since: str | None, until: str | None) -> tuple[float | None, float | 
 def moment(text: str, now: datetime) -> float:
     """Unix seconds. Without an offset, the time is local."""
     try:
-        return _read(text.strip(), now).timestamp()
+        return min(max(_read(text.strip(), now).timestamp(), 0.0), FAR_FUTURE_S)
     except (ValueError, OverflowError):
         raise CoopdError(f"cannot tell what time {text!r} is; {SPELLINGS}") from None
 
@@ -56,11 +59,11 @@ def _read(text: str, now: datetime) -> datetime:
 
 
 def _local(naive: datetime) -> datetime:
-    earlier, later = sorted(naive.replace(fold=fold).astimezone() for fold in (0, 1))
+    if naive.time() == time():
+        return dates.midnight(naive.date())
+    earlier, later = dates.meanings(naive)
     if earlier == later:
         return earlier
-    if naive.time() == time():  # A day starts once, even where the clocks change at midnight.
-        return earlier if earlier.date() == naive.date() else later
     raise CoopdError(
         f"the clocks changed around {naive}, so it is not one moment; "
         f"write {earlier.isoformat()} or {later.isoformat()}"

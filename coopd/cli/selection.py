@@ -12,10 +12,11 @@ import typer
 from coopd.cli.output import Column, Format, Row, notice, say, show
 from coopd.cli.wording import shortfall
 from coopd.config.locate import Places, read_table
+from coopd.errors import CoopdError
 from coopd.store.columns import MAX_ID
 from coopd.store.coverage import Coverage, coverage
 from coopd.store.database import Connection
-from coopd.store.queries import Filter
+from coopd.store.queries import Filter, knows_source
 
 TABLE_ROWS = 30
 
@@ -54,6 +55,14 @@ def examples(*lines: str) -> str:
     return "\n\n".join(["Examples:", *lines])
 
 
+def has_subcommand(context: typer.Context) -> bool:
+    """For a command that also has subcommands, which would ignore options given before them."""
+    given = (value for value in context.params.values() if value != Format.TABLE)
+    if context.invoked_subcommand and any(given):
+        raise CoopdError(f"put the options after `{context.invoked_subcommand}`")
+    return context.invoked_subcommand is not None
+
+
 def default_limit(limit: int | None, form: Format) -> int | None:
     return TABLE_ROWS if limit is None and form is Format.TABLE else limit
 
@@ -90,6 +99,9 @@ def shortfalls(db: Connection, places: Places, which: Filter) -> list[Coverage]:
 
 
 def note_coverage(db: Connection, places: Places, which: Filter, form: Format) -> None:
+    for source in which.sources:
+        if not knows_source(db, source):
+            notice(f"Nothing was ever stored from a source called {source}.")
     for missed in shortfalls(db, places, which):
         note = f"Not covered: {shortfall(missed)}."
         if form is Format.TABLE:

@@ -1,6 +1,7 @@
 """`coopd stats`."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from coopd.cli.period import period
 from coopd.config.locate import locate
 from coopd.store import stats as counts
 from coopd.store.database import reading
+from coopd.store.dates import PERIODS
 from coopd.store.queries import VERDICTS, Filter
 from coopd.store.stats import Breakdown, Tally
 
@@ -25,9 +27,6 @@ class By(StrEnum):
     DAY = "day"
     MONTH = "month"
 
-
-PERIODS = {By.HOUR: (counts.hour, 16), By.DAY: (counts.day, 10), By.MONTH: (counts.month, 7)}
-"""How to find each, and how much of an ISO time names it."""
 
 _PASSAGES = Column("Passages", "passages", numeric=True)
 _EVENTS = Column("Events", "events", numeric=True)
@@ -62,7 +61,7 @@ app = typer.Typer()
 def stats(
     by: Annotated[
         By | None,
-        typer.Option(help="One table. By default: source, kind and reason (in CSV, source)."),
+        typer.Option(help="By default source, and in a table kind and reason too."),
     ] = None,
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
@@ -76,21 +75,25 @@ def stats(
     which = Filter(sources=tuple(sources or ()), since=start, until=end)
     with reading(places.state_dir) as db:
         if by in PERIODS:
-            find, length = PERIODS[by]
-            series = counts.series(db, which, find)
-            rows = ({by: moment.isoformat(), **_fields(tally)} for moment, tally in series)
-            label = Column(by.title(), lambda row: wording.clock_time(row[by])[:length], whole=True)
-            show(rows, (label, *_TALLY), form, empty="Nothing to count.")
+            _show_series(counts.series(db, which, PERIODS[by][0]), by, form)
         else:
-            chosen = [by] if by else [By.SOURCE] if form is Format.CSV else list(COLUMNS)
+            chosen = [by] if by else list(COLUMNS) if form is Format.TABLE else [By.SOURCE]
             _show_breakdown(counts.breakdown(db, which), chosen, form)
         selection.note_coverage(db, places, which, form)
+
+
+def _show_series(series: Iterator[tuple[datetime, Tally]], unit: str, form: Format) -> None:
+    def label(row: Row) -> str:
+        return datetime.fromisoformat(row[unit]).strftime(PERIODS[unit][1])
+
+    rows = ({unit: start.isoformat(), **_fields(tally)} for start, tally in series)
+    show(rows, (Column(unit.title(), label, whole=True), *_TALLY), form, empty="Nothing to count.")
 
 
 def _show_breakdown(found: Breakdown, chosen: list[By], form: Format) -> None:
     tables = [(by, rows) for by in chosen if (rows := list(_rows(found, by)))]
     for index, (by, rows) in enumerate(tables):
-        if index and form is Format.TABLE:
+        if index:
             console.print()
         show(rows, COLUMNS[by], form)
     if not tables:

@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from coopd.cli.output import Row
 from coopd.store.coverage import Coverage
-from coopd.store.queries import iso
+from coopd.store.dates import iso
 
 BASES = {
     "name": "the file's name",
@@ -54,8 +54,7 @@ def shortfall(missed: Coverage) -> str:
         last = clock_time(iso(missed.blind[-1][0]))
         times = f"{len(missed.blind):,} times, last " if len(missed.blind) > 1 else ""
         parts.append(f"was blind for {lasting(missed.blind_s)} ({times}from {last})")
-    if missed.pending_files:
-        parts.append(f"has {counted(missed.pending_files, 'file')} still to analyse")
-    if missed.failed_files:
-        parts.append(f"has {counted(missed.failed_files, 'file')} that failed")
+    files = {"still to analyse": missed.pending_files, "that failed": missed.failed_files}
+    if unread := [f"{counted(count, 'file')} {state}" for state, count in files.items() if count]:
+        parts.append(f"has {' and '.join(unread)}")
     return f"{missed.source} {' and '.join(parts)}"

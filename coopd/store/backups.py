@@ -15,19 +15,22 @@ from coopd.store.batch import Batch
 from coopd.store.clock import Clock
 from coopd.store.database import DATABASE, connect, driver, exists, revision
 from coopd.store.entries import Erasure
-from coopd.store.errors import StoreUnavailableError, explained
-from coopd.store.lock import FILE_MODE, FOLDER_MODE
+from coopd.store.errors import ReleaseError, StoreDamagedError, StoreUnavailableError, explained
+from coopd.store.lock import FILE_MODE, FOLDER_MODE, hand_over
 
 FOLDER = "backups"
+UNREADABLE = "unreadable"
+"""Ends the name of a database that a restore set aside as it was."""
 
 
 def own(state_dir: Path) -> list[Path]:
     """Everything in the folder, for half-written and damaged copies hold data too."""
-    return sorted((state_dir / FOLDER).glob("*"))
+    return sorted(path for path in (state_dir / FOLDER).glob("*") if path.is_file())
 
 
 def new_name(state_dir: Path, occasion: str) -> Path:
     (state_dir / FOLDER).mkdir(FOLDER_MODE, exist_ok=True)
+    hand_over(state_dir / FOLDER)
     return state_dir / FOLDER / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z-{occasion}.db"
 
 
@@ -42,6 +45,8 @@ def back_up(state_dir: Path, target: Path | None = None, occasion: str = "manual
     with copied(file, target.parent) as draft:
         with explained(target), connect(draft, write=True) as db, db.begin():
             db.execute(delete(tables.crops))
+        if target.parent == state_dir / FOLDER:
+            hand_over(draft)
         draft.replace(target)
     return target
 
@@ -64,31 +69,43 @@ def copied(file: Path, folder: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def scrub(file: Path, what: Erasure, current: Batch) -> str | None:
-    """Repeat an erasure on a backup, and say what that took, if anything."""
-    try:
-        with explained(file), connect(file, write=True) as db:
-            with db.begin() as transaction:
-                if revision(db, file) != tables.REVISION:
-                    raise CoopdError("from another release")
-                copy = Batch(db, current.ids, current.clock)
-                count = erasure.carry_over(current.db, copy) + erasure.erase(copy, what)
-                if what.dry_run:
-                    transaction.rollback()
-            if count and not what.dry_run:
-                integrity.rewrite(db)
-        return f"{file} (edited)" if count else None
-    except StoreUnavailableError:
-        raise
-    except CoopdError:
-        if not what.dry_run:
-            file.unlink(missing_ok=True)
-        return f"{file} (deleted whole, as this release cannot edit it)"
+def scrub(state_dir: Path, what: Erasure, current: Batch) -> tuple[list[str], list[str]]:
+    """Repeat an erasure on coopd's own backups. Returns those changed, and those missed."""
+    changed, missed = [], []
+    for file in own(state_dir):
+        try:
+            if _edit(file, what, current):
+                changed.append(f"{file} (edited)")
+        except StoreUnavailableError as error:
+            missed.append(f"a backup: {error}")
+        except (StoreDamagedError, ReleaseError):
+            if not what.dry_run:
+                file.unlink(missing_ok=True)
+            changed.append(f"{file} (deleted whole, as this release cannot edit it)")
+    return changed, missed
+
+
+def _edit(file: Path, what: Erasure, current: Batch) -> bool:
+    if file.suffix != ".db" or file.stem.endswith(UNREADABLE):
+        raise StoreDamagedError(file, "it is not a whole backup")
+    with explained(file), connect(file, write=True) as db:
+        with db.begin() as transaction:
+            if revision(db, file) != tables.REVISION:
+                raise ReleaseError
+            copy = Batch(db, current.ids, current.clock)
+            count = erasure.carry_over(current.db, copy) + erasure.erase(copy, what)
+            if what.dry_run:
+                transaction.rollback()
+        if count and not what.dry_run:
+            integrity.rewrite(db)
+    return count > 0
 
 
 def expire(state_dir: Path, before_s: float) -> None:
     """Delete the backups that were made before a reading of the store's clock."""
     for file in (state_dir / FOLDER).glob("*.db"):
+        if file.stem.endswith(UNREADABLE):
+            continue
         with suppress(CoopdError), explained(file), connect(file) as db:
             if _made_s(db, file) < before_s:
                 file.unlink()

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, NullPool, create_engine, event, text
 
 from coopd.errors import CoopdError
 from coopd.store import tables
-from coopd.store.errors import StoreDamagedError, explained
+from coopd.store.errors import ReleaseError, StoreDamagedError, explained
 
 __all__ = ["DATABASE", "Connection", "connect", "driver", "exists", "reading", "revision"]
 
@@ -64,7 +64,7 @@ def revision(db: Connection, file: Path) -> str | None:
         raise StoreDamagedError(file, "it has none of coopd's tables")
     found = str(db.scalar(text("SELECT version_num FROM alembic_version")))
     if found > tables.REVISION:
-        raise CoopdError(
+        raise ReleaseError(
             f"{file} comes from a newer release of coopd and was left as it is. Install that "
             "release again, or put back an older backup with `coopd db restore`."
         )
@@ -82,7 +82,7 @@ def reading(state_dir: Path) -> Iterator[Connection]:
                 yield db
                 return
         if found is not None:
-            raise CoopdError(f"{file} is from an older release; `coopd run` will upgrade it")
+            raise ReleaseError(f"{file} is from an older release; `coopd run` will upgrade it")
     with create_engine("sqlite://", poolclass=NullPool).connect() as db:
         tables.metadata.create_all(db)
         db.commit()

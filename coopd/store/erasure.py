@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    FromClause,
     Table,
     and_,
     delete,
@@ -56,7 +57,7 @@ def erase(batch: Batch, erasure: Erasure) -> int:
 
 def carry_over(current: Connection, copy: Batch) -> int:
     """Repeat on an older copy every erasure that the current database remembers."""
-    stones = select(erasures.c[tombstones.COLUMNS])
+    stones = select(*erasures.c[tombstones.COLUMNS])
     missing = set(current.execute(stones)) - set(copy.db.execute(stones))
     if missing:
         copy.db.execute(insert(erasures), [row._asdict() for row in missing])
@@ -80,7 +81,7 @@ def _is_of_everyone(erasure: Erasure) -> bool:
     return erasure.passage is None and erasure.person is None
 
 
-def _within(table: Table, erasure: Erasure) -> ColumnElement[bool]:
+def _within(table: FromClause, erasure: Erasure) -> ColumnElement[bool]:
     """Rows of the source that touch the period at all."""
     terms = []
     if erasure.source is not None:
@@ -93,9 +94,23 @@ def _within(table: Table, erasure: Erasure) -> ColumnElement[bool]:
 
 
 def _passages(erasure: Erasure) -> ColumnElement[bool]:
-    ids = {passages.c.id: erasure.passage, passages.c.person: erasure.person}
-    terms = (column == value for column, value in ids.items() if value is not None)
-    return and_(_within(passages, erasure), *terms)
+    if _is_of_everyone(erasure):
+        return _within(passages, erasure)
+    named, origin = passages.alias(), streams.alias()
+    ids = {named.c.id: erasure.passage, named.c.person: erasure.person}
+    terms = [column == value for column, value in ids.items() if value is not None]
+    # A file that was analysed for two sources holds the same visit twice.
+    twin, twins_origin = passages.alias(), streams.alias()
+    same_footage = or_(twins_origin.c.id == origin.c.id, twins_origin.c.content == origin.c.content)
+    same_visit = (twin.c[name] == named.c[name] for name in Visit._fields)
+    chosen = (
+        select(twin.c.id)
+        .join_from(named, origin, named.c.stream == origin.c.id)
+        .join(twins_origin, same_footage)
+        .join(twin, and_(twin.c.stream == twins_origin.c.id, *same_visit))
+        .where(_within(named, erasure), *terms)
+    )
+    return passages.c.id.in_(chosen)
 
 
 def _loose_events(erasure: Erasure) -> ColumnElement[bool]:

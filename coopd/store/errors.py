@@ -18,6 +18,10 @@ class StoreUnavailableError(CoopdError):
     """Nothing was changed, and the same call may work later."""
 
 
+class ReleaseError(CoopdError):
+    """The database's tables are those of another release."""
+
+
 class StoreDamagedError(CoopdError):
     def __init__(self, file: Path, cause: object) -> None:
         super().__init__(

@@ -27,14 +27,14 @@ _LAYOUT = struct.Struct(f"<{len(SERIES)}q")
 
 
 class Ids:
-    def __init__(self, state_dir: Path, db: Connection) -> None:
+    def __init__(self, state_dir: Path, db: Connection, *, restored: bool = False) -> None:
         self._file = state_dir / "ids"
         stored = [db.scalar(select(func.max(column))) or 0 for column in SERIES.values()]
         self._saved = self._file.read_bytes() if self._file.exists() else b""
         if len(self._saved) == _LAYOUT.size:
             highest = list(map(max, stored, _LAYOUT.unpack(self._saved)))
         else:
-            highest = [last + UNKNOWN_GAP * any(stored) for last in stored]
+            highest = [last + UNKNOWN_GAP * (restored or any(stored)) for last in stored]
         self._highest = dict(zip(SERIES, highest, strict=True))
 
     def take(self, series: str) -> int:

@@ -1,6 +1,5 @@
 """The watched folders' ledger, and the results that belong to a file's content."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 
@@ -29,18 +28,27 @@ def note(db: Connection, lines: Iterable[FileEntry]) -> None:
 
 def forget(db: Connection, source: str, names: Iterable[str]) -> None:
     for name in names:
-        db.execute(delete(files).filter_by(source=source, file=name))
+        gone = delete(files).filter_by(source=source, file=name).returning(files.c.content)
+        if content := db.scalar(gone):
+            _repoint(db, source, content)
 
 
 def adopt(db: Connection, entry: FileEntry) -> bool:
-    same = select(streams).filter_by(source=entry.source, content=entry.content)
-    stream = db.execute(same).first()
-    if stream is None or entry.content is None:
+    same = select(streams.c.id).filter_by(source=entry.source, content=entry.content)
+    if entry.content is None or db.scalar(same) is None:
         return False
-    if not os.path.lexists(stream.file):
-        db.execute(update(streams).filter_by(id=stream.id).values(file=entry.file))
     note(db, [replace(entry, state="done", error=None)])
+    _repoint(db, entry.source, entry.content)
     return True
+
+
+def _repoint(db: Connection, source: str, content: str) -> None:
+    """Have results name a file that, by the ledger, still holds their footage."""
+    same = {"source": source, "content": content}
+    names = db.scalars(select(files.c.file).filter_by(**same, state="done")).all()
+    if names:
+        elsewhere = update(streams).filter_by(**same).where(streams.c.file.not_in(names))
+        db.execute(elsewhere.values(file=min(names)))
 
 
 def save(batch: Batch, stream: Stream, results: Results, supersedes: str | None) -> Stored:
@@ -52,7 +60,7 @@ def save(batch: Batch, stream: Stream, results: Results, supersedes: str | None)
     results = tombstones.Screen.of(batch.db, contents).sift(results)
     earlier = streams.c.content.in_(contents) & (streams.c.source == stream.source)
     marked = events.c.stream.in_(select(streams.c.id).where(earlier)) & events.c.false_alarm
-    false_alarms = batch.db.execute(select(events.c["kind", "start_s"]).where(marked)).all()
+    false_alarms = batch.db.execute(select(*events.c["kind", "start_s"]).where(marked)).all()
     _retract(batch, earlier)
 
     recording = Recording.begin(batch, stream)
@@ -61,7 +69,7 @@ def save(batch: Batch, stream: Stream, results: Results, supersedes: str | None)
     recording.end()
     for kind, start_s in false_alarms:
         near = events.c.start_s.between(start_s - SAME_EVENT_S, start_s + SAME_EVENT_S)
-        query = select(events.c["id", "start_s"]).filter_by(stream=recording.id, kind=kind)
+        query = select(*events.c["id", "start_s"]).filter_by(stream=recording.id, kind=kind)
         if found := batch.db.execute(query.where(near)).all():
             nearest = min((abs(event.start_s - start_s), event.id) for event in found)[1]
             batch.change(events, nearest, {"false_alarm": True}, "update")

@@ -1,4 +1,4 @@
-"""The lock that keeps the store to one writer. The kernel drops it when its holder dies."""
+"""The state folder: who may use it, and the lock that keeps it to one writer."""
 
 import fcntl
 import os
@@ -16,12 +16,21 @@ FILE_MODE = 0o640
 
 def open_private(file: Path) -> int:
     """A descriptor for reading and writing a file, which is made if it is missing."""
-    return os.open(file, os.O_RDWR | os.O_CREAT, FILE_MODE)
+    descriptor = os.open(file, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, FILE_MODE)
+    hand_over(file)
+    return descriptor
+
+
+def hand_over(path: Path) -> None:
+    """What root makes in the state folder goes to the folder's owner, who has to carry on."""
+    if os.geteuid() == 0:
+        folder = path.parent.stat()
+        os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
 
 
 @contextmanager
 def locked(state_dir: Path, holder: str) -> Iterator[None]:
-    """Hold the state folder, making it if need be, or say who does."""
+    """Hold the state folder, making it if need be, or say who does. The lock dies with us."""
     try:
         state_dir.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
         descriptor = open_private(state_dir / "writer.lock")

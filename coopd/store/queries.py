@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, desc, func, select
 
+from coopd.records import Provenance
 from coopd.store import tables
 from coopd.store.columns import MAX_ID, to_ms
+from coopd.store.dates import iso
+from coopd.store.entries import Stream
 
 VERDICTS = "cooperative", "non_cooperative", "not_assessable"
 PAGE_ROWS = 1000
@@ -39,15 +41,15 @@ class Filter:
     """Order by id, which no step of the system's date can upset, rather than by start."""
 
     def on(self, table: Table) -> list[ColumnElement[bool]]:
-        """The conditions that apply to the table of events, or of passages."""
+        """The conditions that apply to the table of events, passages or streams."""
         c = table.c
+        ids, names = {}, {c.source: self.sources}
+        terms: list[ColumnElement[bool]] = []
         if table is tables.events:
-            ids = {c.passage: self.passage}
-            terms: list[ColumnElement[bool]] = [c.id.in_(self.events)] if self.events else []
-            names = {c.source: self.sources, c.kind: self.kinds}
-        else:
-            ids, terms = {c.id: self.passage, c.person: self.person}, []
-            names = {c.source: self.sources, c.verdict: self.verdicts}
+            ids, names[c.kind] = {c.passage: self.passage}, self.kinds
+            terms += [c.id.in_(self.events)] if self.events else []
+        elif table is tables.passages:
+            ids, names[c.verdict] = {c.id: self.passage, c.person: self.person}, self.verdicts
         terms += [column == value for column, value in ids.items() if value is not None]
         # An id narrows most, but SQLite cannot know that: hide the other columns' indexes from it.
         by_id = bool(terms)
@@ -102,10 +104,35 @@ def files(db: Connection, source: str | None = None) -> list[Fields]:
     return [row._asdict() for row in rows]
 
 
+def stored_files(db: Connection, which: Filter) -> list[Stream]:
+    """The files that have results, by the filter's sources and period, oldest first."""
+    c = tables.streams.c
+    query = select(tables.streams).where(c.content.is_not(None), *which.on(tables.streams))
+    rows = db.execute(query.order_by(c.started_ms, c.id)).all()
+    db.rollback()
+    return [
+        Stream(
+            row.source,
+            row.started_ms / 1000,
+            row.time_basis,
+            Provenance(row.version, row.config_digest, tuple(row.models)),
+            row.file,
+            row.content,
+            row.duration_s,
+        )
+        for row in rows
+    ]
+
+
 def totals(db: Connection) -> dict[str, int]:
     """How many rows of each kind are stored."""
-    counted = tables.events, tables.passages, tables.crops, tables.streams, tables.files
+    counted = tables.events, tables.passages, tables.crops, tables.files, tables.erasures
     return {t.name: db.execute(select(func.count()).select_from(t)).scalar_one() for t in counted}
+
+
+def knows_source(db: Connection, source: str) -> bool:
+    places = tables.passages, tables.events, tables.files, tables.streams
+    return any(db.scalar(select(t.c.source).filter_by(source=source).limit(1)) for t in places)
 
 
 def _with_stream(table: Table) -> Select[Any]:
@@ -126,12 +153,6 @@ def _event_fields(row: Row[Any]) -> Fields:
         "false_alarm": row.false_alarm,
         **_origin(row),
     }
-
-
-def iso(moment_ms: int) -> str:
-    """Local time, with its offset."""
-    moment = datetime.fromtimestamp(moment_ms / 1000, UTC).astimezone()
-    return moment.isoformat(timespec="milliseconds")
 
 
 def _passage_fields(row: Row[Any]) -> Fields:

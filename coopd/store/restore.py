@@ -8,9 +8,9 @@ from coopd.store import backups, erasure, integrity, schema
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
 from coopd.store.database import DATABASE, connect, reading
-from coopd.store.errors import StoreUnavailableError, explained
+from coopd.store.errors import ReleaseError, StoreDamagedError, StoreUnavailableError, explained
 from coopd.store.ids import Ids
-from coopd.store.lock import locked
+from coopd.store.lock import hand_over, locked
 from coopd.store.writer import Writer
 
 HOLDER = "coopd db restore"
@@ -24,12 +24,14 @@ def restore(state_dir: Path, backup: Path) -> Path | None:
     with locked(state_dir, HOLDER), backups.copied(backup, state_dir) as draft:
         with explained(draft), connect(draft, write=True) as db:
             schema.upgrade(db)
-            # A damaged database cannot say what was erased, but coopd's own backups know.
-            with suppress(CoopdError), reading(state_dir) as current, db.begin():
-                ids = Ids(state_dir, db)
-                erasure.carry_over(current, Batch(db, ids, Clock.load(db)))
-                ids.save()
+            with db.begin():
+                batch = Batch(db, Ids(state_dir, db, restored=True), Clock.load(db))
+                # A damaged database cannot say what was erased, but coopd's own backups know.
+                with suppress(StoreDamagedError, ReleaseError), reading(state_dir) as current:
+                    erasure.carry_over(current, batch)
+                batch.ids.save()
             integrity.rewrite(db)
+        hand_over(draft)
         kept = _set_aside(file) if file.exists() else None
         for suffix in "-wal", "-shm":
             Path(f"{file}{suffix}").unlink(missing_ok=True)
@@ -44,7 +46,7 @@ def _set_aside(file: Path) -> Path:
     except StoreUnavailableError:
         raise
     except CoopdError:
-        kept = backups.new_name(file.parent, "unreadable")
+        kept = backups.new_name(file.parent, backups.UNREADABLE)
         for suffix in "", "-wal":
             with suppress(FileNotFoundError):
                 Path(f"{kept}{suffix}").hardlink_to(f"{file}{suffix}")

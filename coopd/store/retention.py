@@ -41,5 +41,5 @@ def _oldest(
     db: Connection, table: Table, before_s: float, which: ColumnElement[bool]
 ) -> ColumnElement[bool]:
     """Ids rise with the store's clock, so the first rows are the oldest, and no index is needed."""
-    first = select(table.c["id", "stored_s"]).where(which).order_by(table.c.id).limit(STEP_ROWS)
+    first = select(*table.c["id", "stored_s"]).where(which).order_by(table.c.id).limit(STEP_ROWS)
     return table.c.id.in_([row.id for row in db.execute(first) if row.stored_s < before_s])

@@ -1,12 +1,23 @@
 """Counts. Each is answered from an index alone, so none reads the rows themselves."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime
 
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    ScalarSelect,
+    Table,
+    bindparam,
+    func,
+    select,
+)
 
+from coopd.store.columns import MAX_ID, to_ms
+from coopd.store.dates import Period, local
 from coopd.store.queries import VERDICTS, Filter
 from coopd.store.tables import events, passages
 
@@ -49,15 +60,15 @@ def breakdown(db: Connection, which: Filter) -> Breakdown:
         by_reason = (result.reasons.setdefault(reason, Tally()) for reason in reasons)
         return [result.total, result.sources.setdefault(source, Tally()), *by_reason]
 
-    key = passages.c["source", "verdict", "reasons"]
+    key = passages.c["reasons", "source", "verdict"]
     query = select(*key, func.count()).where(*which.on(passages)).group_by(*key)
-    for source, verdict, reasons, count in db.execute(query):
+    for reasons, source, verdict, count in db.execute(query):
         for tally in tallies(source, reasons):
             tally.passages += count
             tally.verdicts[verdict] += count
-    key = events.c["source", "kind", "reasons", "false_alarm"]
+    key = events.c["reasons", "source", "kind", "false_alarm"]
     query = select(*key, func.count()).where(*which.on(events)).group_by(*key)
-    for source, kind, reasons, false_alarm, count in db.execute(query):
+    for reasons, source, kind, false_alarm, count in db.execute(query):
         for tally in *tallies(source, reasons), result.kinds.setdefault(kind, Tally()):
             tally.events += count
             tally.false_alarms += count * false_alarm
@@ -70,43 +81,36 @@ def ranked(tallies: dict[str, Tally]) -> list[tuple[str, Tally]]:
     return sorted(tallies.items(), key=lambda item: (-item[1].passages, -item[1].events, item[0]))
 
 
-Period = Callable[[datetime], tuple[datetime, datetime]]
-"""Gives the start and end of the local hour, day or month that holds a moment."""
-
-
-def hour(moment: datetime) -> tuple[datetime, datetime]:
-    start = moment.replace(minute=0, second=0, microsecond=0)
-    return start, start + timedelta(hours=1)
-
-
-def day(moment: datetime) -> tuple[datetime, datetime]:
-    start = datetime.combine(moment.date(), time())
-    return start.astimezone(), (start + timedelta(days=1)).astimezone()
-
-
-def month(moment: datetime) -> tuple[datetime, datetime]:
-    start = datetime.combine(moment.date().replace(day=1), time())
-    return start.astimezone(), (start + timedelta(days=31)).replace(day=1).astimezone()
-
-
-def local(moment: float) -> datetime:
-    return datetime.fromtimestamp(moment, UTC).astimezone()
-
-
 def series(db: Connection, which: Filter, period: Period) -> Iterator[tuple[datetime, Tally]]:
     """A tally for each period in which something started. False alarms are not told apart."""
-    while (first := edge(db, which, last=False)) is not None:
-        start, end = period(local(first))
-        # Where clocks go back at midnight, a day's end can read as before its last hour.
-        end_s = max(end.timestamp(), first + 0.001)
-        until = end_s if which.until is None else min(end_s, which.until)
-        inside = replace(which, since=first, until=until)
-        verdicts = {v: _count(db, passages, replace(inside, verdicts=(v,))) for v in VERDICTS}
-        tally = Tally(_count(db, passages, inside), events=_count(db, events, inside))
-        tally.verdicts.update(verdicts)
+    undated = replace(which, since=None, until=None)
+    start_ms, end_ms = (
+        bindparam("start_ms", type_=BigInteger),
+        bindparam("end_ms", type_=BigInteger),
+    )
+
+    def count(table: Table, *terms: ColumnElement[bool]) -> ScalarSelect[int]:
+        inside = table.c.started_ms >= start_ms, table.c.started_ms < end_ms
+        return select(func.count()).where(*undated.on(table), *inside, *terms).scalar_subquery()
+
+    def following(table: Table) -> ScalarSelect[int]:
+        later = select(table.c.started_ms).where(*undated.on(table), table.c.started_ms >= end_ms)
+        return later.order_by(table.c.started_ms).limit(1).scalar_subquery()
+
+    verdicts = (count(passages, passages.c.verdict == verdict) for verdict in VERDICTS)
+    query = select(
+        following(passages), following(events), count(passages), count(events), *verdicts
+    )
+    until_ms = MAX_ID if which.until is None else to_ms(which.until)
+    first = edge(db, which, last=False)
+    next_ms = MAX_ID if first is None else to_ms(first)
+    while next_ms < until_ms:
+        start, end = period(local(next_ms / 1000))
+        bounds = {"start_ms": next_ms, "end_ms": min(to_ms(end.timestamp()), until_ms)}
+        row = db.execute(query, bounds).one()
         db.rollback()
-        yield start, tally
-        which = replace(which, since=end_s)
+        yield start, Tally(row[2], Counter(dict(zip(VERDICTS, row[4:], strict=True))), row[3])
+        next_ms = min((moment for moment in row[:2] if moment is not None), default=MAX_ID)
 
 
 def edge(db: Connection, which: Filter, *, last: bool) -> float | None:
@@ -117,7 +121,3 @@ def edge(db: Connection, which: Filter, *, last: bool) -> float | None:
         query = select(started).where(*which.on(table))
         found += db.scalars(query.order_by(started.desc() if last else started).limit(1))
     return (max if last else min)(found) / 1000 if found else None
-
-
-def _count(db: Connection, table: Table, which: Filter) -> int:
-    return db.execute(select(func.count()).select_from(table).where(*which.on(table))).scalar_one()

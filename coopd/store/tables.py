@@ -2,6 +2,9 @@
 
 `*_ms` is a moment, in milliseconds of Unix time. `start_s` and `end_s` are seconds into a stream.
 `stored_s` is a reading of the store's own clock, by which rows age.
+
+The `tally` indexes answer `coopd stats`. They lead with a column that no filter names, or SQLite
+would also choose them for listings, whose order they do not have.
 """
 
 from sqlalchemy import (
@@ -74,7 +77,7 @@ passages = Table(
     Index("passages_by_verdict", "verdict", "started_ms"),
     Index("passages_by_source", "source", "started_ms"),
     Index("passages_by_source_verdict", "source", "verdict", "started_ms"),
-    Index("passages_tally", "source", "verdict", "reasons", "started_ms"),
+    Index("passages_tally", "reasons", "source", "verdict", "started_ms"),
 )
 
 events = Table(
@@ -100,7 +103,7 @@ events = Table(
     Index("events_by_kind", "kind", "started_ms"),
     Index("events_by_source", "source", "started_ms"),
     Index("events_by_source_kind", "source", "kind", "started_ms"),
-    Index("events_tally", "source", "kind", "reasons", "false_alarm", "started_ms"),
+    Index("events_tally", "reasons", "source", "kind", "false_alarm", "started_ms"),
     Index("events_health", "passage", "kind", "ended_ms", sqlite_where=text("passage IS NULL")),
 )
 
@@ -137,6 +140,7 @@ files = Table(
     Column("attempts", Integer, nullable=False),
     Column("error", Line),
     Index("files_by_state", "state", "source", "mtime_ns"),
+    Index("files_by_content", "content", "source", "state"),
 )
 
 # The health events that are open now.

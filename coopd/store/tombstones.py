@@ -46,9 +46,9 @@ class Screen:
 
     @classmethod
     def of(cls, db: Connection, contents: Collection[str]) -> Self:
-        gone = select(erasures.c[Visit._fields]).where(erasures.c.footage.in_(contents))
+        gone = select(*erasures.c[Visit._fields]).where(erasures.c.footage.in_(contents))
         erased = [Visit(*row) for row in db.execute(gone)]
-        stored = select(passages.c[Visit._fields]).join(streams)
+        stored = select(*passages.c[Visit._fields]).join(streams)
         kept = db.execute(stored.where(streams.c.content.in_(contents))) if erased else ()
         return cls(erased, [Visit(*row) for row in kept])
 

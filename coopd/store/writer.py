@@ -139,11 +139,10 @@ class Writer:
                 if not what.dry_run:
                     erasure.erase(batch, what)
             with self._batch() as batch:
-                edited = [backups.scrub(file, what, batch) for file in backups.own(self.state_dir)]
-            left = () if what.dry_run else tuple(self._clear_remains())
-        return replace(
-            found, backups=tuple(filter(None, edited)), out_of_reach=found.out_of_reach + left
-        )
+                changed, missed = backups.scrub(self.state_dir, what, batch)
+            if not what.dry_run:
+                missed += self._clear_remains()
+        return replace(found, backups=tuple(changed), out_of_reach=(*found.out_of_reach, *missed))
 
     def maintain(self, privacy: PrivacyConfig) -> None:
         """Remove what has expired. Call it about once a minute."""

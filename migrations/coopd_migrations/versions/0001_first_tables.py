@@ -48,6 +48,7 @@ def upgrade() -> None:
         sa.Column("error", sa.Text()),
         sa.PrimaryKeyConstraint("source", "file"),
     )
+    op.create_index("files_by_content", "files", ["content", "source", "state"])
     op.create_index("files_by_state", "files", ["state", "source", "mtime_ns"])
     op.create_table(
         "streams",
@@ -98,7 +99,7 @@ def upgrade() -> None:
     op.create_index("passages_by_source_verdict", "passages", ["source", "verdict", "started_ms"])
     op.create_index("passages_by_time", "passages", ["started_ms"])
     op.create_index("passages_by_verdict", "passages", ["verdict", "started_ms"])
-    op.create_index("passages_tally", "passages", ["source", "verdict", "reasons", "started_ms"])
+    op.create_index("passages_tally", "passages", ["reasons", "source", "verdict", "started_ms"])
     op.create_table(
         "crops",
         sa.Column("passage", ID, autoincrement=False, nullable=False),
@@ -142,7 +143,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("passage IS NULL"),
     )
     op.create_index(
-        "events_tally", "events", ["source", "kind", "reasons", "false_alarm", "started_ms"]
+        "events_tally", "events", ["reasons", "source", "kind", "false_alarm", "started_ms"]
     )
     op.create_table(
         "faults",

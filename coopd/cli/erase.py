@@ -1,0 +1,71 @@
+"""`coopd erase`."""
+
+import sys
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coopd.cli import selection
+from coopd.cli.options import ConfigOption, FormatOption
+from coopd.cli.output import Format, say, show
+from coopd.cli.period import period
+from coopd.cli.wording import counted
+from coopd.config.locate import locate
+from coopd.store.entries import Erased, Erasure
+
+UNTRACKED_COPIES = (
+    "backups outside the state folder (restoring one here erases the same passages again)",
+    "pictures, clips and reports that were exported, and output that other programs have read",
+)
+
+app = typer.Typer()
+
+
+@app.command(
+    epilog=selection.examples(
+        "coopd erase --person 7 --dry-run",
+        "coopd erase --source gate --since '2026-03-01 14:00' --until '2026-03-01 15:00'",
+    )
+)
+def erase(
+    passage: selection.PassageOption = None,
+    person: selection.PersonOption = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source.")] = None,
+    since: selection.SinceOption = None,
+    until: selection.UntilOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask at a terminal.")] = False,
+    form: FormatOption = Format.TABLE,
+    config: ConfigOption = None,
+) -> None:
+    """Erase for good the passages, events and crops that match every option given."""
+    state_dir = locate(config).state_dir
+    erasure = Erasure(passage, person, source, *period(since, until), dry_run=dry_run)
+    if sys.stdin.isatty() and not (dry_run or yes):
+        found = _carry_out(state_dir, replace(erasure, dry_run=True))
+        typer.confirm(f"Erase {_amounts(found)}?", abort=True, err=True)
+    erased = _carry_out(state_dir, erasure)
+    erased = replace(erased, out_of_reach=erased.out_of_reach + UNTRACKED_COPIES)
+    if form is not Format.TABLE:
+        show([{"dry_run": dry_run, **asdict(erased)}], (), form)
+        return
+    say(f"{'Would erase' if dry_run else 'Erased'} {_amounts(erased)}.")
+    for title, lines in ("Backups", erased.backups), ("Out of reach", erased.out_of_reach):
+        if lines:
+            say(f"{title}:", "bold")
+        for line in lines:
+            say(f"  {line}")
+
+
+def _carry_out(state_dir: Path, erasure: Erasure) -> Erased:
+    from coopd.daemon.control import writing
+
+    with writing(state_dir, "coopd erase") as writer:
+        return writer.erase(erasure)
+
+
+def _amounts(erased: Erased) -> str:
+    passages, events = counted(erased.passages, "passage"), counted(erased.events, "event")
+    return f"{passages}, {events} and {counted(erased.crops, 'crop')}"

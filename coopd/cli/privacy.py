@@ -1,0 +1,104 @@
+"""`coopd privacy`."""
+
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from coopd.cli.options import ConfigOption, FormatOption
+from coopd.cli.output import Column, Format, show
+from coopd.cli.wording import counted
+from coopd.store import backups, queries
+from coopd.store.database import reading
+
+if TYPE_CHECKING:
+    from coopd.config.schema import Config
+
+COLUMNS = Column("Where", "where", whole=True), Column("What", "what"), Column("Detail", "detail")
+
+app = typer.Typer()
+
+
+@app.command()
+def privacy(form: FormatOption = Format.TABLE, config: ConfigOption = None) -> None:
+    """List what is stored, what is only in memory, and what leaves the box."""
+    from coopd.config.load import load
+
+    settings = load(config)
+    parts = {"stored": _stored, "in memory": _in_memory, "never seen": _unseen, "network": _network}
+    rows = [
+        {"where": where, "what": what, "detail": detail}
+        for where, lines in parts.items()
+        for what, detail in lines(settings)
+    ]
+    show(rows, COLUMNS, form)
+
+
+def _stored(config: "Config") -> Iterator[tuple[str, str]]:
+    state_dir, privacy = config.places.state_dir, config.privacy
+    with reading(state_dir) as db:
+        totals = queries.totals(db)
+    days = privacy.retention_days
+    kept = "kept until erased" if days is None else f"kept for {days:g} days"
+    yield "folder", f"{state_dir}, {_readers(state_dir)}"
+    yield (
+        "passages",
+        f"{totals['passages']:,}, {kept}: times, verdicts, readings, best shot's place",
+    )
+    yield "events", f"{totals['events']:,}, {kept}: times, kinds, reasons"
+    new = "on" if privacy.keep_crops else "off"
+    yield (
+        "face crops",
+        f"{totals['crops']:,}, kept for {privacy.crop_hours:g} h; keep_crops is {new}",
+    )
+    yield "file names", f"{totals['files']:,} in the ledger, and that of each analysed video"
+    yield "erasures", f"{totals['erasures']:,}: which footage and which seconds, kept for good"
+    yield "backups", f"{counted(len(backups.own(state_dir)), 'file')}, made without crops"
+
+
+def _readers(state_dir: Path) -> str:
+    if not state_dir.exists():
+        return "not made yet"
+    if state_dir.stat().st_mode & stat.S_IRWXO:
+        return "open to other users: close it with chmod o="
+    return "closed to all but its owner and group"
+
+
+def _in_memory(config: "Config") -> Iterator[tuple[str, str]]:
+    briefly = "while a person is being analysed"
+    yield "pictures, skeletons", briefly
+    if not config.privacy.body_only:
+        yield "face landmarks", briefly
+    remembered = f"until {config.tracking.forget_after_s:g} s after a person leaves"
+    yield "clothes' colours", remembered
+    if config.models.body_embedder:
+        yield "body embeddings", remembered
+    if config.models.face_embedder and not config.privacy.body_only:
+        yield "face embeddings", remembered
+
+
+def _unseen(config: "Config") -> Iterator[tuple[str, str]]:
+    if config.privacy.body_only:
+        yield "faces", "body_only is on: no face model is loaded"
+    for name in config.sources:
+        zones = [zone.name for zone in config.view(name).zones if zone.role == "privacy"]
+        if zones:
+            yield name, f"blanked: {', '.join(zones)}"
+
+
+def _network(config: "Config") -> Iterator[tuple[str, str]]:
+    from coopd.sources.address import Address
+
+    for name, source in config.sources.items():
+        shown = Address.parse(source.camera.get_secret_value()).shown if source.camera else ""
+        if "://" in shown:
+            yield name, f"asks {shown} for its picture"
+    yield "models", "downloaded from their makers when missing; nothing is uploaded"
+    yield "results", "none leave the box"
+    if config.plugins.enable:
+        yield (
+            "plugins",
+            f"{', '.join(config.plugins.enable)}: coopd cannot vouch for a third party's",
+        )

@@ -1,0 +1,48 @@
+"""Local time: its hours, days and months, where clocks change too."""
+
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta
+
+Period = Callable[[datetime], tuple[datetime, datetime]]
+"""Gives the start and end of the hour, day or month that holds a local moment."""
+
+
+def local(moment: float) -> datetime:
+    return datetime.fromtimestamp(moment, UTC).astimezone()
+
+
+def iso(moment_ms: int) -> str:
+    return local(moment_ms / 1000).isoformat(timespec="milliseconds")
+
+
+def meanings(naive: datetime) -> list[datetime]:
+    """The earliest and the latest moment that a local time can stand for. They mostly agree."""
+    return sorted(local(naive.replace(fold=fold).timestamp()) for fold in (0, 1))
+
+
+def midnight(day: date) -> datetime:
+    """A day's first moment, even where the clocks skip or repeat midnight."""
+    earlier, later = meanings(datetime.combine(day, time()))
+    return earlier if earlier.date() == day else later
+
+
+def hour(moment: datetime) -> tuple[datetime, datetime]:
+    start = moment.replace(minute=0, second=0, microsecond=0)
+    return start, start + timedelta(hours=1)
+
+
+def day(moment: datetime) -> tuple[datetime, datetime]:
+    return midnight(moment.date()), midnight(moment.date() + timedelta(days=1))
+
+
+def month(moment: datetime) -> tuple[datetime, datetime]:
+    first = moment.date().replace(day=1)
+    return midnight(first), midnight((first + timedelta(days=31)).replace(day=1))
+
+
+PERIODS: dict[str, tuple[Period, str]] = {
+    "hour": (hour, "%Y-%m-%d %H:%M"),
+    "day": (day, "%Y-%m-%d"),
+    "month": (month, "%Y-%m"),
+}
+"""How to find each, and how to write it."""
