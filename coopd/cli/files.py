@@ -73,7 +73,7 @@ def retry(
 
     state_dir = locate(config or context.obj[0]).state_dir
     with writing(state_dir, "coopd files retry") as writer:
-        failed = [e for e in writer.files(source or context.obj[1]) if e.state == State.FAILED]
+        failed = [e for e in writer.files(source or context.obj[1]) if e.state == "failed"]
         for name in names or []:
             if not any(is_named(entry.file, name) for entry in failed):
                 raise CoopdError(f"{name} is not among the failed files; see `coopd files`")

@@ -4,6 +4,8 @@ import ctypes
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +13,7 @@ from typing import Annotated
 import typer
 
 from coopd.cli.options import ConfigOption
+from coopd.cli.output import complain
 from coopd.errors import CoopdError
 
 app = typer.Typer()
@@ -35,6 +38,7 @@ def run(
 
     from coopd.cli.models import ensure_models
     from coopd.daemon import systemd
+    from coopd.daemon.runner import SetupError
     from coopd.daemon.settings import read_settings
     from coopd.daemon.supervisor import Supervisor
 
@@ -42,11 +46,23 @@ def run(
         if not folder.is_dir():
             raise CoopdError(f"{folder} is not a folder; make it first")
     read = partial(read_settings, config, watch or [], camera or [])
-    settings = read()
+    with _exit_for_good_on(CoopdError):
+        settings = read()
     if not systemd.is_service():
         ensure_models(settings.config)
     systemd.set_up_logging()
-    Supervisor(settings, read).run()
+    with _exit_for_good_on(SetupError):
+        Supervisor(settings, read).run()
+
+
+@contextmanager
+def _exit_for_good_on(kind: type[CoopdError]) -> Iterator[None]:
+    """With a status of its own, on which systemd does not restart the daemon."""
+    try:
+        yield
+    except kind as error:
+        complain(error)
+        raise typer.Exit(os.EX_CONFIG) from None
 
 
 def _hide_from_process_list(urls: list[str]) -> None:

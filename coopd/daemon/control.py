@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, cast, get_type_hints
+from typing import TYPE_CHECKING, Any, Protocol, cast, get_type_hints
 
 from coopd.daemon.channel import Channel, checked
 from coopd.daemon.snapshot import Snapshot
@@ -16,6 +16,9 @@ from coopd.errors import CoopdError
 from coopd.records import Record
 from coopd.store.entries import Erased, Erasure, FileEntry, Stored, Stream
 from coopd.store.errors import StoreInUseError
+
+if TYPE_CHECKING:
+    from coopd.config.privacy import PrivacyConfig
 
 SOCKET = "coopd.sock"
 STATUS_WAIT_S = 10.0
@@ -57,8 +60,13 @@ class NotRunningError(CoopdError):
 
 
 @contextmanager
-def writing(state_dir: Path, holder: str) -> Iterator[Operations]:
-    """The writer's operations. Leave soon: while this holds the lock, no daemon can start."""
+def writing(
+    state_dir: Path, holder: str, privacy: "PrivacyConfig | None" = None
+) -> Iterator[Operations]:
+    """The writer's operations. Leave soon: while this holds the lock, no daemon can start.
+
+    Given `privacy`, it removes what has expired whenever there is no daemon to do so.
+    """
     deadline = time.monotonic() + LOCK_WAIT_S
     while not is_running(state_dir):
         from coopd.store.writer import Writer
@@ -72,6 +80,8 @@ def writing(state_dir: Path, holder: str) -> Iterator[Operations]:
         else:
             with writer:
                 yield writer
+                if privacy:
+                    writer.maintain(privacy)
             return
     yield cast(Operations, _Remote(state_dir))
 

@@ -1,7 +1,6 @@
 """The daemon's side of the watched folders: one queue, one worker, and each file exactly once."""
 
 import logging
-import math
 import time
 from collections import Counter, deque
 from dataclasses import dataclass, field, replace
@@ -96,8 +95,7 @@ class FileRunner(Runner):
                     self._crashes.pop(entry.file, None)
                     self._current = None
                 else:
-                    worker.receive(math.inf)  # Waits a tick, and notices if it dies.
-                    worker.silent_s = 0.0
+                    worker.idle()
         except StoppedError:
             if self._current:
                 self._note(replace(self._current, state="waiting"))
@@ -200,6 +198,9 @@ class FileRunner(Runner):
             message = f"{len(result.lost)} deleted before analysis, such as {result.lost[0]}"
             self._open_fault(Fault(source, "source_offline", "lost", ("file_deleted",), message))
             self._close_fault(source, "source_offline", "lost")
+        for entry in result.noted:
+            if entry.error:
+                log.warning("%s: %s failed: %s", source, entry.file, entry.error)
         if result.noted:
             self._store(lambda writer: writer.note_files(result.noted))
         if result.forgotten:

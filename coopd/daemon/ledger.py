@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from coopd.sources.folder import Listing, Stamp
 from coopd.store.entries import FileEntry
 
+UNREADABLE = "permission denied; give the daemon's group read access (chmod g+rX), and it will run"
+UNFINISHED = "waiting", "running"
+
 
 @dataclass
 class Reckoning:
@@ -39,24 +42,33 @@ def reckon(
     for file, now in present.items():
         if file == busy:
             continue
-        entry, is_settled = known.pop(file, None), file in listing.settled
-        if entry is None and is_settled:
-            entry = FileEntry(source, file, "waiting", *now)
-            result.noted.append(entry)
-        elif entry and stamp(entry) != now and (is_settled or entry.state != "waiting"):
-            entry = replace(afresh(entry), size=now.size, mtime_ns=now.mtime_ns)
-            result.noted.append(entry)
-        if entry and is_settled and entry.state in {"waiting", "running"}:
-            result.ready.append(entry)
-        result.unsettled += not is_settled and (entry is None or entry.state == "waiting")
+        old = known.pop(file, None)
+        if file in listing.settled:
+            entry = _settled(source, file, old, now, file not in listing.unreadable)
+            if entry != old:
+                result.noted.append(entry)
+            if entry.state in UNFINISHED:
+                result.ready.append(entry)
+        elif old is None or old.state in UNFINISHED:
+            result.unsettled += 1
+        elif stamp(old) != now:
+            result.noted.append(afresh(old))
     result.ready.sort(key=lambda entry: (entry.mtime_ns, entry.file))
 
     stamps = set(present.values())
-    for file, entry in known.items():
-        is_unfinished = entry.state in {"waiting", "running"}
-        # An empty folder may be a bare mount point: its finished files would all be read again.
-        if present or is_unfinished:
-            result.forgotten.append(file)
-        if is_unfinished and stamp(entry) not in stamps:
-            result.lost.append(file)
+    unfinished = [entry for entry in known.values() if entry.state in UNFINISHED]
+    result.lost = [entry.file for entry in unfinished if stamp(entry) not in stamps]
+    # An empty folder may be a bare mount point: its finished files would all be read again.
+    result.forgotten = list(known) if present else [entry.file for entry in unfinished]
     return result
+
+
+def _settled(
+    source: str, file: str, old: FileEntry | None, now: Stamp, is_readable: bool
+) -> FileEntry:
+    entry = old or FileEntry(source, file, "waiting", *now)
+    if stamp(entry) != now or entry.error == UNREADABLE:
+        entry = replace(afresh(entry), size=now.size, mtime_ns=now.mtime_ns)
+    if entry.state in UNFINISHED and not is_readable:
+        return replace(entry, state="failed", error=UNREADABLE)
+    return entry

@@ -1,6 +1,7 @@
 """The daemon's hold on one worker process."""
 
 import logging
+import math
 import os
 import signal
 import socket
@@ -73,6 +74,11 @@ class WorkerProcess:
             raise WorkerLostError(self._fate()) from None
         self.silent_s = 0.0
         return report
+
+    def idle(self) -> None:
+        """Wait a tick while the worker owes nothing, but notice if it dies."""
+        self.receive(math.inf)
+        self.silent_s = 0.0
 
     def suspect(self) -> str:
         """The plugin or model that the worker was last inside, if it was in one."""

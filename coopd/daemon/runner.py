@@ -28,6 +28,10 @@ BENCH_S = 3600.0
 """How long a plugin that took a worker down is left out before it gets another chance."""
 
 
+class SetupError(CoopdError):
+    """The configuration or the models are at fault, so starting again would not help."""
+
+
 def load(worker: WorkerProcess, setup: Setup, tick: Callable[[], None]) -> Loaded:
     """Have a new worker load its plugins and models. Raises `CoopdError` if it cannot."""
     try:
@@ -37,7 +41,7 @@ def load(worker: WorkerProcess, setup: Setup, tick: Callable[[], None]) -> Loade
     except WorkerLostError as error:
         raise CoopdError(f"a worker {error} while it loaded the plugins and models") from None
     if isinstance(report, Refused):
-        raise CoopdError(report.cause)
+        raise SetupError(report.cause)
     assert isinstance(report, Loaded)
     return report
 
@@ -57,7 +61,7 @@ class Runner(ABC):
         self.thread = threading.Thread(target=self._run, name=label, daemon=True)
         self.stopping = threading.Event()
         self.has_loaded = False
-        self.load_error: str | None = None
+        self.load_error: CoopdError | None = None
         self.restarts = 0
         self.figures = Figures()
         self.faults: dict[tuple[str, str, str], Fault] = {}
@@ -114,7 +118,7 @@ class Runner(ABC):
                 analyzers = load(worker, setup, self._tick).analyzers
             except CoopdError as error:
                 self._tick()
-                self._on_load_error(self.settings.masked(str(error)))
+                self._on_load_error(error)
             else:
                 self._use(worker, analyzers)
         for _ in range(round(self._restart_s / TICK_S)):
@@ -143,8 +147,8 @@ class Runner(ABC):
         if time.monotonic() - began > LONGEST_RESTART_S:
             self._restart_s = FIRST_RESTART_S
 
-    def _on_load_error(self, message: str) -> None:
-        self.load_error = message
+    def _on_load_error(self, error: CoopdError) -> None:
+        self.load_error, message = error, self.settings.masked(str(error))
         if self.has_loaded:  # Otherwise the daemon refuses to start.
             for source in self.sources:
                 self._open_fault(Fault(source, "source_offline", "worker", ("no_worker",), message))

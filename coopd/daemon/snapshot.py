@@ -57,6 +57,8 @@ class Snapshot:
     pid: int
     uptime_s: float
     config_file: str | None
+    reloads: int
+    """How many have finished, refused or not."""
     reload_error: str | None
     """Why the last reload was refused."""
     store_error: str | None

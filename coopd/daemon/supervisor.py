@@ -40,6 +40,7 @@ class Supervisor:
         self._runners: list[Runner] = []
         self._stopping = threading.Event()
         self._stop_asked = self._reload_asked = False
+        self._reloads = 0
         self._reload_error: str | None = None
         self._failure: BaseException | None = None
         self._started = self._last_upkeep = time.monotonic()
@@ -98,7 +99,7 @@ class Supervisor:
             self._pause()
             for runner in self._runners:
                 if runner.load_error and not runner.has_loaded:
-                    raise CoopdError(runner.load_error)
+                    raise runner.load_error
         for source in self._snapshot().sources:
             log.info("%s: watching %s", source.name, source.address)
         log.info("ready")
@@ -126,6 +127,7 @@ class Supervisor:
             self._adopt(settings)
             self._reload_error = None
             log.info("configuration reloaded")
+        self._reloads += 1
         self._announce()
 
     def _adopt(self, settings: RunSettings) -> None:
@@ -165,6 +167,7 @@ class Supervisor:
             pid=os.getpid(),
             uptime_s=round(time.monotonic() - self._started, 1),
             config_file=str(file) if file else None,
+            reloads=self._reloads,
             reload_error=self._reload_error,
             store_error=self._keeper.error,
             sources=[source for runner in self._runners for source in runner.status()],

@@ -1,5 +1,6 @@
 """`privacy` zones. Every reader and every export gets its frames through `blanked`."""
 
+import math
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -20,18 +21,20 @@ def blanked(frame: Frame, zones: Iterable[Zone]) -> Frame:
 
     def render(size: Size, grey: bool) -> Image:
         image = frame.grey(size) if grey else frame.rgb(size)
-        return np.asarray(cv2.bitwise_and(image, image, mask=visible(private, size)), np.uint8)
+        enlargement = math.ceil(max(size[0] / frame.size[0], size[1] / frame.size[1]))
+        mask = visible(private, size, MARGIN_PX * enlargement)
+        return np.asarray(cv2.bitwise_and(image, image, mask=mask), np.uint8)
 
     return Frame(frame.index, frame.time_s, frame.size, render)
 
 
 @lru_cache(maxsize=16)
-def visible(zones: tuple[Zone, ...], size: Size) -> Image:
-    """A mask that is 0 where `blanked` blanks, and 255 elsewhere."""
+def visible(zones: tuple[Zone, ...], size: Size, margin_px: int) -> Image:
+    """A mask that is 0 in and around the `privacy` zones, and 255 elsewhere."""
     mask = np.full(size[::-1], 255, np.uint8)
     for zone in zones:
         if zone.role == "privacy":
             corners = [np.array(zone.corners_px(size), np.int32)]
             cv2.fillPoly(mask, corners, 0)
-            cv2.polylines(mask, corners, True, 0, thickness=2 * MARGIN_PX + 1)
+            cv2.polylines(mask, corners, True, 0, thickness=2 * margin_px + 1)
     return mask

@@ -1,10 +1,12 @@
 """Video to frames, by presentation timestamps."""
 
+import math
 import queue
 import sys
 import threading
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -14,7 +16,6 @@ from coopd.api import Frame, Zone
 from coopd.sources.blanking import blanked
 from coopd.sources.container import (
     MAX_FILE_GAP_S,
-    BadVideoError,
     UnusableError,
     check_size,
     interval_s,
@@ -28,29 +29,28 @@ AHEAD_PIXELS = 16_000_000
 """Decoding runs this far ahead: 17 frames of 720p, enough to fill a detector pass, in 24 MB."""
 SAME_FRAME_S = 0.0009
 """Times are stored to the millisecond."""
+MIN_SEEK_S = 1.0
 INDEXED_FORMATS = "mov", "matroska"
 """Formats in which a timestamp names one place, so that seeking is exact."""
 
 
-def read_frames(path: Path, zones: Sequence[Zone] = ()) -> Generator[Frame, None, None]:
-    """Every frame of a file, decoded ahead in another thread, with `privacy` zones blanked.
+def read_frames(
+    path: Path, zones: Sequence[Zone] = (), start_s: float = 0.0
+) -> Generator[Frame, None, None]:
+    """A file's frames, decoded ahead in another thread, with `privacy` zones blanked.
 
+    With `start_s`, times stay as they are but indexes do not count what was skipped.
     Raises `BadVideoError`, possibly after some frames.
     """
-    with closing(_ahead(_frames(path))) as frames:
+    with closing(_ahead(_frames(path, start_s))) as frames:
         for frame in frames:
             yield blanked(frame, zones)
 
 
 def frame_at(path: Path, time_s: float, zones: Sequence[Zone] = ()) -> Frame:
-    """The frame that `read_frames` gives at that time, or the next. Its index is an estimate."""
-    frame = _sought(path, time_s)
-    if frame is None:
-        with closing(_frames(path)) as frames:
-            frame = next((f for f in frames if f.time_s > time_s - SAME_FRAME_S), None)
-    if frame is None:
-        raise BadVideoError(path, f"there is no frame at {time_s:.2f} s")
-    return blanked(frame, zones)
+    """The frame at that time, or the next."""
+    with closing(read_frames(path, zones, time_s)) as frames:
+        return next(frames)
 
 
 def decoded(source: Iterable["av.Packet[av.VideoStream]"]) -> Iterator[av.VideoFrame]:
@@ -82,30 +82,26 @@ def _stamp_s(stream: av.VideoStream, picture: av.VideoFrame) -> float | None:
     return None if stamp is None or not stream.time_base else float(stamp * stream.time_base)
 
 
-def _frames(path: Path) -> Generator[Frame, None, None]:
+def _frames(path: Path, start_s: float) -> Generator[Frame, None, None]:
     with open_video(path) as stream:
-        yield from frames_of(stream, decoded(packets(stream)), MAX_FILE_GAP_S)
+        for frame in frames_of(stream, _skipping(stream, start_s), MAX_FILE_GAP_S):
+            if frame.time_s > start_s - SAME_FRAME_S:
+                start_s = -math.inf
+                yield frame
+        if start_s > 0:
+            raise UnusableError(f"there is no frame at {start_s:.2f} s")
 
 
-def _sought(path: Path, time_s: float) -> Frame | None:
-    """The frame at exactly that time, if the file's index leads to it."""
-    with open_video(path) as stream:
-        container = stream.container
-        assert isinstance(container, InputContainer)
-        if not container.format.name.startswith(INDEXED_FORMATS) or not stream.time_base:
-            return None
-        first = next(decoded(container.demux(stream)), None)
-        if first is None or (first_s := _stamp_s(stream, first)) is None:
-            return None
-        container.seek(round((first_s + time_s) / stream.time_base), stream=stream)
-        for picture in decoded(container.demux(stream)):
-            found_s = (_stamp_s(stream, picture) or 0.0) - first_s
-            if found_s > time_s + SAME_FRAME_S:
-                break
-            if found_s > time_s - SAME_FRAME_S:
-                index = round(found_s / interval_s(stream))
-                return Layout.of(stream, first).frame(picture, index, found_s)
-    return None
+def _skipping(stream: av.VideoStream, start_s: float) -> Iterator[av.VideoFrame]:
+    """The first picture, which sets the clock and the layout, then those from about `start_s`."""
+    container = stream.container
+    assert isinstance(container, InputContainer)
+    if MIN_SEEK_S < start_s < MAX_FILE_GAP_S and container.format.name.startswith(INDEXED_FORMATS):
+        for first in islice(decoded(container.demux(stream)), 1):
+            yield first
+            offset = round(start_s / (stream.time_base or 1))
+            container.seek((first.best_effort_timestamp or 0) + offset, stream=stream)
+    yield from decoded(packets(stream))
 
 
 def _ahead(frames: Generator[Frame, None, None]) -> Generator[Frame, None, None]:

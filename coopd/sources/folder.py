@@ -25,6 +25,7 @@ VIDEO_NAME = re.compile(
 )
 TEMPORARY_NAME = re.compile(r"\.(part|partial|te?mp)\.\w+$", re.IGNORECASE)
 """As in `clip.part.mp4`. Most tools use a leading dot or a suffix of their own instead."""
+SYSTEM_FOLDERS = "lost+found", "System Volume Information"
 MAX_DEPTH = 16
 MAX_FILES = 200_000
 MAX_PAUSE_S = 600.0
@@ -46,6 +47,7 @@ class Stamp(NamedTuple):
 class Listing:
     settled: Mapping[str, Stamp] = field(default_factory=dict)
     changing: Mapping[str, Stamp] = field(default_factory=dict)
+    unreadable: Collection[str] = ()
     device: int | None = None
     """The file system that the folder is on."""
     error: str | None = None
@@ -61,16 +63,26 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 def scan(folder: str, others: Collection[str], depth: int = 0) -> Iterator[tuple[str, Stamp]]:
-    """Whatever is named like a video. Links are not followed, nor other sources' folders."""
+    """Whatever is named like a video, and subfolders that are closed to us and may hold some.
+
+    Links are not followed, nor are the `others`, which have sources of their own.
+    """
     with os.scandir(folder) as entries:
         for entry in entries:
-            # It may be gone already, or be a subfolder that is closed to us.
-            with suppress(FileNotFoundError, PermissionError, NotADirectoryError):
+            with suppress(FileNotFoundError, NotADirectoryError):  # It may be gone already.
                 if not entry.is_dir(follow_symlinks=False):
                     if is_video_name(entry.name):
                         yield entry.path, stamp_of(entry.stat(follow_symlinks=False))
-                elif depth < MAX_DEPTH and entry.name[0] != "." and entry.path not in others:
-                    yield from scan(entry.path, others, depth + 1)
+                elif depth < MAX_DEPTH and entry.path not in others and not _is_system(entry.name):
+                    try:
+                        yield from scan(entry.path, others, depth + 1)
+                    except PermissionError:
+                        yield entry.path, Stamp(0, 0)
+
+
+def _is_system(folder_name: str) -> bool:
+    """Hidden folders, and the bins and thumbnails of file systems and NAS boxes."""
+    return folder_name.startswith((".", "@", "#", "$")) or folder_name in SYSTEM_FOLDERS
 
 
 class _Notifications(FileSystemEventHandler):
@@ -174,4 +186,5 @@ class Watcher:
         for (path, stamp), since in self._unchanged_since.items():
             ready = now - since >= self._timing.settle_s and not notifications.is_writing(path)
             (settled if ready else changing)[path] = stamp
-        return Listing(settled, changing, device)
+        unreadable = {p for p in settled if not os.access(p, os.R_OK, follow_symlinks=False)}
+        return Listing(settled, changing, unreadable, device)

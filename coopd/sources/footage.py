@@ -88,8 +88,11 @@ def _sample(file: BinaryIO, offset: int) -> str:
     return hashlib.sha256(data).hexdigest()[:12] if len(set(data)) >= PADDING_VALUES else ""
 
 
-def time_in_name(path: Path, pattern: str, time_zone: str) -> datetime | None:
-    """The first time in the file's name that fits the pattern, which may span folders."""
+def time_in_name(path: Path, source: SourceConfig | None) -> datetime | None:
+    """The first time in the file's name that fits the source's pattern, which may span folders."""
+    if not (source and source.name_pattern and source.time_zone):
+        return None
+    pattern, time_zone = source.name_pattern, source.time_zone
     tail = "/".join(path.parts[-1 - pattern.count("/") :])
     for match in re.finditer(f"(?=({name_regex(pattern)}))", tail):
         with suppress(ValueError, OverflowError):
@@ -102,8 +105,7 @@ def time_in_name(path: Path, pattern: str, time_zone: str) -> datetime | None:
 def _started_at(
     path: Path, source: SourceConfig | None, created: str, duration_s: float
 ) -> tuple[datetime, Basis]:
-    pattern, time_zone = (source.name_pattern, source.time_zone) if source else (None, None)
-    if pattern and time_zone and (named := time_in_name(path, pattern, time_zone)):
+    if named := time_in_name(path, source):
         return named, "name"
     with suppress(ValueError, OverflowError):
         stated = datetime.fromisoformat(created)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from coopd.api import Floats, Frame, Image, Zone
-from coopd.sources.blanking import visible
+from coopd.sources.blanking import MARGIN_PX, visible
 
 TROUBLES = {
     "covered": "the lens is covered, or the scene is dark",
@@ -19,7 +19,7 @@ TROUBLES = {
     "frozen": "the camera keeps sending the same picture",
 }
 
-SIDE_PX = 128
+SIDE_PX, EDGE_REACH_PX = 128, 2
 HOLD_S = 2.0
 """Trouble is reported after this long, and is over after this long without."""
 BLANK_LEVELS = 12
@@ -98,10 +98,11 @@ class Watchman:
         step_s, self._last_s = min(max(now_s - self._last_s, 0.0), 1.0), now_s
         size = frame.fit(SIDE_PX)
         small = frame.grey(size)
-        shown = np.asarray(cv2.erode(visible(self._zones, size), np.ones((5, 5))), np.uint8)
+        shown = visible(self._zones, size, MARGIN_PX + EDGE_REACH_PX)
         finding = self._judge(Look.at(small, shown), now_s, step_s)
-        if finding is None and self._freeze.lasted_s(frame, small, now_s) >= FROZEN_S:
-            self.trouble, self.since = "frozen", now_s - self._freeze.lasted_s(frame, small, now_s)
+        frozen_s = self._freeze.lasted_s(frame, small, now_s)
+        if finding is None and frozen_s >= FROZEN_S:
+            self.trouble, self.since = "frozen", now_s - frozen_s
             self._bad_s = HOLD_S
             return False
         if finding and self._bad_s == 0:

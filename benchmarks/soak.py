@@ -1,0 +1,94 @@
+"""Two RTSP cameras and a watched folder for half an hour: do memory and descriptors level off?
+
+    python -m benchmarks.soak [MINUTES]
+
+Needs mediamtx on PATH. The footage is Intel's one-by-one-person-detection (CC BY 4.0).
+"""
+
+import json
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchmarks.data import VIDEO
+from benchmarks.rig import Daemon, RtspServer, excerpt, write_clip
+
+CLIP = VIDEO / "zone" / "intel" / "one-by-one-person-detection.mp4"
+SAMPLE_S, DROP_S = 5, 60
+WARM_UP_SHARE, WINDOW_SHARE = 0.25, 0.15
+MAX_GROWTH = 0.05
+RATE = 10
+ZONES = {"floor": {"role": "authorised", "polygon": [[0.0, 0.0], [0.3, 0.0], [0.0, 0.3]]}}
+
+
+def footprint(pids: Iterable[int]) -> tuple[float, int]:
+    """Resident megabytes and open descriptors."""
+    megabytes = descriptors = 0
+    for pid in pids:
+        status = Path(f"/proc/{pid}/status").read_text()
+        megabytes += int(status.partition("VmRSS:")[2].split()[0]) / 1024
+        descriptors += len(list(Path(f"/proc/{pid}/fd").iterdir()))
+    return megabytes, descriptors
+
+
+def soak(folder: Path, seconds: float) -> dict[str, object]:
+    visit = list(excerpt(CLIP, 0, 20, side_px=384))
+    quiet = (visit[:10] + visit[9::-1]) * 15
+    clips = {
+        "gate": write_clip(folder / "gate.mp4", visit + quiet, RATE),
+        "yard": write_clip(folder / "yard.mp4", quiet + visit[::-1] + quiet, RATE),
+    }
+    inbox = folder / "inbox"
+    inbox.mkdir()
+    with RtspServer(folder, clips) as server:
+        sources = {name: {"camera": server.url(name), "zones": ZONES} for name in clips}
+        sources["inbox"] = {"folder": str(inbox), "zones": ZONES}
+        with Daemon(folder, {"sources": sources}).start() as daemon:
+            for name in sources:
+                daemon.source(name, "online", "overloaded", "idle")
+            assert daemon.process
+            pids = [daemon.process.pid, *(daemon.source(name).worker_pid for name in sources)]
+            samples = []
+            for step in range(round(seconds / SAMPLE_S)):
+                if step % (DROP_S // SAMPLE_S) == 0:
+                    write_clip(inbox / f"{step}.mp4", visit[step % 59 :][:80], RATE)
+                time.sleep(SAMPLE_S)
+                samples.append(footprint(pids))
+            final = {name: daemon.source(name) for name in sources}
+            counts = {
+                "events": len(daemon.events("out_of_zone")),
+                "health_events": len(daemon.events("source_offline", "source_degraded")),
+                "files_done": sum(row["state"] == "done" for row in daemon.files().values()),
+                "worker_restarts": sum(each.worker_restarts for each in final.values()),
+                "frames": sum(each.figures.frames for each in final.values()),
+                "dropped_frames": sum(each.figures.dropped_frames for each in final.values()),
+                "exit_status": daemon.stop(),
+            }
+    warm, window = round(len(samples) * WARM_UP_SHARE), round(len(samples) * WINDOW_SHARE)
+    early, late = samples[warm : warm + window], samples[-window:]
+    memory = [statistics.median(megabytes for megabytes, _ in part) for part in (early, late)]
+    descriptors = [statistics.median_low(count for _, count in part) for part in (early, late)]
+    growth = memory[1] / memory[0] - 1
+    return {
+        "minutes": seconds / 60,
+        "memory_mb": [round(megabytes) for megabytes in memory],
+        "memory_growth": round(growth, 4),
+        "descriptors": descriptors,
+        **counts,
+        "passed": growth < MAX_GROWTH and descriptors[1] <= descriptors[0],
+    }
+
+
+def main() -> None:
+    minutes = float(sys.argv[1]) if len(sys.argv) > 1 else 30.0
+    with tempfile.TemporaryDirectory() as folder:
+        result = soak(Path(folder), minutes * 60)
+    print(json.dumps(result))
+    sys.exit(not result["passed"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""`coopd reanalyze`: redo stored files after a change of zones, settings or models."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coopd.cli.files import is_named
+from coopd.cli.options import ConfigOption, FormatOption
+from coopd.cli.output import Column, Format, Row, show
+from coopd.cli.period import period
+from coopd.cli.progress import Failures, with_bar
+from coopd.cli.selection import SinceOption, SourcesOption, UntilOption
+from coopd.errors import CoopdError
+
+if TYPE_CHECKING:
+    from coopd.engine.pipeline import Pipeline
+    from coopd.store.entries import Stream
+
+app = typer.Typer()
+
+COLUMNS = (
+    Column("Source", "source"),
+    Column("File", lambda row: Path(row["file"]).name),
+    Column("Outcome", "outcome"),
+    Column("Passages", "passages", numeric=True),
+    Column("Events", "events", numeric=True),
+)
+
+
+@app.command(epilog="Example: coopd reanalyze --source gate --since 7d")
+def reanalyze(
+    names: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="Paths or bare names. Default: every file."),
+    ] = None,
+    sources: SourcesOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    force: Annotated[bool, typer.Option("--force", help="Redo up-to-date files too.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what is due.")] = False,
+    config: ConfigOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Redo the files that were analysed under other settings. Results without footage stay."""
+    from coopd.cli.models import ensure_models
+    from coopd.config.load import load
+    from coopd.engine.pipeline import Pipeline
+    from coopd.store import queries
+    from coopd.store.database import reading
+
+    settings = load(config)
+    start, end = period(since, until)
+    with reading(settings.places.state_dir) as db:
+        stored = queries.stored_files(
+            db, queries.Filter(tuple(sources or ()), since=start, until=end)
+        )
+    for name in names or []:
+        if not any(is_named(str(stream.file), name) for stream in stored):
+            raise CoopdError(f"{name} has no stored results; use `coopd analyze` for a new file")
+    if names:
+        stored = [s for s in stored if any(is_named(str(s.file), name) for name in names)]
+    ensure_models(settings)
+    pipeline = Pipeline(settings)
+    due = [s for s in stored if force or _is_outdated(pipeline, s)]
+    failures = Failures()
+    show(_rows(pipeline, due, failures, dry_run), COLUMNS, form, "Every result is up to date.")
+    failures.exit_if_any()
+
+
+def _is_outdated(pipeline: "Pipeline", stream: "Stream") -> bool:
+    from coopd.sources.footage import time_in_name
+
+    named = time_in_name(Path(str(stream.file)), pipeline.plan.config.sources.get(stream.source))
+    is_misdated = named is not None and named.timestamp() != stream.started_at
+    return is_misdated or stream.provenance != pipeline.provenance(stream.source)
+
+
+def _rows(
+    pipeline: "Pipeline", due: list["Stream"], failures: Failures, dry_run: bool
+) -> Iterator[Row]:
+    for stream in with_bar(due, "Reanalysing", len(due)):
+        row = {"file": stream.file, "source": stream.source, "passages": None, "events": None}
+        with failures.reported():
+            yield row | _redo(pipeline, stream, dry_run)
+
+
+def _redo(pipeline: "Pipeline", old: "Stream", dry_run: bool) -> dict[str, object]:
+    from coopd.daemon.control import writing
+    from coopd.daemon.file_work import analyse_file, file_stream
+    from coopd.sources.footage import describe, fingerprint
+
+    config, path = pipeline.plan.config, Path(str(old.file))
+    if not path.is_file() or fingerprint(path) != old.content:
+        return {"outcome": "kept: the footage is gone"}
+    if dry_run:
+        return {"outcome": "due"}
+    footage = describe(path, config.sources.get(old.source))
+    stream = file_stream(path, old.source, footage, pipeline.provenance(old.source))
+    if stream.time_basis == old.time_basis == "mtime":  # The file may have been touched since.
+        stream = replace(stream, started_at=old.started_at)
+    records = analyse_file(pipeline, stream, lambda share: None)
+    with writing(config.places.state_dir, "coopd reanalyze", config.privacy) as writer:
+        stored = writer.save_file(stream, records)
+    return {"outcome": "replaced", "passages": stored.passages, "events": stored.events}
