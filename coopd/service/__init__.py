@@ -1,0 +1,1 @@
+"""coopd as a systemd service: installing, upgrading and removing it, and checking the box."""

@@ -1,0 +1,26 @@
+"""Makes the folder that `coopd service install --from` takes."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from coopd.config.schema import Config
+from coopd.errors import CoopdError
+from coopd.models.choice import needed_models
+from coopd.models.folder import model_file
+from coopd.service.programs import pip
+from coopd.service.wheels import make_wheel, to_carry
+
+
+def make_bundle(bundle: Path, config: Config) -> None:
+    """Its wheels suit this processor and this version of Python. The models must be pulled."""
+    if bundle.exists() and any(bundle.iterdir()):
+        raise CoopdError(f"{bundle} is not empty; name a new folder")
+    with tempfile.TemporaryDirectory(prefix="coopd-") as scratch:
+        own = [make_wheel(each, Path(scratch)) for each in to_carry()]
+        failure = "pip cannot get the packages"
+        pip(sys.executable, "wheel", f"--wheel-dir={bundle}", *own, failure=failure)
+    for model in dict.fromkeys(needed_models(config)):
+        folder = model_file(config, model).parent
+        shutil.copytree(folder, bundle / "models" / folder.name)

@@ -1,0 +1,34 @@
+"""Runs the programs that do the installing."""
+
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from coopd.errors import CoopdError
+
+MAX_LINES_QUOTED = 15
+
+
+def run(*command: str | Path, failure: str, env: Mapping[str, str] | None = None) -> None:
+    """Silent if the program succeeds. Otherwise raises `failure`, with its last words."""
+    try:
+        done = subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            env=env,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise CoopdError(f"{failure}: {command[0]} is not installed") from None
+    if done.returncode:
+        last_words = [line.rstrip() for line in done.stdout.splitlines() if line.strip()]
+        raise CoopdError("\n  ".join([failure, *last_words[-MAX_LINES_QUOTED:]]))
+
+
+def pip(python: str | Path, *arguments: str | Path, failure: str) -> None:
+    """The user's index and proxy apply. Their `PYTHONPATH` and their cache do not."""
+    options = "--quiet", "--no-input", "--no-cache-dir", "--disable-pip-version-check"
+    run(python, "-I", "-m", "pip", *options, *arguments, failure=failure)

@@ -1,0 +1,86 @@
+"""A release: one virtual environment under /opt/coopd, with coopd and its plugins."""
+
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+from importlib import metadata
+from pathlib import Path
+
+from coopd.errors import CoopdError
+from coopd.models.folder import sha256
+from coopd.service.layout import CURRENT, PREVIOUS, RELEASES, Root, is_hidden
+from coopd.service.programs import pip, run
+from coopd.service.wheels import make_wheel, to_carry
+
+SYSTEM_PYTHON = Path("/usr/bin/python3")
+COMPLETE = ".complete"
+LAUNCHER = """#!/bin/sh
+exec "$(dirname "$(readlink -f "$0")")/python" -P -m coopd "$@"
+"""
+"""pip's own script names its environment by a path, which is wrong once a `--root` tree boots."""
+
+
+def service_python() -> Path:
+    """The running interpreter, or the system's if the daemon could not see that one."""
+    for python in Path(sys.executable).resolve(), SYSTEM_PYTHON.resolve():
+        if python.is_file() and not is_hidden(python):
+            return python
+    raise CoopdError(
+        "the service cannot use a Python in a home folder; install the system's: "
+        "apt install python3-venv"
+    )
+
+
+def build(root: Root, bundle: Path | None) -> Path:
+    """A release of what is running. One that exists with the same content is used as it is."""
+    python = service_python()
+    with tempfile.TemporaryDirectory(prefix="coopd-") as scratch:
+        wheels = [make_wheel(each, Path(scratch), bundle) for each in to_carry(root / CURRENT)]
+        content = hashlib.sha256(" ".join([str(python), *map(sha256, wheels)]).encode())
+        release = root / RELEASES / f"{metadata.version('coopd')}-{content.hexdigest()[:8]}"
+        if not (release / COMPLETE).exists():
+            prune(root, keep=release)
+            _create(release, python, wheels, bundle)
+    return release
+
+
+def switch(root: Root, release: Path) -> None:
+    outgoing = (root / CURRENT).resolve()
+    if outgoing != release and outgoing.is_dir():
+        link(root / PREVIOUS, outgoing)
+    link(root / CURRENT, release)
+    prune(root, keep=release)
+
+
+def prune(root: Root, keep: Path) -> None:
+    """Delete all other releases but the current one and the one to go back to."""
+    kept = {path.resolve() for path in (keep, root / CURRENT, root / PREVIOUS)}
+    for release in (root / RELEASES).glob("*"):
+        if release.resolve() not in kept:
+            shutil.rmtree(release)
+
+
+def link(path: Path, target: Path) -> None:
+    """Replaces any old link in one step. It is relative, so it also holds in a `--root` tree."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.new")
+    draft.unlink(missing_ok=True)
+    draft.symlink_to(os.path.relpath(target, path.parent.resolve()))
+    draft.replace(path)
+
+
+def _create(release: Path, python: Path, wheels: list[Path], bundle: Path | None) -> None:
+    failure = f"{python} cannot make an environment (on Debian: apt install python3-venv)"
+    run(python, "-I", "-m", "venv", "--clear", release, failure=failure)
+    if bundle:
+        options = ["--no-index", f"--find-links={bundle.as_uri()}"]
+        failure = f"{bundle} lacks a wheel for {python}; bundle on a box like this one"
+    else:
+        options = []
+        failure = "pip cannot install the packages; without a network, use --from"
+    pip(release / "bin/python", "install", *options, *wheels, failure=failure)
+    (release / "bin/coopd").write_text(LAUNCHER)
+    os.sync()  # Or a power cut could leave the mark without the files.
+    (release / COMPLETE).touch()
