@@ -3,6 +3,7 @@
 from coopd.api.analyzer import Analyzer, provides
 from coopd.api.backends import Backend, Detection, FaceDetector, PeopleDetector, Search
 from coopd.api.body import GAIT, SKELETON, Gait, GaitClass, Joint, Skeleton
+from coopd.api.connections import Credential, Secret, TlsSettings, read_secret
 from coopd.api.cooperation import FACE_QUALITY, MOMENT, FaceQuality, Moment, Verdict
 from coopd.api.face import (
     EYES,
@@ -23,9 +24,20 @@ from coopd.api.ground import ground_point
 from coopd.api.hooks import API_VERSION, hookimpl
 from coopd.api.keys import Key
 from coopd.api.means import Means
+from coopd.api.messages import Event, Message, ReadyShot, RetractedEvent, SourceState
 from coopd.api.paths import ConfigPath
 from coopd.api.scene import EventRule, Passage, Person, Scene, Shot, Summary, View
 from coopd.api.settings import Settings
+from coopd.api.sinks import (
+    AlertSettings,
+    BaseSink,
+    DatabaseSink,
+    RefusedError,
+    Sink,
+    SinkSettings,
+    SiteName,
+    UnreachableError,
+)
 from coopd.api.timing import Sampler
 from coopd.errors import CoopdError
 
@@ -39,12 +51,17 @@ __all__ = [
     "MOMENT",
     "OCCLUSION",
     "SKELETON",
+    "AlertSettings",
     "Analyzer",
     "Backend",
+    "BaseSink",
     "Box",
     "ConfigPath",
     "CoopdError",
+    "Credential",
+    "DatabaseSink",
     "Detection",
+    "Event",
     "EventRule",
     "Eye",
     "Eyes",
@@ -62,20 +79,31 @@ __all__ = [
     "Joint",
     "Key",
     "Means",
+    "Message",
     "Moment",
     "Occlusion",
     "Passage",
     "PeopleDetector",
     "Person",
     "Point",
+    "ReadyShot",
+    "RefusedError",
+    "RetractedEvent",
     "Sampler",
     "Scene",
     "Search",
+    "Secret",
     "Settings",
     "Shot",
+    "Sink",
+    "SinkSettings",
+    "SiteName",
     "Size",
     "Skeleton",
+    "SourceState",
     "Summary",
+    "TlsSettings",
+    "UnreachableError",
     "Verdict",
     "View",
     "Zone",
@@ -83,4 +111,5 @@ __all__ = [
     "ground_point",
     "hookimpl",
     "provides",
+    "read_secret",
 ]

@@ -1,0 +1,73 @@
+"""What sinks are given to send. Times are ISO 8601, with an offset."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+MessageType = Literal["event_opened", "event_closed", "event_retracted", "shot_ready"]
+
+
+@dataclass(frozen=True)
+class Event:
+    """An event as it stands when the message is sent, with the fields of `coopd events`."""
+
+    id: int
+    kind: str
+    source: str
+    file: str | None
+    passage: int | None
+    started_at: str
+    ended_at: str | None
+    start_s: float | None
+    end_s: float | None
+    reasons: Sequence[str]
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class RetractedEvent:
+    """An event that was sent and no longer exists."""
+
+    id: int
+    kind: str
+    source: str
+
+
+@dataclass(frozen=True)
+class ReadyShot:
+    """A camera has a usable face of a passage."""
+
+    passage: int
+    source: str
+    time_s: float
+    box: Sequence[float]
+    score: float
+    jpeg_base64: str | None = field(default=None, repr=False)
+    """The crop, if the sink's `crops` is on and the shot is still in memory."""
+
+
+@dataclass(frozen=True)
+class Message:
+    id: str
+    """The same on every attempt, so that a receiver can drop repeats. Letters, digits, `-`, `_`."""
+    type: MessageType
+    site: str
+    timestamp: str
+    """When it happened in front of the camera."""
+    late: bool
+    """That was longer ago than `late_s`: old footage, or a backlog."""
+    data: Event | RetractedEvent | ReadyShot
+
+    def to_json(self) -> bytes:
+        return json.dumps(asdict(self), separators=(",", ":")).encode()
+
+
+@dataclass(frozen=True)
+class SourceState:
+    name: str
+    state: str
+    """As in `coopd status`."""
+    people_in_view: int
+    open_kinds: Sequence[str]
+    """The kinds of the events that this sink has announced and that have not closed."""
