@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -21,11 +22,12 @@ COMMANDS = {
     "shots": "shots",
     "files": "files",
     "status": "status",
+    "top": "top",
     "config": "config",
     "models": "models",
     "plugins": "plugins",
     "walktest": "walktest",
-    "reanalyze": "files",
+    "reanalyze": "reanalyze",
     "colours": "colours",
     "erase": "erase",
     "privacy": "privacy",
@@ -46,13 +48,23 @@ LIBRARY_SETTINGS = {
 
 class LazyGroup(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
+        with suppress(CoopdError):  # Help must work while the configuration is being mended.
+            return list(COMMANDS | _plugin_commands())
         return list(COMMANDS)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
-            return None
+            return _plugin_commands().get(cmd_name)
         module = importlib.import_module(f"coopd.cli.{COMMANDS[cmd_name]}")
         return typer.main.get_group(module.app).commands[cmd_name]
+
+
+def _plugin_commands() -> dict[str, Any]:
+    from coopd.config.load import load
+    from coopd.engine.registry import discover
+
+    apps = (app for plugin in discover(load()).values() for app in plugin.commands)
+    return {command.name or "": command for command in map(typer.main.get_command, apps)}
 
 
 app = typer.Typer(cls=LazyGroup, no_args_is_help=True, pretty_exceptions_enable=False)

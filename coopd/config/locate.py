@@ -11,6 +11,8 @@ import platformdirs
 from coopd.errors import CoopdError
 
 SYSTEM_FILE = Path("/etc/coopd/coopd.toml")
+SYSTEM_STATE = Path("/var/lib/coopd")
+SYSTEM_MODELS = Path("/opt/coopd/models")
 MAX_BYTES = 1 << 20
 
 
@@ -58,11 +60,12 @@ def places_in(file: Path | None, table: dict[str, Any]) -> Places:
             raise CoopdError(f"{file}: {key} should be a path in quotes")
         return file.parent / Path(table[key]).expanduser()
 
-    return Places(
-        config_file=file,
-        state_dir=folder("state_dir", platformdirs.user_state_path("coopd")),
-        models_dir=folder("models_dir", platformdirs.user_cache_path("coopd") / "models"),
-    )
+    # With the system's file, the daemon and every user who queries must agree on the folders.
+    state, models = SYSTEM_STATE, SYSTEM_MODELS
+    if file != SYSTEM_FILE:
+        state = platformdirs.user_state_path("coopd")
+        models = platformdirs.user_cache_path("coopd") / "models"
+    return Places(file, folder("state_dir", state), folder("models_dir", models))
 
 
 def locate(given: Path | None = None) -> Places:

@@ -38,10 +38,14 @@ class Plugin:
         return *self.analyzers, *self.backends
 
 
+def built_in_names() -> list[str]:
+    folder = importlib.import_module(BUILT_IN_PACKAGE).__path__
+    return [module.name for module in pkgutil.iter_modules(folder)]
+
+
 def discover(config: Config) -> dict[str, Plugin]:
     """Every installed plugin, enabled or not."""
-    folder = importlib.import_module(BUILT_IN_PACKAGE).__path__
-    built_in = [module.name for module in pkgutil.iter_modules(folder)]
+    built_in = built_in_names()
     entry_points = {
         entry.name: entry
         for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)

@@ -43,8 +43,9 @@ class QualitySettings(Settings):
     min_eye_distance_px: float = Field(default=16.0, gt=0)
     min_brightness: float = Field(default=40.0, ge=0, le=255)
     """Of the face's highlights, which a well-lit face has whatever its skin tone."""
-    max_backlight: float = Field(default=2.8, gt=1)
-    min_sharpness: float = Field(default=0.2, ge=0, le=1)
+    max_backlight: float = Field(default=2.5, gt=1)
+    """It counts only against a dim face, so dark skin before a white wall is not backlight."""
+    min_sharpness: float = Field(default=0.3, ge=0, le=1)
 
 
 def guess_eye_distance(box: Box, frame: Frame) -> float:
@@ -107,7 +108,7 @@ class Quality(Analyzer[QualitySettings]):
         backlight = float(np.percentile(wide, 75)) / max(brightness, 1.0)
         detail = sharpness(inner) if face else None
         too_small = eyes_px < limits.min_eye_distance_px
-        backlit = backlight > limits.max_backlight
+        backlit = backlight > limits.max_backlight and brightness < 2 * limits.min_brightness
         faults = {
             "face_too_small": too_small,
             "too_dark": brightness < limits.min_brightness and not backlit,

@@ -36,20 +36,9 @@ def at_checkpoint(person: Person, checkpoints: tuple[Zone, ...]) -> bool:
 def judge(
     person: Person, limits: CooperationSettings, camera_pitch_deg: float, came_closer: bool
 ) -> Moment:
-    quality = person.get(FACE_QUALITY)
-    if quality is None:
-        return Moment("not_assessable")
-    if quality.faults:
-        return Moment("not_assessable", quality.faults)
-    gait, face = person.get(GAIT), person.get(FACE)
-    if gait and (gait.approach_mps or 0) < -MOVING_MPS and face is None:
-        return Moment("not_assessable", ("facing_away",))
-    if _is_behind_someone(person, face.box if face else None):
-        return Moment("not_assessable")
-
-    pose = person.get(HEAD_POSE)
-    if pose and abs(pose.yaw_deg) >= BACK_OF_HEAD_DEG:
-        return Moment("not_assessable", ("facing_away",))
+    if excused := _excuse(person):
+        return excused
+    face, pose, gait = person.get(FACE), person.get(HEAD_POSE), person.get(GAIT)
     if face and pose:
         reasons = _head_reasons(pose, limits, camera_pitch_deg)
         reasons += _face_reasons(person, head_is_straight=not reasons)
@@ -58,7 +47,7 @@ def judge(
     elif (face and _is_covered(person)) or came_closer:
         reasons = ["face_covered"]
     else:
-        return Moment("not_assessable", ("facing_away",))
+        return Moment("not_assessable", () if face else ("facing_away",))
 
     if gait and gait.kind == "running":
         reasons.append("running")
@@ -68,6 +57,22 @@ def judge(
     if pose and abs(pose.pitch_deg or 0) > limits.max_pitch_deg:
         return Moment("not_assessable", ("camera_angle",))
     return Moment("cooperative", tuple(posture))
+
+
+def _excuse(person: Person) -> Moment | None:
+    """The judgement, if this is a moment in which nobody could be expected to give a face."""
+    quality = person.get(FACE_QUALITY)
+    if quality is None or quality.faults:
+        return Moment("not_assessable", quality.faults if quality else ())
+    gait, face = person.get(GAIT), person.get(FACE)
+    if _is_behind_someone(person, face.box if face else None):
+        return Moment("not_assessable")
+    if gait and (gait.approach_mps or 0) < -MOVING_MPS and face is None:
+        return Moment("not_assessable", ("facing_away",))
+    pose = person.get(HEAD_POSE)
+    if pose and abs(pose.yaw_deg) >= BACK_OF_HEAD_DEG:
+        return Moment("not_assessable", ("facing_away",))
+    return None
 
 
 def _is_behind_someone(person: Person, face: Box | None) -> bool:

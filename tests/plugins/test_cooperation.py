@@ -1,0 +1,160 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from coopd.api import (
+    EYES,
+    FACE,
+    FACE_QUALITY,
+    GAIT,
+    HEAD_POSE,
+    OCCLUSION,
+    Box,
+    Eyes,
+    Face,
+    FaceQuality,
+    Gait,
+    HeadPose,
+    Occlusion,
+    View,
+    Zone,
+)
+from coopd.testing import Actor, play
+from coopd_plugins.best_shot import BestShot
+from coopd_plugins.cooperation import Cooperation
+
+FRONTAL, TURNED = HeadPose(0, 0, 0), HeadPose(40, 0, 0)
+CLEAR = {
+    FACE: Face(Box(600, 180, 680, 270), 1.0, np.zeros((468, 3), np.float32), 35),
+    FACE_QUALITY: FaceQuality(35, (), 150, 1, 0.9),
+    HEAD_POSE: FRONTAL,
+    EYES: Eyes(open=True, gaze_on_camera=True),
+    OCCLUSION: Occlusion((), 0),
+}
+NO_FACE = {FACE: None, HEAD_POSE: None}
+
+
+def visitor(readings=None, **options):
+    return Actor(readings=CLEAR | (readings or {}), **{"end_s": 4, **options})
+
+
+def judged(*actors, **options):
+    return play([Cooperation, BestShot], *actors, **options)
+
+
+@pytest.mark.parametrize(
+    ("readings", "reason"),
+    [
+        ({HEAD_POSE: TURNED}, "head_turned"),
+        ({FACE: None, HEAD_POSE: HeadPose(90, None, None)}, "head_turned"),
+        ({HEAD_POSE: HeadPose(0, -30, 0)}, "head_tilted"),
+        ({HEAD_POSE: HeadPose(0, 0, 30)}, "head_tilted"),
+        ({EYES: Eyes(True, False)}, "gaze_averted"),
+        ({EYES: Eyes(False, None)}, "eyes_closed"),
+        ({OCCLUSION: Occlusion(("nose", "mouth"), 50)}, "face_covered"),
+        ({**NO_FACE, GAIT: Gait("walking", 1.2, 1.2)}, "face_covered"),
+        ({GAIT: Gait("running", 3, 3)}, "running"),
+    ],
+)
+def test_each_reason_of_the_persons_gives_one_event(readings, reason):
+    outcome = judged(visitor(readings))
+    [passage], [event] = outcome.passages, outcome.events
+    assert (passage.verdict, passage.reasons, passage.best_shot) == (
+        "non_cooperative",
+        (reason,),
+        None,
+    )
+    assert (event.kind, event.reasons, event.start_s) == ("non_cooperation", (reason,), 0)
+
+
+@pytest.mark.parametrize(
+    ("readings", "reason"),
+    [
+        ({FACE_QUALITY: FaceQuality(9, ("face_too_small",)), HEAD_POSE: TURNED}, "face_too_small"),
+        ({FACE_QUALITY: FaceQuality(35, ("backlit",)), EYES: Eyes(False, None)}, "backlit"),
+        ({**NO_FACE, GAIT: Gait("walking", 1.2, -1.2)}, "facing_away"),
+        ({FACE: None, HEAD_POSE: HeadPose(180, None, None)}, "facing_away"),
+    ],
+)
+def test_the_installations_reasons_blame_nobody(readings, reason):
+    outcome = judged(visitor(readings))
+    [passage] = outcome.passages
+    assert (passage.verdict, passage.reasons, outcome.events) == ("not_assessable", (reason,), [])
+
+
+@pytest.mark.parametrize("fps", [5, 10, 25])
+@pytest.mark.parametrize(
+    "readings",
+    [
+        {EYES: lambda t: Eyes(not 0.2 <= t % 2 < 0.4, True)},
+        {EYES: Eyes(None, None)},
+        {OCCLUSION: Occlusion(("forehead",), 10)},
+        {HEAD_POSE: lambda t: FRONTAL if t < 1 else HeadPose(0, -45, 0)},
+        {GAIT: Gait("abnormal_walk", 1, 1)},
+    ],
+    ids=["blinks", "eyes unknown", "a cap", "then a phone", "a limp"],
+)
+def test_these_are_cooperative(readings, fps):
+    outcome = judged(visitor(readings), fps=fps)
+    assert (outcome.passages[0].verdict, outcome.events) == ("cooperative", [])
+
+
+def test_unusual_posture_lowers_the_score():
+    limping, upright = (
+        judged(visitor({GAIT: Gait(k, 1, 1)})) for k in ("abnormal_walk", "walking")
+    )
+    assert limping.passages[0].score < upright.passages[0].score == 100
+
+
+def test_a_usable_face_closes_the_event_and_says_so():
+    outcome = judged(visitor({HEAD_POSE: lambda t: FRONTAL if 2 <= t < 3 else TURNED}, end_s=9))
+    [event] = outcome.events
+    assert (outcome.passages[0].verdict, event.details["outcome"]) == ("cooperative", "cooperated")
+    assert event.end_s < 2
+
+
+def test_stray_good_frames_never_add_up():
+    outcome = judged(visitor({HEAD_POSE: lambda t: FRONTAL if t % 2 < 0.15 else TURNED}, end_s=60))
+    assert outcome.passages[0].verdict == "non_cooperative"
+
+
+def test_a_glimpse_is_not_assessable():
+    assert judged(visitor({HEAD_POSE: TURNED}, end_s=0.7)).passages[0].verdict == "not_assessable"
+
+
+def test_a_queue_outside_the_checkpoint_gives_no_event():
+    view = View(zones=(Zone("gate", "checkpoint", ((0, 0.8), (1, 0.8), (1, 1), (0, 1))),))
+    waiting = visitor({HEAD_POSE: TURNED}, box=Box(100, 100, 240, 500))
+    outcome = judged(waiting, visitor({HEAD_POSE: TURNED}), view=view)
+    assert [event.passage for event in outcome.events] == [2]
+
+
+def test_someone_hidden_by_another_is_not_judged():
+    in_front = visitor(box=Box(500, 120, 800, 700))
+    outcome = judged(visitor({OCCLUSION: Occlusion(("mouth",), 30)}), in_front)
+    assert [passage.verdict for passage in outcome.passages] == ["not_assessable", "cooperative"]
+
+
+def test_a_high_camera_is_the_installations_whether_stated_or_learned():
+    from_above = {HEAD_POSE: HeadPose(0, -30, 0)}
+    stated = judged(visitor(from_above), view=View(camera_pitch_deg=30))
+    assert (stated.passages[0].reasons, stated.events) == (("camera_angle",), [])
+    many = [visitor(from_above, start_s=3 * i, end_s=3 * i + 2) for i in range(9)]
+    assert judged(*many).passages[-1].reasons == ("camera_angle",)
+
+
+def test_a_poster_is_no_passage():
+    assert judged(visitor(scenery=True)).passages == []
+
+
+def test_the_best_shot_is_sharp_frontal_and_clear():
+    def quality(t):
+        return replace(CLEAR[FACE_QUALITY], sharpness=0.4 if t < 1 else 0.9)
+
+    script = {
+        FACE_QUALITY: quality,
+        HEAD_POSE: lambda t: HeadPose(20, 0, 0) if 1 <= t < 2 else FRONTAL,
+        OCCLUSION: lambda t: Occlusion(("cheeks",), 20) if 2 <= t < 3 else Occlusion((), 0),
+    }
+    assert judged(visitor(script)).passages[0].best_shot.time_s == 3
