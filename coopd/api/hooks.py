@@ -7,6 +7,7 @@ import pluggy
 
 from coopd.api.analyzer import Analyzer
 from coopd.api.backends import Backend
+from coopd.api.sinks import BaseSink
 
 if TYPE_CHECKING:
     import typer
@@ -27,6 +28,12 @@ def coopd_analyzers() -> Iterable[type[Analyzer[Any]]]:
 @hookspec
 def coopd_backends() -> Iterable[Backend]:
     """The plugin's detectors."""
+    return ()
+
+
+@hookspec
+def coopd_sinks() -> Iterable[type[BaseSink[Any]]]:
+    """The plugin's sink classes."""
     return ()
 
 

@@ -55,7 +55,8 @@ class Job:
             results = Results.of(self._pipeline.run(shown, self._source, watch=watch))
         provenance = self._pipeline.provenance(self._source)
         stream = file_stream(path, self._source or DEFAULT_SOURCE, footage, provenance)
-        with writing(self._config.places.state_dir, "coopd analyze") as writer:
+        state_dir, privacy = self._config.places.state_dir, self._config.privacy
+        with writing(state_dir, "coopd analyze", privacy) as writer:
             stored = writer.save_file(stream, results.records())
         wall_s = time.perf_counter() - began
 

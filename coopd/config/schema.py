@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 from coopd.api import Settings, View
 from coopd.config.daemon import DaemonConfig
 from coopd.config.locate import Places
+from coopd.config.metrics import MetricsConfig
 from coopd.config.models import ModelsConfig
 from coopd.config.privacy import PrivacyConfig
 from coopd.config.sources import SourceConfig
@@ -33,6 +34,7 @@ class Config(Settings):
     tracking: TrackingConfig = TrackingConfig()
     privacy: PrivacyConfig = PrivacyConfig()
     daemon: DaemonConfig = DaemonConfig()
+    metrics: MetricsConfig = MetricsConfig()
     plugins: PluginsConfig = PluginsConfig()
 
     def view(self, source: str | None) -> View:

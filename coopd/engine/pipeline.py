@@ -51,12 +51,14 @@ class Pipeline:
         *,
         pace: Callable[[], float] = lambda: 1.0,
         watch: Callable[[TrackedFrame], None] | None = None,
+        crops: bool = False,
         extra: Sequence[Step] = (),
     ) -> Iterator[Record]:
         """Analyse one stream.
 
         `pace` falls under 1 when the box cannot keep up with a camera. `watch` sees each tracked
-        frame, and `extra` analyzers run after the configured ones.
+        frame, and `extra` analyzers run after the configured ones. `crops` puts the picture in
+        each `ShotOffer` even where the store is not to keep it.
         """
         view = self._config.view(source)
         analysis = Analysis(
@@ -65,7 +67,7 @@ class Pipeline:
             view,
             meter=self.meter,
             broken=self.plan.broken,
-            keep_crops=self._config.privacy.keep_crops,
+            keep_crops=crops or self._config.privacy.keep_crops,
         )
 
         def tracked_frames() -> Iterator[TrackedFrame]:

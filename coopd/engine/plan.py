@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from coopd.api import FACE, SKELETON, Analyzer, Backend, Key, Settings
+from coopd.api import FACE, SKELETON, Analyzer, Key, Settings
+from coopd.api.sinks import BaseSink
 from coopd.config.load import suggest, validate
 from coopd.config.schema import Config
-from coopd.engine.registry import Plugin, discover
+from coopd.engine.registry import Part, Plugin, discover
 from coopd.errors import CoopdError
 
 AnalyzerType = type[Analyzer[Any]]
@@ -48,6 +49,10 @@ class Plan:
         """Why each enabled plugin that failed to load did so."""
         return {plugin.name: plugin.error for plugin in self.enabled if plugin.error}
 
+    @property
+    def sinks(self) -> list[type[BaseSink[Any]]]:
+        return [sink for plugin in self.enabled for sink in plugin.sinks]
+
     def steps(self, source: str | None) -> list[Step]:
         return [
             Step(analyzer, self.settings(analyzer, source), analyzer not in self._chosen)
@@ -59,7 +64,7 @@ class Plan:
             return False
         return any(key in (*analyzer.needs, *analyzer.uses) for analyzer in self.analyzers)
 
-    def settings(self, part: AnalyzerType | Backend, source: str | None = None) -> Settings:
+    def settings(self, part: Part, source: str | None = None) -> Settings:
         """`[plugins.NAME]`, overlaid with the source's own table."""
         table = self.config.plugins.tables.get(part.name, {})
         at: tuple[str, ...] = ("plugins", part.name)
@@ -84,6 +89,7 @@ class Plan:
     def _check_tables(self) -> None:
         file = self.config.places.config_file
         parts = {part.name: part for plugin in self.plugins.values() for part in plugin.parts}
+        analyzers = {kind.name for plugin in self.plugins.values() for kind in plugin.analyzers}
         tables: dict[str | None, dict[str, Any]] = {None: self.config.plugins.tables}
         tables |= {name: source.plugins for name, source in self.config.sources.items()}
         for source, named in tables.items():
@@ -91,9 +97,15 @@ class Plan:
                 at = f"sources.{source}.plugins" if source else "plugins"
                 valid = [*self.plugins, *([] if source else ["enable", "disable"])]
                 raise CoopdError(f"{file}: unknown key {at}.{name}{suggest(name, valid)}")
-            for name, part in parts.items():
-                if name in named:
-                    self.settings(part, source)
+            for name in named.keys() & parts.keys():
+                if source and name not in analyzers:
+                    raise CoopdError(
+                        f"{file}: {name} serves all sources; set it in [plugins.{name}]"
+                    )
+                self.settings(parts[name], source)
+        for part in (part for plugin in self.enabled for part in plugin.parts):
+            if part.name not in analyzers:
+                self.settings(part)  # It may lack a setting that has no default.
 
     def _choose(self, only: Sequence[str]) -> list[Plugin]:
         for name in only:

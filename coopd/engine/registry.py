@@ -10,6 +10,7 @@ from typing import Any
 import pluggy
 
 from coopd.api import API_VERSION, Analyzer, Backend, hooks
+from coopd.api.sinks import BaseSink
 from coopd.config.load import suggest
 from coopd.config.schema import Config
 from coopd.errors import CoopdError
@@ -17,6 +18,9 @@ from coopd.errors import CoopdError
 ENTRY_POINT_GROUP = "coopd.plugins"
 BUILT_IN_PACKAGE = "coopd_plugins"
 BUILT_IN = "built in"
+
+Part = type[Analyzer[Any]] | Backend | type[BaseSink[Any]]
+"""What has a name and settings of its own."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +32,14 @@ class Plugin:
     summary: str = ""
     analyzers: tuple[type[Analyzer[Any]], ...] = ()
     backends: tuple[Backend, ...] = ()
+    sinks: tuple[type[BaseSink[Any]], ...] = ()
     commands: tuple[Any, ...] = ()
     error: str | None = None
     """Why it could not be loaded. The other plugins work without it."""
 
     @property
-    def parts(self) -> tuple[type[Analyzer[Any]] | Backend, ...]:
-        """What has a name and settings of its own."""
-        return *self.analyzers, *self.backends
+    def parts(self) -> tuple[Part, ...]:
+        return *self.analyzers, *self.backends, *self.sinks
 
 
 def built_in_names() -> list[str]:
@@ -116,8 +120,9 @@ def _register(plugin: Plugin, module: ModuleType) -> Plugin:
         summary=(module.__doc__ or plugin.summary).strip().partition("\n")[0],
         analyzers=collect(manager.hook.coopd_analyzers),
         backends=collect(manager.hook.coopd_backends),
+        sinks=collect(manager.hook.coopd_sinks),
         commands=collect(manager.hook.coopd_commands),
     )
     if not all(getattr(part, "name", None) for part in plugin.parts):
-        raise TypeError("each analyzer needs a `name`")
+        raise TypeError("each analyzer and sink needs a `name`")
     return plugin
