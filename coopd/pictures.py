@@ -27,5 +27,15 @@ def read_picture(path: Path) -> Image:
     return np.asarray(rgb, np.uint8)
 
 
+def write_picture(path: Path, rgb: Image) -> None:
+    if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise CoopdError(f"{path}: a picture's name should end in .jpg or .png")
+    path.write_bytes(_encoded(rgb, path.suffix))
+
+
 def jpeg_bytes(rgb: Image) -> bytes:
-    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
+    return _encoded(rgb, ".jpg")
+
+
+def _encoded(rgb: Image, suffix: str) -> bytes:
+    return cv2.imencode(suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -12,6 +13,10 @@ from coopd.config.locate import places_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def _lacking(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,10 +40,32 @@ def state_dir(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     if not data.VIDEO.is_dir():
-        if os.environ.get("CI"):
-            pytest.fail(f"CI needs the evaluation data in {data.SHARED}")
-        pytest.skip(f"needs the evaluation data in {data.SHARED}")
+        _lacking(f"the evaluation data in {data.SHARED}")
     return data.SHARED
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that a test starts. Its absence skips the test, but never in CI."""
+
+    def find(name, path=None):
+        found = shutil.which(name, path=path)
+        if found is None:
+            _lacking(name)
+        return found
+
+    return find
+
+
+@pytest.fixture
+def page(program):
+    """A page in headless Chromium, which can reach nothing but loopback."""
+    from playwright.sync_api import sync_playwright
+
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=[offline])
+        yield browser.new_page(viewport={"width": 1200, "height": 760})
 
 
 @pytest.fixture(scope="session")

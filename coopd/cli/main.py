@@ -26,6 +26,7 @@ COMMANDS = {
     "config": "config",
     "models": "models",
     "plugins": "plugins",
+    "zones": "zones",
     "walktest": "walktest",
     "reanalyze": "reanalyze",
     "colours": "colours",

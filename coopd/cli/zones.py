@@ -1,0 +1,85 @@
+"""`coopd zones`: draw a source's zones with the mouse, or see them on a picture."""
+
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coopd.cli import selection
+from coopd.cli.options import ConfigOption
+from coopd.cli.output import notice
+from coopd.errors import CoopdError
+
+if TYPE_CHECKING:
+    from coopd.api import Frame
+    from coopd.config.schema import Config
+
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True, help="Draw a source's zones, or see them on a picture.")
+app.add_typer(group, name="zones")
+
+SourceArgument = Annotated[str, typer.Argument(metavar="SOURCE")]
+VideoOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Take the picture from this video.")
+]
+
+
+@group.command(epilog=selection.examples("coopd zones edit gate --port 8765"))
+def edit(
+    source: SourceArgument,
+    video: VideoOption = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any free one.")] = 0,
+    config: ConfigOption = None,
+) -> None:
+    """Serve the editor on loopback, behind a link that works once, until Ctrl-C."""
+    from coopd.editor.server import Editor
+
+    settings, frame = _backdrop(config, source, video)
+    file = settings.places.config_file
+    assert file is not None
+    if not os.access(file, os.W_OK) or not os.access(file.resolve().parent, os.W_OK):
+        raise CoopdError(f"you may not write {file}; run this with sudo")
+
+    def on_save() -> None:
+        notice(f"Saved {file}. Apply it with `systemctl reload coopd`.")
+
+    with Editor(file, source, frame, port, on_save) as editor, suppress(KeyboardInterrupt):
+        tunnel = (
+            f"ssh -L {editor.server_port}:127.0.0.1:{editor.server_port} {socket.gethostname()}"
+        )
+        notice(f"From another computer, first run: {tunnel}")
+        notice("Open this link, and press Ctrl-C here when you are done:")
+        print(editor.url, flush=True)
+        editor.serve_forever()
+
+
+@group.command(epilog=selection.examples("coopd zones preview gate --output gate.jpg"))
+def preview(
+    source: SourceArgument,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="A .jpg or .png.")
+    ] = Path("zones.jpg"),
+    video: VideoOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Write a picture from the source with its zones drawn."""
+    from coopd.export.drawing import Canvas
+    from coopd.pictures import write_picture
+
+    settings, frame = _backdrop(config, source, video)
+    canvas = Canvas(frame)
+    canvas.zones(settings.view(source).zones)
+    write_picture(output, canvas.image)
+    notice(f"Wrote {output}")
+
+
+def _backdrop(config: Path | None, source: str, video: Path | None) -> "tuple[Config, Frame]":
+    from coopd.config.load import check_source, load
+    from coopd.editor.backdrop import backdrop
+
+    settings = load(config)
+    check_source(settings, source)
+    return settings, backdrop(settings, source, video)

@@ -1,0 +1,1 @@
+"""The zone editor: a page on loopback that writes zones into the configuration."""
