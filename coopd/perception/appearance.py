@@ -11,7 +11,7 @@ PATCH_SIZE = (16, 40)
 """Width and height to which a person's box is scaled."""
 BAND_ROWS = ((0, 7), (7, 14), (14, 21), (21, 30), (30, 40))
 """Head, chest, belly, thighs and shins of someone upright."""
-BAND_WEIGHTS = np.array([0.6, 1.2, 1.2, 1.0, 0.6], np.float32)
+BAND_WEIGHTS = np.array([0.8, 1.1, 1.1, 1.0, 0.8], np.float32)
 MIN_BAND_SHARE = 0.2
 """A band with this much of its area on the mask counts in full."""
 
@@ -30,20 +30,18 @@ CHROMA_BINS = _soft_bins([128 + offset for offset in (-40, -18, -6, 0, 6, 18, 40
 @dataclass(frozen=True, eq=False)
 class Colours:
     bands: Floats
-    """A row for each band: the square root of its histogram, so that a dot product compares two."""
+    """A row for each band: the square root of its histogram, times how much the band counts."""
     seen: Floats
-    """How much each band counts, from 0 to 1."""
+    """How much each band counts: about 1, or less where it is hidden."""
 
     def likeness(self, other: "Colours") -> float | None:
         """From 0 to 1, over the bands that both show; unknown if they share too little."""
-        weights = BAND_WEIGHTS * self.seen * other.seen
-        if weights.sum() < 1:
-            return None
-        return float((self.bands * other.bands).sum(axis=1) @ weights / weights.sum())
+        shared = float(self.seen @ other.seen)
+        return float(np.vdot(self.bands, other.bands)) / shared if shared >= 1 else None
 
     def palette_likeness(self, other: "Colours") -> float:
         """From 0 to 1, whichever part each colour is on, so that it holds for someone lying."""
-        one, two = (each.seen @ each.bands**2 for each in (self, other))
+        one, two = ((each.bands**2).sum(axis=0) for each in (self, other))
         return float(np.sqrt(one * two).sum() / max(np.sqrt(one.sum() * two.sum()), 1e-6))
 
 
@@ -61,7 +59,8 @@ def describe(patch: Image, mask: Floats) -> Colours:
         total = float(counts.sum())
         bands.append(np.sqrt(counts.ravel() / max(total, 1e-6)))
         seen.append(min(1.0, total / pixels / MIN_BAND_SHARE))
-    return Colours(np.stack(bands), np.array(seen, np.float32))
+    weights = BAND_WEIGHTS * np.array(seen, np.float32)
+    return Colours(np.stack(bands) * weights[:, None], weights)
 
 
 def has_colour(picture: Image) -> bool:

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from coopd.api import Box
+from coopd.api import Box, Size
 from coopd.tracking.candidates import Candidate
-from coopd.tracking.fallen import has_sunk
+from coopd.tracking.fallen import has_sunk, resembles
 from coopd.tracking.looks import Observer
 from coopd.tracking.track import Track, others_of, overlap, stature
 
 MAX_COST = 6.0
 """Costs are roughly negative log odds. Past this, a newcomer is the likelier story."""
+UNSURE_COST = 1.0
 WEAK_COST = 3.0
 TENTATIVE_COST = 1.5
 LOOK_WEIGHT = 1.5
@@ -23,6 +24,15 @@ BLIND_SPREAD_PER_S = 0.25
 UNKNOWN_SPEED = 1.2
 """In statures a second, for someone whose velocity is not known yet."""
 SCALE_SPREAD = 0.14
+SUDDEN_CHANGE = 0.18
+DOUBT_S = 1.5
+ODD_GAIN = 0.1
+CROWDED_GAIN = 0.4
+SIZE_GAIN = 0.8
+WIDTH_GAIN = 0.7
+PLACE_GAIN = 0.8
+FLOOR = -5.0
+SYM = 0.5
 RECENT_S = 1.5
 WEAK_IOU = 0.45
 
@@ -32,16 +42,44 @@ def match(
 ) -> dict[Track, Candidate]:
     """Sure detections are shared out first, so that a weak one never takes a person's place."""
     pairs: dict[Track, Candidate] = {}
-    for sure in (True, False):
+    for likely in (True, False):
         rows = [track for track in tracks if track not in pairs]
-        columns = [each for each in candidates if each.sure == sure]
+        columns = [each for each in candidates if each.likely == likely]
         costs = [[_cost(track, each, observer) for each in columns] for track in rows]
         pairs |= {rows[row]: columns[column] for row, column in assign(costs)}
-        for track in rows if sure else ():
-            free = [each for each in columns if each not in pairs.values()]
+        for track in rows if likely else ():
+            free = [each for each in columns if each.sure and each not in pairs.values()]
             if track not in pairs and (changed := _reshaped(track, free, tracks)):
                 pairs[track] = changed
     return pairs
+
+
+def reconcile(track: Track, box: Box, size: Size, *, crowded: bool) -> Box:
+    """The box to go on with. A detection may show only a part of the person, or take in two.
+
+    With the head where it was expected, a sudden change of height is something in front of the
+    legs. Someone alone whose head moves has stooped, fallen or got up, and is taken as detected.
+    """
+    old = track.box
+    change = abs(math.log(box.height / old.height))
+    at_edge = box.y1 < 2 or box.y2 > size[1] - 2
+    head_stayed = abs(box.y1 - old.y1) < 0.12 * old.height
+    if at_edge or not track.confirmed or not (crowded or head_stayed) or (SYM and abs((box.y1 - old.y1) + (box.y2 - old.y2)) < SYM * abs(box.height - old.height)):
+        return box
+    odd = change > SUDDEN_CHANGE and track.time_s - track.sized_s < DOUBT_S
+    gain = ODD_GAIN if odd else CROWDED_GAIN if crowded else SIZE_GAIN
+    height = old.height + gain * (box.height - old.height)
+    width = old.width + (gain if crowded or odd else WIDTH_GAIN) * (box.width - old.width)
+    if not odd:
+        y = box.centre[1]
+    elif abs(box.y1 - old.y1) < abs(box.y2 - old.y2):
+        y = box.y1 + height / 2
+    else:
+        y = box.y2 - height / 2
+    moved = Box.around((box.centre[0], y), width, height)
+    near = not track.blind_s and abs(box.centre[0] - old.centre[0]) < 0.15 * old.height
+    trust = PLACE_GAIN if (crowded or odd) and near else 1.0
+    return Box.around(old.towards(moved, trust).centre, width, height)
 
 
 def assign(costs: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
@@ -55,27 +93,27 @@ def assign(costs: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
 
 def motion_cost(track: Track, box: Box) -> float:
     """How unlikely it is that the track's person is now in this box."""
-    expected = track.box
-    unit = (stature(expected) + stature(box)) / 2
     rate = UNKNOWN_SPEED if track.velocity is None else BLIND_SPREAD_PER_S * (0.6 + track.speed)
-    spread = math.hypot(DETECTOR_SPREAD, rate * min(track.blind_s, 3.0))
+    expected, blind_s = track.box, min(track.blind_s, 3.0)
+    unit = (stature(expected) + stature(box)) / 2
+    spread = math.hypot(DETECTOR_SPREAD, rate * blind_s)
     across = (box.centre[0] - expected.centre[0]) / unit / spread
     # Legs are often hidden and heads seldom, so the better of top and middle counts.
     rise = min(abs(box.y1 - expected.y1), abs(box.centre[1] - expected.centre[1]))
     down = rise / unit / math.hypot(0.7 * DETECTOR_SPREAD, 0.4 * spread)
-    scale = math.log(box.height / expected.height) / (SCALE_SPREAD + 0.05 * track.blind_s)
+    scale = math.log(box.height / expected.height) / (SCALE_SPREAD + 0.05 * blind_s)
     return _tail(across**2 + down**2, 8) + _tail(scale**2, 2) + math.log(spread / DETECTOR_SPREAD)
 
 
 def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
-    if not candidate.sure and track.box.iou(candidate.box) < WEAK_IOU:
+    if not candidate.likely and track.box.iou(candidate.box) < WEAK_IOU:
         return MAX_COST
     cost = motion_cost(track, candidate.box)
-    cost += WEAK_COST * (not candidate.sure) + TENTATIVE_COST * (not track.confirmed)
+    cost += (0 if candidate.sure else UNSURE_COST if candidate.likely else WEAK_COST) + TENTATIVE_COST * (not track.confirmed)
     if cost > MAX_COST + LOOK_WEIGHT:
         return cost
     evidence = observer.evidence([candidate.look], track.looks)
-    return cost - LOOK_WEIGHT * max(-3.0, evidence or 0.0)
+    return cost - LOOK_WEIGHT * max(FLOOR, evidence or 0.0)
 
 
 def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) -> Candidate | None:
@@ -85,6 +123,7 @@ def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) 
     others = others_of(track, tracks)
     for each in free:
         fits = overlap(track.box, each.box) > 0.3 or has_sunk(track, each.box)
+        fits = fits and resembles(track, each.look)
         if fits and not any(o.shared_area(each.box) or o.shared_area(track.box) for o in others):
             return each
     return None

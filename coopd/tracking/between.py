@@ -14,13 +14,17 @@ FIRST_REACH = 3.5
 """The same for a newcomer, who may be sprinting."""
 UNAIDED_S = 1.5
 """How long a template alone is believed once the detector stops agreeing."""
+PRIOR = 0.15
+CROWDED_PRIOR = 0.5
 MIN_INSIDE_SHARE = 0.6
 
 
 def advance(tracks: Sequence[Track], picture: Picture, motion: Motion) -> None:
     """The nearest go first, since they hide those behind."""
     for track in sorted(tracks, key=lambda each: -each.box.y2):
-        track.advance(picture.frame, _find(track, others_of(track, tracks), picture, motion))
+        others = others_of(track, tracks)
+        crowded = any(map(track.expected(picture.frame.time_s).shared_area, others))
+        track.advance(picture.frame, _find(track, others, picture, motion), crowded=crowded)
 
 
 def trace_back(track: Track, others: Sequence[Track], held: Sequence[Picture]) -> None:
@@ -32,7 +36,7 @@ def trace_back(track: Track, others: Sequence[Track], held: Sequence[Picture]) -
         expected = shifted(later.box, track.velocity or (0, 0), -step_s)
         taken = [each.trail[frame.index].box for each in others if frame.index in each.trail]
         covers = covers_of(expected, taken)
-        match = track.template.find(picture, expected, _reach_px(track, step_s), covers)
+        match = track.template.find(picture, expected, _reach_px(track, step_s), covers, PRIOR)
         if not match or match.box.covered_by(Box(0, 0, *frame.size)) < MIN_INSIDE_SHARE:
             return
         later = track.trail[frame.index] = Place(frame.time_s, match.box, seen=True)
@@ -45,7 +49,8 @@ def _find(track: Track, others: Sequence[Box], picture: Picture, motion: Motion)
     time_s = picture.frame.time_s
     expected = track.expected(time_s)
     covers = covers_of(expected, others)
-    match = track.template.find(picture, expected, _reach_px(track, time_s - track.time_s), covers)
+    crowded = track.velocity is not None and any(map(expected.shared_area, others))
+    match = track.template.find(picture, expected, _reach_px(track, time_s - track.time_s), covers, CROWDED_PRIOR if crowded else PRIOR)
     if match is None or not track.misses or match.unchanged:
         return match
     fresh = time_s - track.last.time_s < UNAIDED_S

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from coopd.api import Box, Detection
+import numpy as np
+
+from coopd.api import Box, Detection, Size
 from coopd.tracking.looks import Look, Observer
 from coopd.tracking.motion import PRESENT_SHARE, Motion
 from coopd.tracking.picture import Picture, visible
@@ -14,6 +16,8 @@ PART_SHARE = 0.7
 """A box this far inside another may be a part of the same body."""
 MIN_OWN_SHARE = 0.25
 """A box with less of itself clear of better ones is a ghost between two people."""
+LIKELY_SHARE = 0.9
+STILL_LIKELY = 0
 MIN_SIDE_PX = 3
 
 
@@ -22,6 +26,8 @@ class Candidate:
     detection: Detection
     certainty: float
     """0 at the detector's confident score and 1 at a perfect one; negative for a weak one."""
+    likely: bool
+    """Sure, or so nearly that it may well be someone half hidden."""
     covers: Sequence[Box]
     look: Look
 
@@ -43,15 +49,27 @@ def select(
 ) -> list[Candidate]:
     """Best first. A weak detection also needs something in its box that is not the scene."""
     kept = distinct(found, confident_score)
-    sure = [each.box for each in kept if each.score >= confident_score]
+    bars = [_bar(each, kept[:at], confident_score, picture.frame.size) for at, each in enumerate(kept)]
+    sure = [each.box for each, bar in zip(kept, bars, strict=True) if each.score >= bar]
     candidates = []
-    for each in kept:
-        certainty = (each.score - confident_score) / max(1 - confident_score, 1e-6)
-        if certainty >= 0 or not motion.steady or motion.filled(each.box) > PRESENT_SHARE:
+    for each, bar in zip(kept, bars, strict=True):
+        likely = each.score >= LIKELY_SHARE * bar
+        if each.score >= bar or not motion.steady or motion.filled(each.box) > PRESENT_SHARE or (likely and STILL_LIKELY):
             covers = covers_of(each.box, sure)
             look = observer.look(picture, motion, each, covers)
-            candidates.append(Candidate(each, certainty, covers, look))
+            certainty = (each.score - bar) / max(1 - bar, 1e-6)
+            candidates.append(Candidate(each, certainty, likely, covers, look))
     return candidates
+
+
+def _bar(found: Detection, better: Sequence[Detection], confident_score: float, size: Size) -> float:
+    """The score that makes a detection sure.
+
+    Someone at arm's length scores lower than a whole figure does, and little else is that large.
+    """
+    if any(overlap(found.box, other.box) > 0.4 for other in better):
+        return confident_score
+    return confident_score * float(np.interp(found.box.height / size[1], (0.35, 0.7), (1, 0.8)))
 
 
 def distinct(found: Sequence[Detection], confident_score: float) -> list[Detection]:
@@ -64,7 +82,7 @@ def distinct(found: Sequence[Detection], confident_score: float) -> list[Detecti
         better = [other.box for other in kept if other.box.shared_area(box)]
         if any(box.iou(other) > DUPLICATE_IOU for other in better):
             continue
-        if each.score < confident_score and any(overlap(box, o) > PART_SHARE for o in better):
+        if each.score < LIKELY_SHARE * confident_score and any(overlap(box, o) > PART_SHARE for o in better):
             continue
         peers = [other for other in better if other.height < 1.25 * box.height]
         if len(peers) < 2 or visible(box, (16, 16), (1 << 20,) * 2, peers).mean() > MIN_OWN_SHARE:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from coopd.api import Box, Detection, Frame, Image, PeopleDetector, Search, Size, Skeleton
-from coopd.tracking.looks import Observer
+from coopd.tracking.looks import Look, Observer
 from coopd.tracking.motion import Motion
 from coopd.tracking.picture import Picture
 from coopd.tracking.track import Track, stature
@@ -15,6 +15,7 @@ SUNK_SHARE = 0.65
 """Under this share of their recent height, a person is no longer standing."""
 BODY_LENGTH = (0.35, 2.2)
 """A lying body's length, as a share of its height: foreshortened, or nearer to the camera."""
+MIN_BODY_AREA = 0.08
 SEEK_S = 3.0
 """Between turned looks for one person, since each costs two passes."""
 SETTLED_SHARE = 0.15
@@ -37,10 +38,16 @@ def has_sunk(track: Track, body: Box) -> bool:
     )
 
 
+def resembles(track: Track, look: Look) -> bool:
+    """Whether a look has the person's colours, whichever way up."""
+    return any(look.colours.palette_likeness(own.colours) > SAME_PALETTE for own in track.looks)
+
+
 def _is_low(track: Track, body: Box) -> bool:
     last, height = track.last.box, track.tallest_px
     return (
-        stature(body) > BODY_LENGTH[0] * max(height, last.width)
+        stature(body) > BODY_LENGTH[0] * height
+        and body.area > MIN_BODY_AREA * height**2
         and (body.height < SUNK_SHARE * height or body.width > body.height)
         and body.y2 > last.y2 - 0.25 * height
     )
@@ -66,7 +73,7 @@ class FloorSearch:
         was_due, track.search_due = track.search_due, False
         if not track.confirmed or track.figure or (track.unchanged and not was_due):
             return None
-        if self._motion.filled(landing(track)) < 0.02:
+        if any(map(track.last.box.shared_area, others)) and track.last.box.height > track.last.box.width:
             return None
         body = self._motion.body(landing(track), others)
         if (
@@ -85,10 +92,11 @@ class FloorSearch:
         best = max(found, key=lambda each: each.score * each.box.iou(body), default=None)
         if best and (best.box.iou(body) > FITTING_IOU or not has_sunk(track, body)):
             return best
+        if not (has_sunk(track, body) and (best or (settled and body.width > 0.9 * body.height))):
+            return None
         foreground = Detection(body, 0.0)
-        colours = self._observer.look(picture, self._motion, foreground, ()).colours
-        palette = max(colours.palette_likeness(look.colours) for look in track.looks)
-        return foreground if has_sunk(track, body) and (best or palette > SAME_PALETTE) else None
+        look = self._observer.look(picture, self._motion, foreground, ())
+        return foreground if best or resembles(track, look) else None
 
     def _turned(self, frame: Frame, track: Track, body: Box, side_px: int) -> list[Detection]:
         """Detections on the body with the picture turned a quarter one way, then the other."""

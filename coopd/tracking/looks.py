@@ -125,7 +125,7 @@ def _best(values: Iterable[float | None]) -> float | None:
 
 def _most_redundant(looks: Sequence[Look]) -> int:
     """A look with fewer embeddings than its twin goes first: a face is rarely seen."""
-    bands = np.stack([(each.colours.bands * each.colours.seen[:, None]).ravel() for each in looks])
+    bands = np.stack([each.colours.bands.ravel() for each in looks])
     norms = np.maximum(np.linalg.norm(bands, axis=1), 1e-6)
     twin = np.triu(bands @ bands.T / np.outer(norms, norms), 1).max(axis=1)
     return int((twin - [len(each.embeddings) for each in looks])[:-1].argmax())

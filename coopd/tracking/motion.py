@@ -140,7 +140,8 @@ class Motion:
         if not self.steady:
             return None
         ratios = (self.image + np.float32(DARK_LEVELS)) / (self._scene + DARK_LEVELS)
-        darkest, lightest = ratios.min(axis=2), ratios.max(axis=2)
+        red, green, blue = cv2.split(ratios)
+        darkest, lightest = np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
         shadow = (darkest > 0.7) & (lightest < 1.25) & (lightest - darkest < 0.1)
         solid = self._foreground * ~shadow | self._unknown
         blobs = self._blobs(solid & self._outside(others))

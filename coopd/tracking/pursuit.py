@@ -7,7 +7,7 @@ from coopd.api import Box, Detection, PeopleDetector
 from coopd.config.tracking import TrackingConfig
 from coopd.tracking import association, between, candidates
 from coopd.tracking.candidates import PART_SHARE, Candidate
-from coopd.tracking.fallen import FloorSearch
+from coopd.tracking.fallen import FloorSearch, landing
 from coopd.tracking.looks import Observer, take_template
 from coopd.tracking.motion import PRESENT_SHARE, Motion
 from coopd.tracking.picture import Picture
@@ -22,8 +22,14 @@ BELIEF_STILL = 1.2
 BELIEF_PART = 2.0
 """The certainty that must add up before a track is a passage: for someone seen to arrive, for a
 figure that was not, and for a box inside another, which may be a part of that person."""
-COVERED_GAIN = 0.7
-SMOOTH_GAIN = 1.0
+CROWDED_SHARE = 0.15
+REFRESH = 0
+SLIVER_ASPECT = 0.15
+ARRIVED_SIZE = 0.7
+TRIAL_MISSES = 1
+PRESENT_BELIEF = 0.2
+SURE_BELIEF = 0.1
+TRIAL_S = 3.0
 
 
 class Pursuit:
@@ -37,7 +43,7 @@ class Pursuit:
         self._observer = observer
         self._bounds = Box(0, 0, *first.frame.size)
         self._schedule = Schedule(detector.passes_per_s, config.max_side_px, first.frame.size)
-        self._smallest_px = MIN_PERSON_PX * max(first.frame.size) / config.max_side_px
+        self._smallest_px = MIN_PERSON_PX * max(first.frame.size) / self._schedule.largest_px
         self.motion = Motion(first)
         self._floor = FloorSearch(detector, observer, self.motion)
         self.tracks: list[Track] = []
@@ -46,7 +52,7 @@ class Pursuit:
         """Bring every track up to a new frame, amend the held ones, and return those given up."""
         time_s = picture.frame.time_s
         present = [track for track in self.tracks if track.in_view or not track.misses]
-        self.motion.see(picture, [track.expected(time_s) for track in present])
+        self.motion.see(picture, [track.expected(time_s) for track in present] + [landing(t) for t in self.tracks if t.search_due])
         between.advance(self.tracks, picture, self.motion)
         stirs = self.motion.unexplained([track.box for track in present])
         if self._schedule.due(time_s, self.tracks, stirs, pace):
@@ -80,24 +86,41 @@ class Pursuit:
                 self._hit(track, picture, pairs[track])
             else:
                 track.misses += 1
-        fresh = [each for each in found if each.sure and each not in pairs.values()]
-        fresh = [each for each in fresh if stature(each.box) >= self._smallest_px]
+        fresh = [each for each in found if each not in pairs.values() and self._may_start(each)]
         for candidate in fresh:
             self._start(picture, held, candidate)
-        self._schedule.note(stirred=bool(stirs), newcomers=bool(fresh))
+        self._schedule.note(stirred=bool(stirs), newcomers=any(each.sure for each in fresh))
         self.motion.mute(s for s in stirs if not any(s.shared_area(e.box) for e in found))
 
     def _hit(self, track: Track, picture: Picture, found: Candidate) -> None:
-        gain = COVERED_GAIN if found.covers or not found.sure else SMOOTH_GAIN
-        box = track.box.towards(found.box, gain if track.box.iou(found.box) > 0.4 else 1)
+        around = [t.box for t in self.tracks if t is not track and t.confirmed and t.misses < 3 and not t.inert]
+        crowded = any(overlap(found.box, other) > CROWDED_SHARE for other in around)
+        box = association.reconcile(track, found.box, picture.frame.size, crowded=crowded)
+        whole = abs(math.log(box.height / found.box.height)) < 0.12
+        followed = track.in_view
         track.correct(picture.frame, found.detection, box)
-        detection = found.detection if box == found.box else Detection(box, found.detection.score)
-        track.template = take_template(picture, self.motion, detection, found.covers)
+        if whole:
+            track.sized_s = track.time_s
+        if whole and (not crowded or REFRESH or not followed):
+            detection = found.detection if box == found.box else Detection(box, 1.0)
+            track.template = take_template(picture, self.motion, detection, found.covers)
+        if found.likely:
+            self._believe(track, found)
         if found.sure:
             track.search_due = False
-            self._believe(track, found)
-            if not found.covers:
+            if whole and not crowded:
                 track.looks = self._observer.keep(track.looks, [found.look])
+
+    def _may_start(self, found: Candidate) -> bool:
+        box, arrived = found.box, self.motion.filled(found.box) > PRESENT_SHARE
+        if self._at_side(box) and box.width < SLIVER_ASPECT * box.height:
+            return False
+        if stature(box) < self._smallest_px * (ARRIVED_SIZE if arrived else 1):
+            return False
+        return found.sure
+
+    def _at_side(self, box: Box) -> bool:
+        return box.x1 < 0.01 * self._bounds.x2 or box.x2 > 0.99 * self._bounds.x2
 
     def _start(self, picture: Picture, held: Sequence[Picture], found: Candidate) -> None:
         frame, box = picture.frame, found.box
@@ -111,11 +134,13 @@ class Pursuit:
         twins = (t for t in self.tracks if overlap(box, t.box) > 0.5 and not t.misses)
         track.twin = next(twins, None)
         self._believe(track, found)
-        between.trace_back(track, self.tracks, held)
+        if not self._at_side(box):
+            between.trace_back(track, self.tracks, held)
         self.tracks.append(track)
 
     def _believe(self, track: Track, found: Candidate) -> None:
-        track.belief += found.certainty
+        present = self.motion.filled(found.box) > PRESENT_SHARE
+        track.belief += max(0.0, found.certainty) + SURE_BELIEF * found.sure + PRESENT_BELIEF * present
         part = any(track.box.covered_by(o) > PART_SHARE for o in others_of(track, self.tracks))
         needed = BELIEF_PART if part else BELIEF_STILL if track.figure else BELIEF
         track.confirmed |= track.belief >= needed
@@ -129,10 +154,10 @@ class Pursuit:
 
     def _is_over(self, track: Track) -> bool:
         if not track.confirmed:
-            return track.misses > 0
+            return track.misses > TRIAL_MISSES or (track.time_s - track.first.time_s > TRIAL_S and not track.belief > BELIEF)
         inside = track.box.covered_by(self._bounds)
-        if inside < 0.25 and track.box.y2 <= self._bounds.y2:
+        if inside < 0.25 and track.box.y2 <= self._bounds.y2 + 0.5 * track.box.height:
             return True
         if track.misses and inside < 0.7 and not track.in_view and not track.search_due:
-            return True
+            return self.motion.filled(track.last.box) < PRESENT_SHARE
         return track.time_s - track.seen_s > self._config.lost_s

@@ -16,13 +16,16 @@ RESTLESS_S = 3.0
 STILL_S = 5.0
 SWEEP_S = 10.0
 """Between passes at full size while people are about, for anyone small whom motion hid."""
+EAGER = 0.3
+CROWD_PX = 220
 SLACK_S = 0.02
 
 
 class Schedule:
     def __init__(self, passes_per_s: float, max_side_px: int, size: Size) -> None:
         self._usual_s = 1 / passes_per_s
-        self._sides = [side for side in SIDES_PX if side < max_side_px] + [max_side_px]
+        self.largest_px = round(max_side_px * math.sqrt(min(max(size) / min(size), 2) * 3 / 4))
+        self._sides = [side for side in SIDES_PX if side < max_side_px] + [self.largest_px]
         self._longest_px = max(size)
         self._last_s = self._swept_s = -math.inf
         self._fruitless = 0
@@ -55,7 +58,8 @@ class Schedule:
 
     def _patience_s(self, track: Track, tracks: Sequence[Track]) -> float:
         if not track.confirmed:
-            return self._usual_s / 2
+            eager = track.belief > EAGER and track.last is track.first and not track.misses
+            return self._usual_s * (0.5 if eager else 1)
         if track.search_due:
             return self._usual_s
         if track.unchanged:
@@ -72,4 +76,5 @@ class Schedule:
         # Motion shows only a part of a person, and the largest patch is the best guess at them.
         sizes_px += [1.5 * max(map(stature, stirs))] if stirs else []
         needed = PERSON_PX * self._longest_px / min(sizes_px, default=math.inf)
+        needed = max(needed, CROWD_PX * math.sqrt(len(sizes_px)))
         return next((side for side in self._sides if side >= needed), self._sides[-1])

@@ -1,5 +1,6 @@
 """Following someone between detector passes, by finding their last detected look nearby."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,11 +17,10 @@ MAX_REACH_CELLS = 24
 MIN_VISIBLE_SHARE = 0.3
 MAX_MISFIT = 0.55
 """A match must leave under this share of the error that a typical wrong place does."""
-PRIOR_WEIGHT = 0.15
-"""The misfit that it costs to be at the end of the reach, and not where expected."""
 NOISE_LEVELS = 6.0
 
 
+@functools.lru_cache(maxsize=256)
 def silhouette(size: Size) -> Floats:
     """Where in their box a person most likely is: the middle, and the trunk before the legs."""
     x, y = (np.linspace(-1, 1, count, dtype=np.float32) for count in size)
@@ -47,7 +47,7 @@ class Template:
         return max(4, round(box.width / cell_px)), max(4, round(box.height / cell_px))
 
     def find(
-        self, picture: Picture, expected: Box, reach_px: float, covers: Sequence[Box]
+        self, picture: Picture, expected: Box, reach_px: float, covers: Sequence[Box], prior: float
     ) -> Match | None:
         """The best place within reach, unless it is hidden or no place stands out."""
         rows, columns = self.weights.shape
@@ -63,8 +63,7 @@ class Template:
         errors = _squared_errors(picture.patch(window, size).astype(np.float32), self, weights)
         errors = errors / (3 * total) + NOISE_LEVELS**2
         misfit = errors / errors.mean()
-        y, x = np.ogrid[-down : down + 1, -across : across + 1]
-        cost = misfit + PRIOR_WEIGHT * ((x / across) ** 2 + (y / down) ** 2)
+        cost = misfit + prior * _bowl(across, down)
         row, column = divmod(int(cost.argmin()), cost.shape[1])
         unchanged = bool(errors[down, across] < 2 * NOISE_LEVELS**2)
         if misfit[row, column] > MAX_MISFIT:
@@ -74,6 +73,12 @@ class Template:
             expected.centre[1] + (_vertex(errors[:, column], row) - down) * cell_y,
         )
         return Match(Box.around(centre, expected.width, expected.height), unchanged)
+
+
+@functools.cache
+def _bowl(across: int, down: int) -> Floats:
+    y, x = np.ogrid[-down : down + 1, -across : across + 1]
+    return np.asarray((x / across) ** 2 + (y / down) ** 2, np.float32)
 
 
 def _squared_errors(window: Floats, template: Template, weights: Floats) -> Floats:

@@ -15,6 +15,8 @@ MAX_COAST_S = 2.5
 """Someone hidden for longer has probably stopped or turned."""
 MAX_CLIMB = 0.6
 """In statures a second. Faster up or down the picture is a stoop or a fall, which soon stops."""
+CROWDED_TRUST = 0.4
+ASTRAY = 0.15
 TALLEST_FADE_S = 8.0
 
 
@@ -57,6 +59,8 @@ class Track:
     confirmed: bool = False
     search_due: bool = False
     """Something low lies where the person was, and has not had a proper look yet."""
+    sized_s: float = 0.0
+    """When a detection last bore out the box's size."""
     sought_s: float = -math.inf
     """When the picture was last turned to look for the person on the floor."""
     figure: Figure | None = None
@@ -91,11 +95,11 @@ class Track:
         y = y if self.in_view else min(limit, max(-limit, y))
         return shifted(self.box, (x, y), time_s - self.time_s)
 
-    def advance(self, frame: Frame, match: Match | None) -> None:
+    def advance(self, frame: Frame, match: Match | None, *, crowded: bool) -> None:
         """Move to a new frame: to where the template was found, else straight on."""
         box = match.box if match else self.expected(frame.time_s)
         if match:
-            self._steer(self.box, box, frame.time_s - self.time_s)
+            self._steer(self.box, box, frame.time_s - self.time_s, CROWDED_TRUST if crowded else 1)
             self.seen_s = frame.time_s
         else:
             self.blind_s += frame.time_s - self.time_s
@@ -114,19 +118,19 @@ class Track:
                 self.trail[index] = replace(place, box=moved, seen=True)
         fade = math.exp(-elapsed_s / TALLEST_FADE_S)
         self.tallest_px = max(box.height, self.tallest_px * fade)
-        if self.blind_s:
+        if self.blind_s or abs(box.centre[0] - self.box.centre[0]) > ASTRAY * stature(box):
             self._steer(self.last.box, box, elapsed_s)
         self.last = Place(frame.time_s, box, True, detection.score > 0, detection.skeleton)
         self.trail[frame.index] = self.last
         self.box, self.seen_s, self.blind_s = box, frame.time_s, 0.0
         self.misses = 0
 
-    def _steer(self, start: Box, end: Box, elapsed_s: float) -> None:
+    def _steer(self, start: Box, end: Box, elapsed_s: float, trust: float = 1) -> None:
         if elapsed_s <= 0:
             return
         x, y = ((b - a) / elapsed_s for a, b in zip(start.centre, end.centre, strict=True))
         old_x, old_y = self.velocity or (x, y)
-        share = 1 - math.exp(-elapsed_s / VELOCITY_S)
+        share = 1 - math.exp(-trust * elapsed_s / VELOCITY_S)
         self.velocity = old_x + share * (x - old_x), old_y + share * (y - old_y)
 
 
