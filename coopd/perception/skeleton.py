@@ -30,6 +30,8 @@ FLESH = 0.04
 """How far a body reaches past its landmarks, as a share of the region's side."""
 BUST_WIDTH = 0.32
 """The width of shoulders and arms, as a share of stature."""
+SLENDER_WIDTH = 0.45
+"""A box this narrow for its height holds an upright person, and leaves little to search for."""
 MIN_SIDE_PX = 32
 
 GOOD_FIT = 0.65
@@ -76,9 +78,10 @@ class SkeletonReader:
 
     def _search(self, frame: Frame, box: Box, regions: list[Region]) -> _Answer | None:
         answers = []
+        enough = MIN_FIT if box.width < SLENDER_WIDTH * box.height else GOOD_FIT
         for region in regions:
             answers.append(self._look(frame, box, region))
-            if answers[-1].fit >= GOOD_FIT:
+            if answers[-1].fit >= enough:
                 return answers[-1]
         best = max(answers, key=lambda answer: answer.fit)
         if not best.fit:
@@ -116,6 +119,8 @@ def guess_regions(box: Box, size: Size) -> Iterator[Region]:
         yield whole
     elif box.y2 > 0.98 * size[1]:
         yield from (bust, whole)
+    elif box.width < SLENDER_WIDTH * box.height:
+        yield whole
     else:
         yield from (whole, bust)
     if box.width > box.height:

@@ -11,11 +11,11 @@ from coopd_plugins.gait import limbs
 from coopd_plugins.gait.settings import GaitSettings
 
 SAMPLES = 8
-MIN_SAMPLES = 5
+MIN_SAMPLES = 6
 """Enough to span a whole swing of the arms."""
 REST_S = 20.0
 """Between rounds of samples, unless events are wanted."""
-MIN_SWING = 0.15
+MIN_SWING = 0.2
 """In torso lengths. Under this, neither arm swings, and the difference is the model's jitter."""
 
 
@@ -41,9 +41,9 @@ class Carriage:
         if (tilt_deg := limbs.tilt_deg(skeleton)) is not None:
             self._tilts_deg.append(tilt_deg)
         torso_px = limbs.torso_px(skeleton)
-        if torso_px and skeleton.joint(*limbs.WRISTS):
-            if arms := limbs.limbs(skeleton, limbs.SHOULDERS, limbs.WRISTS):
-                self._wrists.append([arm / torso_px for arm in arms])
+        arms = limbs.limbs(skeleton, limbs.SHOULDERS, limbs.WRISTS)
+        if torso_px and arms and skeleton.joint(*limbs.WRISTS):
+            self._wrists.append([arm / torso_px for arm in arms])
         if len(self._tilts_deg) >= MIN_SAMPLES:
             self.lean_deg = median(self._tilts_deg)
         if len(self._wrists) >= MIN_SAMPLES:

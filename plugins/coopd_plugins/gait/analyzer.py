@@ -35,6 +35,9 @@ STEADY_WALK_MPS = 0.5
 """Slower people are shuffling about, and teach nothing about the camera."""
 SAMPLE_EVERY_S = 0.25
 """Between skeletons taken for abnormal walk, however many people are in view."""
+SAMPLE_COST_S = 1.0
+SAMPLE_SAVINGS_S = 16.0
+"""Unless events are wanted, they average one a second, and quiet time is saved up for a burst."""
 SAMPLE_MIN_HEIGHT_PX = 70
 
 
@@ -55,7 +58,7 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         self._abnormal = EventRule("abnormal_walk", ABNORMAL_HOLD_S, RELEASE_S, once=True)
         self._ground = ground_plane(settings.ground)
         self._camera: Camera | None = None
-        self._sampled_s = -math.inf
+        self._sampled_s = self._paid_s = -math.inf
 
     @provides(GAIT)
     def gait(self, person: Person) -> Gait | None:
@@ -124,8 +127,7 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         return "abnormal_walk" if faults else "walking"
 
     def _runs(self, person: Person, velocity: Velocity) -> bool:
-        speed_mps = velocity.speed_mps if velocity.measured else abs(velocity.across_mps)
-        if speed_mps <= self.settings.running_speed_mps:
+        if velocity.at_least_mps(caution=0.5) <= self.settings.running_speed_mps:
             return False
         if self._ground and velocity.measured:
             return True
@@ -133,13 +135,15 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
 
     def _sample_a_walker(self, scene: Scene) -> None:
         now_s = scene.frame.time_s
-        if now_s - self._sampled_s < SAMPLE_EVERY_S:
+        eager = self.settings.abnormal_walk_events
+        if now_s - self._sampled_s < SAMPLE_EVERY_S or (now_s < self._paid_s and not eager):
             return
         for person in sorted(scene.people, key=lambda person: -person.box.height):
             gait, carriage = self.gait(person), person.passage.state(Carriage)
             walks = gait and gait.kind in ("walking", "abnormal_walk") and gait.speed_mps
-            wanted = self.settings.abnormal_walk_events or not carriage.is_resting(now_s)
+            wanted = eager or not carriage.is_resting(now_s)
             if walks and wanted and person.box.height >= SAMPLE_MIN_HEIGHT_PX:
                 carriage.add(person.get(SKELETON), now_s)
                 self._sampled_s = now_s
+                self._paid_s = max(self._paid_s, now_s - SAMPLE_SAVINGS_S) + SAMPLE_COST_S
                 return

@@ -1,5 +1,6 @@
 """What passers-by reveal about an uncalibrated camera: the floor's slope, and the lens."""
 
+import cmath
 import math
 from collections import deque
 
@@ -34,8 +35,14 @@ class Camera:
         self._default_focal_px = None if view.fov_stated else self.focal_px
         self._strides: deque[tuple[float, float, float, float]] = deque(maxlen=MEMORY)
 
-    def learn(self, box: Box, across_mps: float, away_mps: float) -> None:
-        self._strides.append((box.y2, box.height, abs(across_mps), abs(away_mps) / self.focal_px))
+    def bearing_rad(self, x: float) -> float:
+        """From the camera's axis to a column of the picture; positive to the right."""
+        return math.atan((x - self.size[0] / 2) / self.focal_px)
+
+    def learn(self, box: Box, across_mps: float, approach_mps: float) -> None:
+        on_axis = cmath.rect(1, self.bearing_rad(box.centre[0])) * complex(across_mps, approach_mps)
+        depth_per_px = abs(on_axis.imag) / self.focal_px
+        self._strides.append((box.y2, box.height, abs(on_axis.real), depth_per_px))
         if len(self._strides) < MIN_STRIDES:
             return
         feet, heights, across, away = np.array(self._strides).T

@@ -1,5 +1,7 @@
 """A calibration of the floor, from marks whose places the installer measured."""
 
+import itertools
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -7,27 +9,36 @@ import numpy as np
 
 from coopd.api import Point
 
-MAX_CONDITION = 1e8
-"""Marks along a line give a mapping that is singular, or as good as."""
+MIN_TRIANGLE_M2 = 0.1
+"""Three marks that enclose less than this are as good as on one line."""
+MAX_MISFIT_M = 0.5
+
+Marks = Sequence[Sequence[float]]
 
 
 class GroundPlane:
     """Maps fractions of the picture to metres on the floor. Bad marks raise `ValueError`."""
 
-    def __init__(
-        self, picture: Sequence[Sequence[float]], floor_m: Sequence[Sequence[float]]
-    ) -> None:
-        if len(picture) < 4:
-            raise ValueError("give at least four marks on the floor")
-        matrix, _ = cv2.findHomography(np.array(picture), np.array(floor_m) - floor_m[0])
-        if matrix is None or np.linalg.cond(matrix) > MAX_CONDITION:
-            raise ValueError("spread the marks over the floor, with no three on one line")
-        sides = np.sign(np.array(picture) @ matrix[2, :2] + matrix[2, 2])
-        if (sides != sides[0]).any():
-            raise ValueError("no camera sees the marks like this: check that none are swapped")
-        self._matrix = matrix * sides[0]
+    def __init__(self, picture: Marks, floor_m: Marks) -> None:
+        if not any(map(_is_spread_out, itertools.combinations(floor_m, 4))):
+            raise ValueError("give at least four marks, spread out with no three on one line")
+        places_m = np.array(floor_m) - floor_m[0]
+        matrix, _ = cv2.findHomography(np.array(picture), places_m)
+        if matrix is not None:
+            self._matrix = matrix * np.sign(matrix[2] @ (*picture[0], 1.0))
+            found = [self.locate((x, y)) or (math.inf, math.inf) for x, y in picture]
+            if max(map(math.dist, found, places_m)) < MAX_MISFIT_M:
+                return
+        raise ValueError(
+            "no camera sees a flat floor like this: look for swapped or mistyped marks"
+        )
 
     def locate(self, fraction: Point) -> Point | None:
         """Metres from the first mark; unknown above the horizon."""
         x, y, depth = self._matrix @ (*fraction, 1.0)
         return (float(x / depth), float(y / depth)) if depth > 0 else None
+
+
+def _is_spread_out(marks: Marks) -> bool:
+    triangles = itertools.combinations([(*mark, 1.0) for mark in marks], 3)
+    return all(abs(np.linalg.det(corners)) / 2 > MIN_TRIANGLE_M2 for corners in triangles)

@@ -20,6 +20,8 @@ GLIMPSE_S = 0.15
 MEASURE_S = 0.35
 """The shortest looks that give a rough velocity, and a measured one."""
 
+BOX_NOISE = 0.04
+"""How far a box's edge wanders between two detections, as a share of its height."""
 MAX_FLOOR_SLOPE = 3.0
 """Stature over camera height, for a camera at knee level."""
 
@@ -40,11 +42,23 @@ class Step:
 
 @dataclass(frozen=True)
 class Velocity:
+    """Across the line of sight, which boxes show well, and along it, which they show poorly."""
+
     across_mps: float
     approach_mps: float
     since_s: float
-    measured: bool = True
-    """Otherwise it is good for telling still from moving and for raising suspicion, no more."""
+    doubt_mps: float = 0.0
+    """How wrong the approach may be. It is infinite when no box gave a scale."""
+
+    @property
+    def measured(self) -> bool:
+        """Otherwise it is good for telling still from moving, and for raising suspicion."""
+        return math.isfinite(self.doubt_mps)
+
+    def at_least_mps(self, caution: float) -> float:
+        """The speed, with a share of the doubt taken off the approach."""
+        approach_mps = max(abs(self.approach_mps) - caution * self.doubt_mps, 0.0)
+        return math.hypot(self.across_mps, approach_mps)
 
     @property
     def speed_mps(self) -> float:
@@ -75,31 +89,45 @@ def _middle(box: Box, size: Size) -> float:
 
 
 def by_size(steps: Sequence[Step], camera: Camera, stature_m: float) -> Velocity | None:
-    """Velocity of someone taken to be `stature_m` tall; across and along the camera's axis."""
+    """Velocity of someone taken to be `stature_m` tall."""
     whole = [step for step in steps if step.whole]
-    if _span_s(whole) < MEASURE_S:
+    if not _can_measure(whole, steps):
         return _roughly(steps, camera, stature_m) if _span_s(steps) >= GLIMPSE_S else None
-    height = fmean(step.box.height for step in whole)
-    feet_rate = _rate(whole, [step.box.y2 for step in whole]) / height
+
+    def range_m(part: Sequence[Step]) -> float:
+        return camera.focal_px * stature_m / fmean(step.box.height for step in part)
+
+    growth = _growth(whole, camera)
+    xs = [step.x for step in whole]
+    slide_mps = _rate(whole, xs) * range_m(whole) / camera.focal_px
+    bearing = camera.bearing_rad(fmean(xs))
+    approach_mps = growth * range_m(whole) / math.cos(bearing) - slide_mps * math.sin(bearing)
+    # Someone approaching grows steadily. A box that is corrected grows in one jump.
+    halves = whole[: len(whole) // 2 + 1], whole[(len(whole) - 1) // 2 :]
+    early_mps, late_mps = (_growth(half, camera) * range_m(half) for half in halves)
+    noise_mps = BOX_NOISE * (camera.floor_slope or 1.0) * range_m(whole) / _span_s(whole)
+    doubt_mps = noise_mps + abs(early_mps - late_mps) / 2
+    return Velocity(slide_mps * math.cos(bearing), approach_mps, whole[0].time_s, doubt_mps)
+
+
+def _growth(steps: Sequence[Step], camera: Camera) -> float:
+    """The share by which the person's picture grows in a second, from coming closer."""
+    heights = [step.box.height for step in steps]
+    feet_rate = _rate(steps, [step.box.y2 for step in steps]) / fmean(heights)
     if camera.floor_slope:
-        growth = camera.floor_slope * feet_rate
-    else:
-        # Crouching and rising change the height too, but leave the feet where they are.
-        low, high = sorted((0.0, MAX_FLOOR_SLOPE * feet_rate))
-        growth = min(max(_rate(whole, [math.log(step.box.height) for step in whole]), low), high)
-    xs = [step.x - camera.size[0] / 2 for step in whole]
-    metres_per_px = stature_m / height
-    across_mps = (_rate(whole, xs) - fmean(xs) * growth) * metres_per_px
-    return Velocity(across_mps, camera.focal_px * growth * metres_per_px, whole[0].time_s)
+        return camera.floor_slope * feet_rate
+    # Crouching and rising change the height too, but leave the feet where they are.
+    low, high = sorted((0.0, MAX_FLOOR_SLOPE * feet_rate))
+    return min(max(_rate(steps, heights) / fmean(heights), low), high)
 
 
 def _roughly(steps: Sequence[Step], camera: Camera, stature_m: float) -> Velocity:
     """Without a scale. The width of a box that is cut off below still follows the approach."""
-    stature_px = fmean(max(step.box.height, MIN_SLENDERNESS * step.box.width) for step in steps)
+    stature_px = fmean(max(step.box.height, MIN_SLENDERNESS * step.box.width, 1) for step in steps)
     across_mps = _rate(steps, [step.x for step in steps]) * stature_m / stature_px
-    growth = _rate(steps, [math.log(step.box.area) / 2 for step in steps])
+    growth = _rate(steps, [math.log1p(step.box.area) / 2 for step in steps])
     approach_mps = camera.focal_px * growth * stature_m / stature_px
-    return Velocity(across_mps, approach_mps, steps[0].time_s, measured=False)
+    return Velocity(across_mps, approach_mps, steps[0].time_s, doubt_mps=math.inf)
 
 
 def on_ground(steps: Sequence[Step], plane: GroundPlane, size: Size) -> Velocity | None:
@@ -110,7 +138,7 @@ def on_ground(steps: Sequence[Step], plane: GroundPlane, size: Size) -> Velocity
         if step.standing and (place := plane.locate((step.x / size[0], step.box.y2 / size[1])))
     ]
     seen = [step for step, _ in places]
-    if _span_s(seen) < MEASURE_S:
+    if not _can_measure(seen, steps):
         return None
     east, north = (_rate(seen, [place[axis] for _, place in places]) for axis in (0, 1))
     last, here = places[-1]
@@ -121,9 +149,15 @@ def on_ground(steps: Sequence[Step], plane: GroundPlane, size: Size) -> Velocity
     return Velocity(north * cos - east * sin, east * cos + north * sin, seen[0].time_s)
 
 
+def _can_measure(good: Sequence[Step], steps: Sequence[Step]) -> bool:
+    return _span_s(good) >= MEASURE_S and steps[-1].time_s - good[-1].time_s < MEASURE_S
+
+
 def _span_s(steps: Sequence[Step]) -> float:
     return steps[-1].time_s - steps[0].time_s if steps else 0.0
 
 
 def _rate(steps: Sequence[Step], values: Sequence[float]) -> float:
+    if not _span_s(steps):
+        return 0.0
     return linear_regression([step.time_s for step in steps], values).slope

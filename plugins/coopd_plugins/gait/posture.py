@@ -34,6 +34,9 @@ MOVED_ON = 0.15
 """Feet that are this share of a height away stand somewhere else, and at another scale."""
 SAME_HEIGHT = 0.9
 FILLS_PICTURE = 0.85
+"""Someone who spans this much of the picture is not being looked down on."""
+COLLAPSE_S = 0.7
+"""Walking out of the picture from the feet to the chest, and stopping there, takes longer."""
 
 FIRST_LOOK_S = 0.5
 LAST_LOOK_S = 8.0
@@ -50,9 +53,13 @@ def level(box: Box, upright: Box) -> float:
     return (upright.y2 - box.y1) / stature
 
 
+def is_short(box: Box, upright: Box) -> bool:
+    return box.height < UPRIGHT_HEIGHT * upright.height
+
+
 def has_sunk(box: Box, upright: Box) -> bool:
     limit = np.interp(spread(box), list(LYING_LEVELS), list(LYING_LEVELS.values()), left=-math.inf)
-    return box.height < UPRIGHT_HEIGHT * upright.height and level(box, upright) < float(limit)
+    return is_short(box, upright) and level(box, upright) < float(limit)
 
 
 def replaces(box: Box, upright: Box | None) -> bool:
@@ -71,28 +78,28 @@ class Posture:
         self.reason: Reason | None = None
         """Why they count as down, while they do."""
         self._down_since_s = 0.0
-        self._walked_out = False
-        """The feet left the picture while the person was on them."""
+        self._walked_out_s: float | None = None
+        """When the feet left the picture, if the person was still on them."""
+        self._collapsed = False
+        """They sank right after that."""
         self._was_grounded = True
         self._pose = _Pose()
 
     def update(self, person: Person, step: Step, settings: GaitSettings) -> None:
         box = step.box
         if replaces(box, self.upright):
-            self.upright = box
-        tall = self.upright is None or box.height > UPRIGHT_HEIGHT * self.upright.height
-        if step.grounded or self._was_grounded or box is self.upright:
-            self._walked_out = tall and not step.grounded and spread(box) < 1
+            self.upright, self._collapsed = box, False
+        is_up = spread(box) < 1 and not (self.upright and is_short(box, self.upright))
+        if step.grounded or self._was_grounded:
+            self._walked_out_s = step.time_s if is_up and not step.grounded else None
         self._was_grounded = step.grounded
 
-        if self.reason and step.time_s - self._down_since_s >= settings.down_hold_s:
-            # Sitting up, or a poor box, does not end it. Getting up does.
-            if tall and spread(box) < 1:
-                self.reason = None
-            return
         if self.reason is None:
             self._down_since_s = step.time_s
-        self.reason = self._why_down(person, settings)
+        # Once it is settled, neither sitting up nor a poor box ends it. Getting up does.
+        settled = self.reason and step.time_s - self._down_since_s >= settings.down_hold_s
+        if is_up or not settled:
+            self.reason = self._why_down(person, settings)
 
     def absorb(self, later: "Posture") -> None:
         upright = later.upright or self.upright
@@ -101,14 +108,20 @@ class Posture:
         self.upright = upright
 
     def _why_down(self, person: Person, settings: GaitSettings) -> Reason | None:
-        box, upright = person.box, self.upright
-        if upright and has_sunk(box, upright):
-            # Coming up under a high camera sinks the head to the picture's lower edge too.
-            was_near = upright.height > FILLS_PICTURE * person.frame.size[1]
-            telling = was_near or spread(box) > STRETCHED_SPREAD
-            if not self._walked_out or (telling and not self._pose.is_bust(person, settings)):
-                return "sank_to_floor"
+        if self.upright and self._sank(person, self.upright, settings):
+            return "sank_to_floor"
         return "torso_horizontal" if self._pose.lies(person, settings) else None
+
+    def _sank(self, person: Person, upright: Box, settings: GaitSettings) -> bool:
+        if not has_sunk(person.box, upright):
+            return False
+        if self._walked_out_s is None:
+            return True
+        # Walking up to a high camera also takes the head down to the picture's lower edge.
+        self._collapsed |= person.frame.time_s - self._walked_out_s < COLLAPSE_S
+        was_near = upright.height > FILLS_PICTURE * person.frame.size[1]
+        telling = self._collapsed or was_near or spread(person.box) > STRETCHED_SPREAD
+        return telling and not self._pose.is_bust(person, settings)
 
 
 class _Pose:

@@ -20,6 +20,9 @@ FASTEST_WALK_MPS = 3.3
 """Legs of length L cannot walk faster than about sqrt(0.7 g L). For a child of 1 m who is
 taken to be 1.70 m, that reads as this."""
 
+CHARGE_S = 0.9
+"""Such a speed toward the camera must last this long, to outlast the error of one box."""
+
 MIN_LOOKS = 3
 MIN_SPRINT_LOOKS = 2
 MEMORY_S = 1.5
@@ -47,6 +50,7 @@ class Stride:
 
     def __init__(self) -> None:
         self._looks: deque[tuple[float, float | None]] = deque(maxlen=2 * FULL_LOOKS)
+        self._fast_s = self._charging_since_s = -math.inf
 
     def is_a_run(self, person: Person, velocity: Velocity) -> bool:
         now_s = person.frame.time_s
@@ -56,8 +60,16 @@ class Stride:
             skeleton = person.get(SKELETON)
             self._looks.append((now_s, skeleton and running_form(skeleton)))
         forms = [form for _, form in self._looks if form is not None]
-        # A box that shrinks is no proof of a sprint: the legs may be passing behind something.
-        sure_mps = math.hypot(velocity.across_mps, max(velocity.approach_mps, 0.0))
-        if velocity.measured and sure_mps > FASTEST_WALK_MPS:
+        if self._sprints(velocity, now_s):
             return len(forms) >= MIN_SPRINT_LOOKS
         return len(forms) >= MIN_LOOKS and fmean(forms) > RUNNING_FORM
+
+    def _sprints(self, velocity: Velocity, now_s: float) -> bool:
+        """Whether they are too fast for anyone's walk, whatever their legs look like."""
+        # A box that shrinks proves nothing: the legs may be passing behind something.
+        charges = velocity.approach_mps > 0 and velocity.at_least_mps(0.5) > FASTEST_WALK_MPS
+        if not charges or now_s - self._fast_s > CHARGE_S:
+            self._charging_since_s = now_s
+        self._fast_s = now_s
+        crosses = abs(velocity.across_mps) > FASTEST_WALK_MPS
+        return velocity.measured and (crosses or now_s - self._charging_since_s >= CHARGE_S)

@@ -18,8 +18,8 @@ class GroundPoint(Settings):
 class GaitSettings(Settings):
     stature_m: float = Field(default=1.70, ge=0.5, le=2.5)
     """How tall everyone is taken to be, where there is no `ground`."""
-    ground: list[GroundPoint] = Field(default_factory=list, max_length=100)
-    """Four or more marks on the floor, which calibrate speeds."""
+    ground: list[GroundPoint] = Field(default_factory=list, max_length=16)
+    """Four to sixteen marks on the floor, which calibrate speeds."""
     speed_window_s: float = Field(default=1.0, ge=0.5, le=10)
     vote_s: float = Field(default=0.8, ge=0, le=10)
     """Still or walking is decided by a vote over this long."""
