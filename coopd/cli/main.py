@@ -35,6 +35,7 @@ COMMANDS = {
     "db": "db",
     "service": "service",
     "doctor": "doctor",
+    "bench": "bench",
 }
 """Each command, and the module of `coopd.cli` whose `app` holds it."""
 
