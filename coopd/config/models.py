@@ -12,9 +12,9 @@ class ModelsConfig(Settings):
     """Or a plugin's detector."""
     face_embedder: str | None = None
     """`arcface`, or an `.onnx` file that takes faces aligned as ArcFace's are."""
-    face_same_above: float = Field(0.35, gt=0, lt=1)
+    face_same_above: float = Field(default=0.4, gt=0, lt=1)
     """The cosine between two faces' vectors at which one person and two are equally likely."""
     body_embedder: str | None = None
     """An `.onnx` file that turns a person's picture into a vector."""
-    body_same_above: float = Field(0.6, gt=0, lt=1)
+    body_same_above: float = Field(default=0.6, gt=0, lt=1)
     """Likewise for bodies. It differs from network to network, so measure it."""

@@ -75,7 +75,7 @@ def body_embedder(config: Config) -> Model | None:
 
 def _users_onnx(config: Config, key: str, name: str, job: str, converter: str | None) -> Model:
     name, release = _users_file(config, key, name)
-    return Model(name, job, "its own", "your file", release, converter=converter)
+    return Model(name, job, "its own licence", "your file", release, converter=converter)
 
 
 def _users_file(config: Config, key: str, name: str) -> tuple[str, Release]:

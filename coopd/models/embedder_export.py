@@ -15,9 +15,10 @@ def export(original: Path, output: Path) -> None:
     except Exception:  # Protobuf's errors and ONNX's share no narrower base.
         sys.exit("it is cut off, or not an ONNX file")
     graph = model.graph
-    # Old exporters list the weights as inputs too, which stops them being treated as constants.
+    # Old exporters list the weights as inputs too, and quantisers leave such inputs dangling.
     weights = {tensor.name for tensor in graph.initializer}
-    pictures = [port for port in graph.input if port.name not in weights]
+    fed = {name for node in graph.node for name in node.input} - weights
+    pictures = [port for port in graph.input if port.name in fed]
     if len(pictures) != 1:
         sys.exit(f"an embedder has one input, a picture, and this has {len(pictures)}")
     graph.ClearField("input")

@@ -26,9 +26,9 @@ MIN_EYE_DISTANCE_PX = 16
 MIN_BODY_PX = 4 * MIN_EYE_DISTANCE_PX
 """No narrower body has such a face, so it is not searched."""
 MIN_MESH_SCORE = 0.9
-"""The mesh scores masks, profiles and the backs of heads far lower."""
-MAX_MISFIT_PX = 9.0
-"""The five points' distance from the template once aligned. It is reached near 45 degrees of yaw."""
+"""The mesh is less sure of masks and of full profiles."""
+MAX_MISFIT_PX = 8.0
+"""The five points' distance from the template once aligned: reached near 45 degrees of yaw."""
 
 
 class FaceAligner:

@@ -16,6 +16,8 @@ OVERVIEW_PX = 320
 """Every mosaic also holds the whole picture at this side, for anyone near the camera."""
 SWEEP_FACTOR = 2
 """With no regions, the whole picture is shown at this multiple of `Search.side_px`."""
+MAX_SWEEP_PX = 1920
+"""Bounds the memory of a pass."""
 MAX_ENLARGEMENT = 3.0
 SAME_PERSON_IOU = 0.5
 """Between boxes from tiles at different scales."""
@@ -47,7 +49,8 @@ def windows(search: Search, size: Size) -> list[Window]:
     """The overview, and either the expected people or, if that is no dearer, everything."""
     whole = Box(0, 0, *size)
     overview = Window(whole, OVERVIEW_PX / max(size))
-    sweep = Window(whole, min(SWEEP_FACTOR * search.side_px / max(size), MAX_ENLARGEMENT))
+    sweep_px = min(SWEEP_FACTOR * search.side_px, MAX_SWEEP_PX)
+    sweep = Window(whole, min(sweep_px / max(size), MAX_ENLARGEMENT))
     wanted = (_window_around(region, size) for region in search.regions)
     parts = merged([part for part in wanted if part.box.area and part.scale > overview.scale])
     cost = sum(math.prod(part.size) for part in parts)
