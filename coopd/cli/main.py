@@ -89,9 +89,13 @@ def coopd(
     """Say whether an access-control camera got a usable face, and if not, why."""
 
 
-def main() -> None:
+def configure_libraries() -> None:
     for name, value in LIBRARY_SETTINGS.items():
         os.environ.setdefault(name, value)
+
+
+def main() -> None:
+    configure_libraries()
     try:
         app(prog_name="coopd")
     except (CoopdError, OSError) as error:

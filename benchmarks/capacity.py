@@ -1,0 +1,120 @@
+"""What coopd costs at the edges: a still scene, a crowd, four cameras, a long file, many pictures.
+
+Name checks to run only those. Run it on an idle machine.
+"""
+
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from benchmarks import speed_clips
+from benchmarks.data import FACES, VIDEO
+from benchmarks.measure import run_coopd
+from benchmarks.rig import Daemon, RtspServer, excerpt, write_clip
+from benchmarks.soak import ZONES, footprint
+from benchmarks.speed import timed
+
+HOLD_S = 1.5
+WATCH_S = 45
+
+
+def still() -> str:
+    clips = [speed_clips.still()] * 3
+    ours, floor = (min(r["cpu_s"] for r in timed(m, clips).rows) for m in ("analyze", "decode"))
+    return f"{ours / floor:.2f} times the CPU of decoding ({ours:.2f} s against {floor:.2f})"
+
+
+def ten_people() -> str:
+    [row] = run_coopd("analyze", speed_clips.ten_people()).rows
+    return f"{row['video_s'] / row['wall_s']:.1f} times as fast as real time"
+
+
+def long_file() -> str:
+    short, long = (
+        run_coopd("analyze", clip()) for clip in (speed_clips.short, speed_clips.ten_times_as_long)
+    )
+    ratio = long.rows[0]["wall_s"] / short.rows[0]["wall_s"]
+    return f"{ratio:.1f} times the time; {long.peak_mb:.0f} MB against {short.peak_mb:.0f}"
+
+
+def start_up() -> str:
+    done = run_coopd("analyze", VIDEO / "gait/weizmann/daria_run.mp4")
+    return f"analyze spends {done.wall_s - done.rows[0]['wall_s']:.2f} s on starting and stopping"
+
+
+def inspect() -> str:
+    pictures = sorted((FACES / "pose/aflw2000").glob("*.jpg")) * 2
+    one, many = (run_coopd("inspect", *pictures[:count]).wall_s for count in (1, 1000))
+    return f"{one:.2f} s for one picture, {many:.1f} s for 1,000"
+
+
+def annotate() -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        done = run_coopd("analyze", speed_clips.short(), "--annotate", folder)
+    [row] = done.rows
+    return f"{done.wall_s:.1f} s in all for {row['video_s']:.0f} s of 720p, {row['wall_s']:.1f} s of it analysis"
+
+
+def many_files() -> str:
+    """Copies of one clip, so all that is timed is finding, checking and recording them."""
+    with tempfile.TemporaryDirectory() as name:
+        inbox = Path(name) / "inbox"
+        inbox.mkdir()
+        clip = write_clip(inbox / "0.mp4", excerpt(speed_clips.ONE_BY_ONE, 0, 1, side_px=192))
+        for number in range(1, 10_000):
+            os.link(clip, inbox / f"{number}.mp4")
+        began = time.perf_counter()
+        with Daemon(Path(name), {"sources": {"inbox": {"folder": "inbox"}}}).start() as daemon:
+            while sum(row["state"] == "done" for row in daemon.files().values()) < 10_000:
+                time.sleep(2)
+        return f"10,000 files are all done in {time.perf_counter() - began:.0f} s"
+
+
+def cameras(count: int) -> str:
+    """Everyone is out of zone, so events keep coming. Each is late by the time until it is seen."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, names = Path(name), [f"camera{n}" for n in range(count)]
+        clip = write_clip(folder / "street.mp4", speed_clips.street_720p(28), 15)
+        with RtspServer(folder, dict.fromkeys(names, clip)) as server:
+            sources = {name: {"camera": server.url(name), "zones": ZONES} for name in names}
+            config = {"sources": sources, "plugins": {"zones": {"alert_after_s": HOLD_S}}}
+            with Daemon(folder, config).start() as daemon:
+                return _watch(daemon, names)
+
+
+def _watch(daemon: Daemon, names: list[str]) -> str:
+    assert daemon.process
+    workers = [daemon.source(name, "online", "overloaded").worker_pid or 0 for name in names]
+    began, late_s = time.time(), dict[int, float]()
+    while time.time() < began + WATCH_S:
+        time.sleep(0.1)
+        for event in daemon.events("out_of_zone"):
+            due = datetime.fromisoformat(event["started_at"]).timestamp() + HOLD_S
+            # One that is closed when first seen was decided at its passage's end, by no hold time.
+            if due > began and event["ended_at"] is None:
+                late_s.setdefault(event["id"], time.time() - due)
+    megabytes, _ = footprint([daemon.process.pid, *workers])
+    figures = [daemon.source(name).figures for name in names]
+    dropped = sum(f.dropped_frames for f in figures) / sum(f.frames for f in figures)
+    return (
+        f"{len(late_s)} events, stored {statistics.median(late_s.values()):.2f} s after their hold "
+        f"time (at most {max(late_s.values()):.2f}); {megabytes:.0f} MB resident; "
+        f"{dropped:.1%} of frames dropped; least pace {min(f.pace for f in figures):.2f}"
+    )
+
+
+CHECKS: dict[str, Callable[[], str]] = {
+    **{check.__name__: check for check in (still, ten_people, long_file, start_up, inspect)},
+    **{check.__name__: check for check in (annotate, many_files)},
+    "one_camera": lambda: cameras(1),
+    "four_cameras": lambda: cameras(4),
+}
+
+if __name__ == "__main__":
+    for check_name in sys.argv[1:] or CHECKS:
+        print(f"{check_name}: {CHECKS[check_name]()}", flush=True)
