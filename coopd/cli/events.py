@@ -16,7 +16,6 @@ from coopd.config.locate import locate
 from coopd.errors import CoopdError
 from coopd.store import follow as change_log
 from coopd.store import queries
-from coopd.store.columns import MAX_ID
 from coopd.store.database import Connection, reading
 from coopd.store.queries import Filter
 from coopd.text import printable
@@ -31,7 +30,9 @@ KIND_STYLES = {
     "plugin_fault": "red",
 }
 
-IdArgument = Annotated[int, typer.Argument(metavar="ID", min=1, max=MAX_ID, help="The event's id.")]
+IdArgument = Annotated[
+    int, typer.Argument(metavar="ID", parser=selection.whole_number, help="The event's id.")
+]
 
 app = typer.Typer()
 group = typer.Typer()

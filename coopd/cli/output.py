@@ -131,7 +131,11 @@ def _cell(value: object) -> Text:
         case list() | tuple():
             return Text(", ").join(map(_cell, value))
         case dict():
-            pairs = (Text.assemble(_cell(key), " ", _detail(item)) for key, item in value.items())
+            pairs = (
+                Text.assemble(_cell(key), " ", _detail(item))
+                for key, item in value.items()
+                if item not in (None, [])
+            )
             return Text("; ").join(pairs)
         case _:
             return Text(printable(str(value)))

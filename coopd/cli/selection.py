@@ -1,5 +1,6 @@
 """What the query commands share: their options, and the notes on what was not covered."""
 
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,7 +14,6 @@ from coopd.cli.output import Column, Format, Row, notice, say, show
 from coopd.cli.wording import shortfall
 from coopd.config.locate import Places, read_table
 from coopd.errors import CoopdError
-from coopd.store.columns import MAX_ID
 from coopd.store.coverage import Coverage, coverage
 from coopd.store.database import Connection
 from coopd.store.queries import Filter, knows_source
@@ -21,8 +21,15 @@ from coopd.store.queries import Filter, knows_source
 TABLE_ROWS = 30
 
 
-def id_option(name: str, description: str) -> Any:
-    return typer.Option(name, metavar="ID", min=1, max=MAX_ID, help=description)
+def whole_number(text: str) -> int:
+    """One that the database can hold. Typer's own `max` would spell that limit out in the help."""
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise typer.BadParameter(f"{text!r} is not a whole number of up to 18 digits")
+    return int(text)
+
+
+def _id_option(description: str) -> Any:
+    return typer.Option(metavar="ID", parser=whole_number, help=description)
 
 
 SourcesOption = Annotated[
@@ -34,14 +41,13 @@ SinceOption = Annotated[
     typer.Option(metavar="TIME", help="From this time: 2h, yesterday, 14:30, 2026-03-01."),
 ]
 UntilOption = Annotated[str | None, typer.Option(metavar="TIME", help="Before this time.")]
-PassageOption = Annotated[int | None, id_option("--passage", "Only this passage.")]
-PersonOption = Annotated[int | None, id_option("--person", "Only this person's passages.")]
+PassageOption = Annotated[int | None, _id_option("Only this passage.")]
+PersonOption = Annotated[int | None, _id_option("Only this person's passages.")]
 LimitOption = Annotated[
     int | None,
     typer.Option(
         metavar="N",
-        min=0,
-        max=MAX_ID,
+        parser=whole_number,
         help=f"Only the latest N. A table shows {TABLE_ROWS}; JSON and CSV show all.",
     ),
 ]

@@ -57,4 +57,6 @@ def shortfall(missed: Coverage) -> str:
     files = {"still to analyse": missed.pending_files, "that failed": missed.failed_files}
     if unread := [f"{counted(count, 'file')} {state}" for state, count in files.items() if count]:
         parts.append(f"has {' and '.join(unread)}")
+    if missed.lost_files:
+        parts.append("lost files before they were analysed")
     return f"{missed.source} {' and '.join(parts)}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -31,14 +32,8 @@ def write_clip(path: Path, event: Mapping[str, Any], config: Config, margin_s: f
 def _frames(
     event: Mapping[str, Any], config: Config, start_s: float, end_s: float
 ) -> Iterator[Frame]:
-    """The frames that are on screen during a span: always one at least."""
+    """The frames of a span or, if it falls between two, the next one."""
     file = original(event["file"], event["content"])
-    with closing(read_frames(file, config.view(event["source"]).zones)) as frames:
-        showing = next(frames)
-        for frame in frames:
-            if frame.time_s > end_s:
-                break
-            if frame.time_s > start_s:
-                yield showing
-            showing = frame
-        yield showing
+    with closing(read_frames(file, config.view(event["source"]).zones, start_s)) as frames:
+        yield next(frames)
+        yield from takewhile(lambda frame: frame.time_s <= end_s, frames)

@@ -11,6 +11,8 @@ from coopd.store.queries import Filter
 from coopd.store.tables import events, files, streams
 
 BLINDING_KINDS = "source_offline", "source_degraded"
+LOST_FILES = "file_deleted"
+"""The reason of a `source_offline` that marks a loss, and has no length."""
 HEARTBEAT_MS = 30_000
 """An open stream reports every 10 s. After this long, its daemon is taken to be dead."""
 RETIRED_MS = 7 * 86_400_000
@@ -26,6 +28,8 @@ class Coverage:
     blind: tuple[Span, ...]
     pending_files: int
     failed_files: int
+    lost_files: bool
+    """Whether any were deleted before their turn."""
 
     @property
     def blind_s(self) -> float:
@@ -37,8 +41,12 @@ def coverage(db: Connection, which: Filter, cameras: Collection[str], now: float
     since_ms = None if which.since is None else to_ms(which.since)
     until_ms = to_ms(now if which.until is None else min(now, which.until))
     blind: defaultdict[str, list[Span]] = defaultdict(list)
-    for source, span in _faults(db, since_ms or 0, until_ms):
-        blind[source].append(span)
+    lost = set()
+    for source, span, reasons in _faults(db, since_ms or 0, until_ms):
+        if LOST_FILES not in reasons:
+            blind[source].append(span)
+        elif span[0] < until_ms:
+            lost.add(source)
     for source, span in _unwatched(db, cameras, since_ms, until_ms, to_ms(now)):
         blind[source].append(span)
     unread = _unread_files(db, since_ms or 0)
@@ -49,11 +57,12 @@ def coverage(db: Connection, which: Filter, cameras: Collection[str], now: float
             tuple(merged(blind[source], (since_ms or 0, until_ms))),
             unread.get((source, "waiting"), 0) + unread.get((source, "running"), 0),
             unread.get((source, "failed"), 0),
+            source in lost,
         )
-        for source in sorted({*blind, *(source for source, _ in unread)})
+        for source in sorted({*blind, *lost, *(source for source, _ in unread)})
         if not which.sources or source in which.sources
     )
-    return [each for each in found if each.blind or each.pending_files or each.failed_files]
+    return [each for each in found if each != Coverage(each.source, (), 0, 0, False)]
 
 
 def merged(spans: Iterable[Span], within: Span) -> list[Span]:
@@ -75,13 +84,13 @@ def gaps(spans: Iterable[Span], within: Span) -> list[Span]:
     return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
 
-def _faults(db: Connection, since_ms: int, until_ms: int) -> Iterator[tuple[str, Span]]:
+def _faults(db: Connection, since_ms: int, until_ms: int) -> Iterator[tuple[str, Span, list[str]]]:
     c = events.c
-    query = select(c.source, c.started_ms, c.ended_ms)
+    query = select(c.source, c.started_ms, c.ended_ms, c.reasons)
     query = query.where(c.passage.is_(None), c.kind.in_(BLINDING_KINDS))
     for recent in c.ended_ms > since_ms, c.ended_ms.is_(None):  # An OR would miss the index.
-        for source, started_ms, ended_ms in db.execute(query.where(recent)):
-            yield source, (started_ms, until_ms if ended_ms is None else ended_ms)
+        for source, started_ms, ended_ms, reasons in db.execute(query.where(recent)):
+            yield source, (started_ms, until_ms if ended_ms is None else ended_ms), reasons
 
 
 def _unwatched(

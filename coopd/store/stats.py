@@ -1,9 +1,10 @@
 """Counts. Each is answered from an index alone, so none reads the rows themselves."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import (
     BigInteger,
@@ -60,20 +61,23 @@ def breakdown(db: Connection, which: Filter) -> Breakdown:
         by_reason = (result.reasons.setdefault(reason, Tally()) for reason in reasons)
         return [result.total, result.sources.setdefault(source, Tally()), *by_reason]
 
-    key = passages.c["reasons", "source", "verdict"]
-    query = select(*key, func.count()).where(*which.on(passages)).group_by(*key)
-    for reasons, source, verdict, count in db.execute(query):
+    by_verdict = _grouped(db, passages, which, "reasons", "source", "verdict")
+    for reasons, source, verdict, count in by_verdict:
         for tally in tallies(source, reasons):
             tally.passages += count
             tally.verdicts[verdict] += count
-    key = events.c["reasons", "source", "kind", "false_alarm"]
-    query = select(*key, func.count()).where(*which.on(events)).group_by(*key)
-    for reasons, source, kind, false_alarm, count in db.execute(query):
+    by_kind = _grouped(db, events, which, "reasons", "source", "kind", "false_alarm")
+    for reasons, source, kind, false_alarm, count in by_kind:
         for tally in *tallies(source, reasons), result.kinds.setdefault(kind, Tally()):
             tally.events += count
             tally.false_alarms += count * false_alarm
     db.rollback()
     return result
+
+
+def _grouped(db: Connection, table: Table, which: Filter, *names: str) -> Iterable[Sequence[Any]]:
+    key = table.c[names]
+    return db.execute(select(*key, func.count()).where(*which.on(table)).group_by(*key))
 
 
 def ranked(tallies: dict[str, Tally]) -> list[tuple[str, Tally]]:

@@ -129,6 +129,8 @@ def test_only_a_configured_camera_is_missed_for_ever(writer, state_dir):
 
 def test_a_query_says_what_it_could_not_see(box, writer, console):
     writer.note_files([line("/a", "failed"), line("/b", "waiting"), line("/c", "done")])
+    writer.open_fault(Fault("nas", "source_offline", reasons=("file_deleted",)))
+    writer.close_fault("nas", "source_offline")
     writer.open_fault(Fault("gate", "source_offline"))
     box.wait(3 * HOUR)
     writer.close_fault("gate", "source_offline")
@@ -136,6 +138,7 @@ def test_a_query_says_what_it_could_not_see(box, writer, console):
         "No events.",
         "Not covered: gate was blind for 3 h (from 2026-03-01 12:00:00).",
         "Not covered: inbox has 1 file still to analyse and 1 file that failed.",
+        "Not covered: nas lost files before they were analysed.",
     ]
     for command, form in itertools.product(["events", "passages", "stats"], ["json", "csv"]):
         done = console(command, "--format", form)

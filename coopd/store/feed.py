@@ -1,0 +1,63 @@
+"""What sinks and metrics ask of the store, beside the change log itself."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Column, Connection, func, select
+
+from coopd.records import ShotRecord
+from coopd.store.follow import latest
+from coopd.store.tables import changes, events, passages
+
+
+@dataclass(frozen=True)
+class LiveShot:
+    source: str
+    stream: int
+    number: int
+    """The passage's, within its stream."""
+    origin: float
+    """The moment of the stream's second 0."""
+    shot: ShotRecord
+
+
+@dataclass(frozen=True)
+class Ended:
+    cursor: int
+    events: dict[tuple[str, str], int]
+    """By source and kind."""
+    passages: dict[tuple[str, str], int]
+    """By source and verdict."""
+
+
+def ended_after(db: Connection, cursor: int) -> Ended:
+    def count(subject: str, name: Column[str]) -> dict[tuple[str, str], int]:
+        c, table = changes.c, name.table
+        closed = select(c.subject_id).filter_by(subject=subject, action="close")
+        query = select(table.c.source, name, func.count()).group_by(table.c.source, name)
+        rows = db.execute(query.where(table.c.id.in_(closed.where(c.id > cursor))))
+        return {(source, value or "none"): number for source, value, number in rows}
+
+    return Ended(
+        max(latest(db), cursor), count("event", events.c.kind), count("passage", passages.c.verdict)
+    )
+
+
+def live_shot(db: Connection, passage_id: int) -> LiveShot | None:
+    row = db.execute(select(passages).filter_by(id=passage_id)).first()
+    db.rollback()
+    if row is None or row.best_shot is None:
+        return None
+    origin = row.started_ms / 1000 - row.start_s
+    return LiveShot(row.source, row.stream, row.number, origin, ShotRecord(**row.best_shot))
+
+
+def unread(db: Connection, cursor: int) -> int:
+    count = db.execute(select(func.count()).where(changes.c.id > cursor)).scalar_one()
+    db.rollback()
+    return count
+
+
+def is_outrun(db: Connection, cursor: int) -> bool:
+    """Whether the log was trimmed past a cursor."""
+    oldest = db.scalar(select(func.min(changes.c.id))) or 0
+    return 0 < cursor < oldest - 1

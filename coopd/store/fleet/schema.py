@@ -1,0 +1,105 @@
+"""The fleet's tables: the store's own, each row with its site's name.
+
+A row's id is its site's number times `ID_SPAN`, plus its id on the box. Its source is
+`site/source`. So ids and sources of different boxes never meet, and no query needs to change.
+"""
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    func,
+    insert,
+    inspect,
+    select,
+)
+
+from coopd.errors import CoopdError
+from coopd.store import tables
+
+ID_SPAN = 10**12
+"""Far more than a box uses, and ids stay exact in JavaScript for the first 9,000 sites."""
+LAYOUT = 1
+"""Raise it when the copied tables change."""
+LOCK = 0x636F6F7064
+"""The advisory lock on the schema and the change log: "coopd" in ASCII."""
+
+metadata = MetaData()
+
+layout = Table("coopd_layout", metadata, Column("version", Integer, nullable=False))
+
+sites = Table(
+    "sites",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("number", Integer, Identity(), nullable=False),
+    Column("box", Text, nullable=False),
+    Column("cursor", BigInteger, nullable=False),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("subject", Text, nullable=False),
+    Column("subject_id", BigInteger, nullable=False),
+    Column("action", Text, nullable=False),
+)
+
+
+def _with_site(table: Table) -> Table:
+    """Without the foreign keys, since an event may arrive a page before its passage."""
+    columns = (
+        Column(c.name, c.type, primary_key=c.primary_key, nullable=c.nullable, autoincrement=False)
+        for c in table.c
+    )
+    indexes = (
+        Index(
+            index.name,
+            *index.columns.keys(),
+            postgresql_where=index.dialect_options["sqlite"]["where"],
+        )
+        for index in table.indexes
+    )
+    site = Column("site", Text, ForeignKey(sites.c.name, ondelete="CASCADE"), nullable=False)
+    return Table(table.name, metadata, site, *columns, *indexes)
+
+
+COPIES = {table: _with_site(table) for table in (tables.streams, tables.passages, tables.events)}
+
+# Queries look in these, so they exist. They stay empty.
+for _table in tables.files, tables.crops:
+    _with_site(_table)
+
+
+def is_present(db: Connection) -> bool:
+    """A copy made by another release is refused."""
+    if not inspect(db).has_table(layout.name):
+        return False
+    found = db.execute(select(layout.c.version)).scalar_one()
+    if found != LAYOUT:
+        raise CoopdError(
+            f"the database has layout {found}, and this coopd uses {LAYOUT}; "
+            "run the same release as the rest of the fleet"
+        )
+    return True
+
+
+def lock(db: Connection) -> None:
+    """Until the transaction ends."""
+    db.execute(select(func.pg_advisory_xact_lock(LOCK)))
+
+
+def create(db: Connection) -> None:
+    """Make the tables unless another box has. One of the same name that is not coopd's fails it."""
+    lock(db)
+    if not is_present(db):
+        metadata.create_all(db, checkfirst=False)
+        db.execute(insert(layout), {"version": LAYOUT})
