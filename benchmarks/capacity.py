@@ -57,7 +57,7 @@ def annotate() -> str:
     with tempfile.TemporaryDirectory() as folder:
         done = run_coopd("analyze", speed_clips.short(), "--annotate", folder)
     [row] = done.rows
-    return f"{done.wall_s:.1f} s in all for {row['video_s']:.0f} s of 720p, {row['wall_s']:.1f} s of it analysis"
+    return f"{done.wall_s:.1f} s for 20 s of 720p, of which analysis is {row['wall_s']:.1f} s"
 
 
 def many_files() -> str:

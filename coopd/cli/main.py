@@ -1,5 +1,7 @@
 """The `coopd` command. A subcommand's module is imported only when it is called."""
 
+import atexit
+import gc
 import importlib
 import os
 from contextlib import suppress
@@ -96,6 +98,7 @@ def configure_libraries() -> None:
 
 def main() -> None:
     configure_libraries()
+    atexit.register(gc.freeze)  # The last collection frees nothing of use, and takes 0.1 s.
     try:
         app(prog_name="coopd")
     except (CoopdError, OSError) as error:
