@@ -23,7 +23,7 @@ FEW = 5
 
 
 def outcomes(study: Study, truth: Truth) -> Iterator[tuple[bool, bool]]:
-    """For each box on a real person: whether its number is right, and whether it is in a stretch."""
+    """For each box on a real person: whether it is numbered rightly, and in a stretch."""
     pairs = [
         (moment.frame, number, person)
         for moment in study.moments
@@ -32,7 +32,7 @@ def outcomes(study: Study, truth: Truth) -> Iterator[tuple[bool, bool]]:
     _, numbers, people = np.transpose(pairs)
     votes = np.zeros((numbers.max() + 1, people.max() + 1))
     np.add.at(votes, (numbers, people), 1)
-    meant = dict(zip(*linear_sum_assignment(votes, maximize=True), strict=True))
+    meant = dict(np.transpose(linear_sum_assignment(votes, maximize=True)).tolist())
     for frame, number, person in pairs:
         stretches = (s for s in study.stretches if s.first_frame <= frame <= s.last_frame)
         yield meant.get(number) == person, any(number in (s.person, s.other) for s in stretches)
@@ -42,7 +42,8 @@ def describe(counts: Mapping[tuple[bool, bool], int]) -> str:
     total, wrong = sum(counts.values()), counts[False, True] + counts[False, False]
     return (
         f"{total} boxes, {1 - wrong / total:.0%} numbered rightly; in a stretch: "
-        f"{counts[False, True] / wrong:.0%} of the wrong, {counts[True, True] / (total - wrong):.0%} of the right"
+        f"{counts[False, True] / wrong:.0%} of the wrong, "
+        f"{counts[True, True] / (total - wrong):.0%} of the right"
     )
 
 

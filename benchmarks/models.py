@@ -43,7 +43,7 @@ def same_boxes(ones: Mapping[int, Box], others: Mapping[int, Box]) -> list[tuple
     """The keys of boxes that show the same person, one to one."""
     same = np.array([a.iou(b) > SAME_IOU for a in ones.values() for b in others.values()])
     same = same.reshape(len(ones), len(others))
-    pairs = zip(*linear_sum_assignment(same, maximize=True), strict=True)
+    pairs = np.transpose(linear_sum_assignment(same, maximize=True)).tolist()
     return [(list(ones)[row], list(others)[column]) for row, column in pairs if same[row, column]]
 
 

@@ -87,9 +87,10 @@ def assign(
     for seen in frames:
         colours = np.reshape([torso.colour for torso in seen.torsos], (-1, 3))
         costs = cdist(colours * WEIGHTS, references * WEIGHTS)
-        people, doubts = {}, []
-        for row, column in zip(*linear_sum_assignment(costs), strict=True):
-            person, torso = int(column) + 1, seen.torsos[row]
+        people: dict[int, Box] = {}
+        doubts: list[Doubt] = []
+        for row, column in np.transpose(linear_sum_assignment(costs)).tolist():
+            person, torso = column + 1, seen.torsos[row]
             people[person] = torso.box
             doubts += _doubts(costs, row, column, torso)
         doubts += _jumps(people, seen.time_s, last)
@@ -98,7 +99,7 @@ def assign(
 
 
 def _doubts(costs: NDArray[np.float64], row: int, column: int, torso: Torso) -> Iterator[Doubt]:
-    person = int(column) + 1
+    person = column + 1
     if torso.hidden:
         yield Doubt("hidden", person)
     if costs[row, column] > MAX_DISTANCE:

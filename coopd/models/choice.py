@@ -53,6 +53,15 @@ def people_model(config: Config) -> Model | None:
     return None
 
 
+def own_people_model(config: Config) -> Model:
+    """For when no plugin offers the detector that is named."""
+    if model := people_model(config):
+        return model
+    name = config.models.people
+    nearest = suggest(name, [catalogue.DETR.name, catalogue.YOLO11N_POSE.name])
+    raise CoopdError(f"[models] people: there is no detector {name}{nearest}")
+
+
 def face_embedder(config: Config) -> Model | None:
     name = config.models.face_embedder
     if name is None or config.privacy.body_only:

@@ -43,7 +43,7 @@ def origin(release: Release) -> str:
 def _from_web(release: Release, file: Path, report: Report) -> None:
     """By the hub's client, for its mirror, proxy and offline settings, but not into its cache."""
     from huggingface_hub import constants, errors, get_session
-    from huggingface_hub.utils import httpx
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]  # Exported lazily.
 
     read_timeout_s = max(MIN_READ_TIMEOUT_S, constants.HF_HUB_DOWNLOAD_TIMEOUT)
     timeout = httpx.Timeout(read_timeout_s, connect=CONNECT_TIMEOUT_S)

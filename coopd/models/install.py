@@ -122,7 +122,8 @@ class Installer:
     def _convert(self, model: Model, weights: Path, staged: Path) -> None:
         """In a process of its own, so that its memory and its imports end with it."""
         _require_extra(model)
-        command = [sys.executable, "-P", "-m", str(model.converter), weights.absolute(), staged]
+        paths = str(weights.absolute()), str(staged)
+        command = [sys.executable, "-P", "-m", str(model.converter), *paths]
         done = subprocess.run(command, capture_output=True, cwd=self._scratch, check=False)
         if done.returncode:
             last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

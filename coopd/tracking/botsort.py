@@ -143,7 +143,7 @@ def _match(
         return {}
     overlaps = np.array([[track.filter.box.iou(each.box) for each in found] for track in tracks])
     gains = (overlaps * [each.score if by_score else 1 for each in found] - least).clip(min=0)
-    pairs = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
+    pairs = np.transpose(linear_sum_assignment(gains, maximize=True)).tolist()
     return {tracks[row]: found[column] for row, column in pairs if gains[row, column]}
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.data import read_csv
+from benchmarks.weights import SFACE, wheel_file
 from coopd.api import Box, Detection, Frame
 from coopd.cli.models import ensure_models
 from coopd.config.load import from_table
@@ -15,7 +16,6 @@ from coopd.perception.alignment import TEMPLATE, misfit_px
 from coopd.perception.embedders import create_embedders
 from coopd.pictures import read_picture
 from tests.models.networks import untrained_embedder
-from tests.weights import SFACE, wheel_file
 
 
 @pytest.fixture(scope="module")

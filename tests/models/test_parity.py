@@ -12,6 +12,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from benchmarks.models import PETS09, TUD_CAMPUS, read_truth
+from benchmarks.weights import SFACE, YOLO11N_POSE, wheel_file
 from coopd.api import Box, Detection, Frame, Search
 from coopd.cli.models import ensure_models
 from coopd.config.load import from_table
@@ -29,7 +30,6 @@ from coopd.pictures import read_picture
 from coopd.sources.decode import frame_at, read_frames
 from coopd.tracking.botsort import BotSort
 from tests.models.networks import untrained_embedder
-from tests.weights import SFACE, YOLO11N_POSE, wheel_file
 from training import calibrate_detr
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared")]

@@ -45,7 +45,7 @@ class Tile:
         scale = np.array(
             [self.window.width / self.place.width, self.window.height / self.place.height]
         )
-        shift = self.window.xyxy[:2] - self.place.xyxy[:2] * scale
+        shift = np.array(self.window.xyxy[:2]) - scale * self.place.xyxy[:2]
         box = Box(*(np.reshape(found.box.xyxy, (2, 2)) * scale + shift).ravel().tolist())
         skeleton = found.skeleton
         if skeleton:
