@@ -33,6 +33,7 @@ WIDTH_GAIN = 0.7
 PLACE_GAIN = 0.8
 FLOOR = -5.0
 SYM = 0.5
+UNSURE_S = 3.0
 RECENT_S = 1.5
 WEAK_IOU = 0.45
 
@@ -106,6 +107,8 @@ def motion_cost(track: Track, box: Box) -> float:
 
 
 def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
+    if not candidate.sure and track.time_s - track.sure_s > UNSURE_S and candidate.crowded:
+        return MAX_COST
     if not candidate.likely and track.box.iou(candidate.box) < WEAK_IOU:
         return MAX_COST
     cost = motion_cost(track, candidate.box)

@@ -51,8 +51,12 @@ def _find(track: Track, others: Sequence[Box], picture: Picture, motion: Motion)
     covers = covers_of(expected, others)
     crowded = track.velocity is not None and any(map(expected.shared_area, others))
     match = track.template.find(picture, expected, _reach_px(track, time_s - track.time_s), covers, CROWDED_PRIOR if crowded else PRIOR)
-    if match is None or not track.misses or match.unchanged:
+    if match is None or not track.misses:
         return match
+    if match.unchanged and (track.sure_s == track.last.time_s or motion.occupied(match.box)):
+        return match
+    if match.unchanged:
+        return None
     fresh = time_s - track.last.time_s < UNAIDED_S
     present = motion.filled(match.box) > PRESENT_SHARE if motion.steady else fresh
     return match if present and not any(overlap(match.box, o) > 0.3 for o in others) else None

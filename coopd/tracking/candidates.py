@@ -1,7 +1,7 @@
 """A detector pass, cleared of the boxes that are not a person of their own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ PART_SHARE = 0.7
 MIN_OWN_SHARE = 0.25
 """A box with less of itself clear of better ones is a ghost between two people."""
 LIKELY_SHARE = 0.9
-STILL_LIKELY = 0
+TRIM = 0.15
 MIN_SIDE_PX = 3
 
 
@@ -28,6 +28,7 @@ class Candidate:
     """0 at the detector's confident score and 1 at a perfect one; negative for a weak one."""
     likely: bool
     """Sure, or so nearly that it may well be someone half hidden."""
+    crowded: bool
     covers: Sequence[Box]
     look: Look
 
@@ -54,12 +55,26 @@ def select(
     candidates = []
     for each, bar in zip(kept, bars, strict=True):
         likely = each.score >= LIKELY_SHARE * bar
-        if each.score >= bar or not motion.steady or motion.filled(each.box) > PRESENT_SHARE or (likely and STILL_LIKELY):
+        if each.score >= bar or not motion.steady or motion.filled(each.box) > PRESENT_SHARE:
+            box = each.box
             covers = covers_of(each.box, sure)
+            each = _trimmed(each, motion)
             look = observer.look(picture, motion, each, covers)
             certainty = (each.score - bar) / max(1 - bar, 1e-6)
-            candidates.append(Candidate(each, certainty, likely, covers, look))
+            candidates.append(Candidate(each, certainty, likely, any(b is not box and b.shared_area(box) for b in sure), covers, look))
     return candidates
+
+
+def _trimmed(found: Detection, motion: Motion) -> Detection:
+    """Take empty margins off the sides: small people get boxes about a tenth too wide."""
+    box = found.box
+    if found.mask is not None or motion.filled(box) < 2 * PRESENT_SHARE:
+        return found
+    columns = np.flatnonzero(motion.mask(box, (20, 20)).mean(axis=0) > 0.1) / 20
+    if not columns.size:
+        return found
+    left, right = min(TRIM, columns[0]), min(TRIM, 0.95 - columns[-1])
+    return replace(found, box=Box(box.x1 + left * box.width, box.y1, box.x2 - right * box.width, box.y2))
 
 
 def _bar(found: Detection, better: Sequence[Detection], confident_score: float, size: Size) -> float:

@@ -73,6 +73,8 @@ class FloorSearch:
         was_due, track.search_due = track.search_due, False
         if not track.confirmed or track.figure or (track.unchanged and not was_due):
             return None
+        if _walked_out(track, picture.frame.size):
+            return None
         if any(map(track.last.box.shared_area, others)) and track.last.box.height > track.last.box.width:
             return None
         body = self._motion.body(landing(track), others)
@@ -111,6 +113,12 @@ class FloorSearch:
             if any(each.score >= self._detector.confident_score for each in found):
                 break
         return found
+
+
+def _walked_out(track: Track, size: Size) -> bool:
+    """Last detected upright, and then followed to a side of the picture."""
+    upright = track.last.box.height > max(track.last.box.width, SUNK_SHARE * track.tallest_px)
+    return upright and not 0.25 * track.box.width < track.box.centre[0] < size[0] - 0.25 * track.box.width
 
 
 def _lies_in(box: Box, body: Box, track: Track) -> bool:

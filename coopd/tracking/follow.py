@@ -8,21 +8,23 @@ from collections.abc import Callable, Iterable, Iterator
 from coopd.api import Frame, PeopleDetector, View
 from coopd.config.schema import Config
 from coopd.perception.embedders import create_embedders
+from coopd.tracking.botsort import BotSort
+from coopd.tracking.centroid import CentroidTracker
+from coopd.tracking.interface import Tracker, track_every_frame
+from coopd.tracking.gate import Gate
 from coopd.tracking.identity import Identities
 from coopd.tracking.looks import Observer
-from coopd.tracking.motion import Gate
 from coopd.tracking.picture import Picture
 from coopd.tracking.pursuit import Pursuit
 from coopd.tracking.results import TrackedFrame
 
 HOLD_S = 0.5
 """Frames wait this long, so that the next detection can correct the boxes in them."""
-GATE_S = 0.25
-"""Between looks at an empty scene. The frames in between are held, so no arrival is cut short."""
 HEARTBEAT_S = 0.8
 """An empty scene still yields a frame this often, for whatever keeps time by the stream."""
 MIN_RATE_HZ = 3.0
 """However overloaded the box is: any slower, and walkers can no longer be followed."""
+BASELINES: dict[str, Callable[[float, float], Tracker]] = {"botsort": BotSort, "centroid": CentroidTracker}
 
 
 class Follower:
@@ -39,7 +41,10 @@ class Follower:
         """Follow one stream. A `pace` under 1 lowers the rates of analysis and detection."""
         rate_hz = self._config.rate_hz
         chosen = sample(frames, lambda: max(min(MIN_RATE_HZ, rate_hz), rate_hz * pace()))
-        return thin(self._pursue(chosen, pace))
+        if self._config.tracker == "coopd":
+            return thin(self._pursue(chosen, pace))
+        tracker = BASELINES[self._config.tracker](self._detector.confident_score, self._config.lost_s)
+        return thin(track_every_frame(chosen, self._detector, tracker, self._config.max_side_px))
 
     def _pursue(self, frames: Iterable[Frame], pace: Callable[[], float]) -> Iterator[TrackedFrame]:
         pictures = map(Picture, frames)
@@ -48,16 +53,14 @@ class Follower:
             return
         identities = Identities(self._config, self._observer)
         pursuit = Pursuit(self._config, self._detector, self._observer, first)
-        gate, gated_s = Gate(), -math.inf
+        gate = Gate()
         held: deque[Picture] = deque()
         for picture in itertools.chain([first], pictures):
             time_s = picture.frame.time_s
-            awake = bool(pursuit.tracks)
-            if not awake and time_s - gated_s >= GATE_S:
-                awake, gated_s = gate.opens(picture.frame), time_s
-            if awake:
-                over = pursuit.step(picture, held, pace())
-                identities.retire(over, pursuit.motion.image)
+            if pursuit.at_rest and not gate.opens(picture.frame, watchful=bool(pursuit.tracks)):
+                pursuit.rest(picture.frame)
+            else:
+                identities.retire(pursuit.step(picture, held, pace()), pursuit.motion.image)
             identities.review(pursuit.tracks, time_s, pursuit.motion.image)
             held.append(picture)
             while time_s - held[0].frame.time_s >= HOLD_S:
@@ -85,7 +88,7 @@ def thin(results: Iterable[TrackedFrame]) -> Iterator[TrackedFrame]:
     """Drop most frames in which nothing happens, but never the last."""
     yielded_s, skipped = -math.inf, None
     for result in results:
-        eventful = result.sightings or result.merged or result.ended
+        eventful = any(not each.scenery for each in result.sightings) or result.merged or result.ended
         if eventful or result.frame.time_s - yielded_s >= HEARTBEAT_S:
             yielded_s, skipped = result.frame.time_s, None
             yield result

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from coopd.config.tracking import TrackingConfig
 from coopd.tracking.looks import Look, Observer
 
-LINK_EVIDENCE = 0.6
+LINK_EVIDENCE = 1.2
 """A wrong link is worse than a missed one, and strangers often dress alike."""
 HUDDLE_EVIDENCE = 0.2
 """Asked on top when people are close, since each box then shows some of a neighbour."""

@@ -15,7 +15,7 @@ from coopd.tracking.track import Track, overlap, stature
 REVIEW_S = 0.5
 YOUNG_S = 4.0
 """For this long, a track may still prove to be someone already known."""
-MERGE_EVIDENCE = 0.3
+MERGE_EVIDENCE = 0.5
 BRISK_SPEED = 1.2
 """In statures a second: how far someone can have gone while hidden."""
 

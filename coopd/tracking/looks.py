@@ -15,7 +15,7 @@ from coopd.tracking.motion import Motion
 from coopd.tracking.picture import Picture, visible
 from coopd.tracking.template import Template, silhouette
 
-SAME_COLOURS = 0.86
+SAME_COLOURS = 0.79
 """The likeness of colours at which one person and two are equally likely."""
 COLOUR_MARGIN = 0.1
 COSINE_MARGIN = 0.2

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from coopd.api import Box, Floats, Frame, Image, Size
+from coopd.api import Box, Floats, Image, Size
 from coopd.tracking.picture import Picture, cells, cut
 
 SIDE_PX = 256
-GATE_SIDE_PX = 128
 CHANGE_LEVELS = 14
 """Above sensor noise and compression flicker, in levels out of 255."""
 UNSTEADY_SHARE = 0.2
@@ -37,22 +36,6 @@ def differs(one: Image, other: Image) -> Image:
     return np.asarray(cv2.bitwise_not(same), np.uint8)
 
 
-class Gate:
-    """The cheapest possible test of whether anything happened in an empty scene."""
-
-    def __init__(self) -> None:
-        self._reference: Image | None = None
-
-    def opens(self, frame: Frame) -> bool:
-        grey = frame.grey(frame.fit(GATE_SIDE_PX))
-        if self._reference is not None:
-            changed = np.count_nonzero(cv2.absdiff(grey, self._reference) > CHANGE_LEVELS)
-            if changed < MIN_BLOB_CELLS * (GATE_SIDE_PX / SIDE_PX) ** 2:
-                return False
-        self._reference = grey
-        return True
-
-
 class Motion:
     """A running picture of the scene without its people, and each frame's difference from it."""
 
@@ -65,7 +48,7 @@ class Motion:
         self._time_s = picture.frame.time_s
         self._scene = self.image.astype(np.float32)
         self._muted_until_s = np.zeros(self.image.shape[:2])
-        self._settled_s = np.full(self.image.shape[:2], self._time_s)
+        self._unclaimed_s = np.zeros(self.image.shape[:2], np.float32)
         self._unknown: Image = np.zeros(self.image.shape[:2], np.uint8)
         self._foreground: Image = np.zeros(self.image.shape[:2], np.uint8)
         self._moving = self._foreground
@@ -84,8 +67,9 @@ class Motion:
             plain = empty & ~self._foreground
             rate = min(1.0, (time_s - self._time_s) / LEARN_S)
             cv2.accumulateWeighted(image, self._scene, rate, plain)
-            self._settled_s[(empty & self._foreground) == 0] = time_s
-            stale = self._settled_s < time_s - ABSORB_S
+            self._unclaimed_s += min(time_s - self._time_s, ABSORB_S / 4)
+            self._unclaimed_s *= (empty & self._foreground) > 0
+            stale = self._unclaimed_s > ABSORB_S
             replaced = empty & ~self._moving & (self._unknown | stale * np.uint8(255))
         else:
             replaced = empty
@@ -118,6 +102,10 @@ class Motion:
         """The share of a box that is foreground."""
         return self._share(self._foreground, box) if self.steady else 0.0
 
+    def occupied(self, box: Box) -> bool:
+        """False only where the box is known to show the empty scene."""
+        return not self.steady or self._share(self._foreground | self._unknown, box) > PRESENT_SHARE
+
     def stirred(self, box: Box) -> float:
         """The share of a box that changed since the previous frame."""
         return self._share(self._moving, box)
@@ -145,9 +133,18 @@ class Motion:
         shadow = (darkest > 0.7) & (lightest < 1.25) & (lightest - darkest < 0.1)
         solid = self._foreground * ~shadow | self._unknown
         blobs = self._blobs(solid & self._outside(others))
-        return max(
-            (b for b in blobs if b.covered_by(near) > 0.5), key=near.shared_area, default=None
+        bodies = (b for b in blobs if b.covered_by(near) > 0.5 and not self._is_ghost(b, solid))
+        return max(bodies, key=near.shared_area, default=None)
+
+    def _is_ghost(self, box: Box, solid: Image) -> bool:
+        """Foreground left by something that went away has its outline in the learnt scene."""
+        at = cells(box.grown(1.2), self._span, self._size)
+        outline = cv2.morphologyEx(solid[at], cv2.MORPH_GRADIENT, SPECK) & ~self._unknown[at]
+        now, before = (
+            sum(cv2.mean(cv2.morphologyEx(image[at], cv2.MORPH_GRADIENT, SPECK), outline))
+            for image in (self.image, self._scene)
         )
+        return now < 0.8 * before
 
     def _share(self, mask: Image, box: Box) -> float:
         inside = mask[cells(box, self._span, self._size)]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from coopd.api import Box, Detection, PeopleDetector
+from coopd.api import Box, Detection, Frame, PeopleDetector
 from coopd.config.tracking import TrackingConfig
 from coopd.tracking import association, between, candidates
 from coopd.tracking.candidates import PART_SHARE, Candidate
@@ -13,6 +13,7 @@ from coopd.tracking.motion import PRESENT_SHARE, Motion
 from coopd.tracking.picture import Picture
 from coopd.tracking.scenery import Figure
 from coopd.tracking.schedule import Schedule
+from coopd.tracking.template import Match
 from coopd.tracking.track import Place, Track, others_of, overlap, stature
 
 MIN_PERSON_PX = 40
@@ -23,12 +24,12 @@ BELIEF_PART = 2.0
 """The certainty that must add up before a track is a passage: for someone seen to arrive, for a
 figure that was not, and for a box inside another, which may be a part of that person."""
 CROWDED_SHARE = 0.15
-REFRESH = 0
 SLIVER_ASPECT = 0.15
 ARRIVED_SIZE = 0.7
 TRIAL_MISSES = 1
 PRESENT_BELIEF = 0.2
 SURE_BELIEF = 0.1
+REST_S = 2.0
 TRIAL_S = 3.0
 
 
@@ -47,6 +48,17 @@ class Pursuit:
         self.motion = Motion(first)
         self._floor = FloorSearch(detector, observer, self.motion)
         self.tracks: list[Track] = []
+
+    @property
+    def at_rest(self) -> bool:
+        """Nobody is in view, or everyone has been motionless for a while."""
+        return all(t.confirmed and t.time_s - t.changed_s > REST_S for t in self.tracks)
+
+    def rest(self, frame: Frame) -> None:
+        """Take a frame that is known to show nothing new, without reading its pixels."""
+        for track in self.tracks:
+            track.velocity = 0.0, 0.0
+            track.advance(frame, Match(track.box, unchanged=True), crowded=False)
 
     def step(self, picture: Picture, held: Sequence[Picture], pace: float) -> list[Track]:
         """Bring every track up to a new frame, amend the held ones, and return those given up."""
@@ -101,13 +113,13 @@ class Pursuit:
         track.correct(picture.frame, found.detection, box)
         if whole:
             track.sized_s = track.time_s
-        if whole and (not crowded or REFRESH or not followed):
+        if whole and (not crowded or not followed):
             detection = found.detection if box == found.box else Detection(box, 1.0)
             track.template = take_template(picture, self.motion, detection, found.covers)
         if found.likely:
             self._believe(track, found)
         if found.sure:
-            track.search_due = False
+            track.search_due, track.sure_s = False, track.time_s
             if whole and not crowded:
                 track.looks = self._observer.keep(track.looks, [found.look])
 
@@ -127,6 +139,7 @@ class Pursuit:
         place = Place(frame.time_s, box, True, True, found.detection.skeleton)
         template = take_template(picture, self.motion, found.detection, found.covers)
         track = Track(box, template, place, place, frame.time_s, frame.time_s, box.height)
+        track.sure_s = track.sized_s = track.changed_s = frame.time_s
         track.looks, track.trail = [found.look], {frame.index: place}
         if self.motion.filled(box) < PRESENT_SHARE:
             track.figure = Figure(picture, box)

@@ -11,8 +11,10 @@ from coopd.tracking.picture import Picture, cells, visible
 SIZE = (64, 96)
 MARGIN = 1.4
 """The patch takes in this much more than the box, to see whether a change is the figure's own."""
-CHANGE_LEVELS = 10.0
-MIN_CHANGED_CELLS = 8
+CHANGE_LEVELS = 3.0
+"""Just above what hard compression does to a still picture at each key frame."""
+NOISE_RATIO = 4.0
+MIN_CHANGED_CELLS = 6
 """About a blink or a smile of someone seen from the chest up."""
 OWN_CHANGE_RATIO = 2.0
 
@@ -33,9 +35,12 @@ class Figure:
         """
         detail = self._detail_in(picture)
         free = visible(self._span, SIZE, picture.frame.size, others) > 0
-        before, now = self._detail[free], detail[free]
-        gain = float(np.abs(now).sum() / max(float(np.abs(before).sum()), 1.0))
-        changed = (np.abs(detail - gain * self._detail) > CHANGE_LEVELS * max(gain, 1)) & free
+        if not free.any():
+            return False
+        gain = float(np.abs(detail[free]).sum() / max(float(np.abs(self._detail[free]).sum()), 1))
+        change = np.abs(detail - gain * self._detail)
+        limit = CHANGE_LEVELS * max(gain, 1) + NOISE_RATIO * float(np.median(change[free]))
+        changed = (change > limit) & free
         inside = int(changed[cells(self._box, self._span, SIZE)].sum())
         around = int(changed.sum()) - inside
         own = inside >= MIN_CHANGED_CELLS + OWN_CHANGE_RATIO * around

@@ -29,11 +29,15 @@ class Schedule:
         self._longest_px = max(size)
         self._last_s = self._swept_s = -math.inf
         self._fruitless = 0
+        self._stirred = False
 
     def due(
         self, time_s: float, tracks: Sequence[Track], stirs: Sequence[Box], pace: float
     ) -> bool:
         waits_s = [self._patience_s(track, tracks) for track in tracks]
+        self._stirred |= bool(stirs)
+        if self._stirred:
+            waits_s.append(RESTLESS_S)
         if stirs:
             cost = (self._side_for(tracks, stirs) / self._sides[-1]) ** 2
             waits_s.append(min(RESTLESS_S, self._usual_s * cost * 1.5**self._fruitless / 2))
@@ -51,6 +55,7 @@ class Schedule:
 
     def note(self, *, stirred: bool, newcomers: bool) -> None:
         """Motion that keeps proving to be nobody earns ever longer waits."""
+        self._stirred = stirred and not newcomers
         if newcomers:
             self._fruitless = 0
         else:
@@ -63,7 +68,7 @@ class Schedule:
         if track.search_due:
             return self._usual_s
         if track.unchanged:
-            return STILL_S
+            return EMPTY_S if track.inert else STILL_S
         if track.misses:
             return self._usual_s * min(track.misses, 3)
         near = any(track.box.shared_area(other.box) for other in tracks if other is not track)

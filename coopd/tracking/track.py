@@ -54,6 +54,8 @@ class Track:
     unchanged: bool = False
     belief: float = 0.0
     """The sum of how sure each detection was, from 0 for a weak one to 1."""
+    sure_s: float = 0.0
+    changed_s: float = 0.0
     misses: int = 0
     """Detector passes in a row that did not find the person."""
     confirmed: bool = False
@@ -105,6 +107,8 @@ class Track:
             self.blind_s += frame.time_s - self.time_s
         self.box, self.time_s = box, frame.time_s
         self.unchanged = bool(match and match.unchanged)
+        if not self.unchanged:
+            self.changed_s = frame.time_s
         self.trail[frame.index] = Place(frame.time_s, box, seen=match is not None)
 
     def correct(self, frame: Frame, detection: Detection, box: Box) -> None:
