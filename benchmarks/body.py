@@ -130,8 +130,8 @@ def main() -> None:
     show("PETS09, median speed error", *errors)
 
     for name, (frames, wanted) in SCENES.items():
-        answer, theirs = bench.both(frames())
-        verdicts = answer.kinds == wanted, theirs.kinds == wanted
+        answer, original = bench.both(frames())
+        verdicts = answer.kinds == wanted, original.kinds == wanted
         show(f"composed: {name}", *("right" if right else "wrong" for right in verdicts))
 
     short = [clip for clip in clips if clip["path"].startswith(("falls/", "gait/"))]

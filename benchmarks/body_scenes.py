@@ -59,12 +59,12 @@ def staged(
 ) -> Iterator[Frame]:
     """A figure crosses the floor in true perspective. Places are across, and from the camera."""
     scene, sprites = figure.cut_out()
-    backdrop = cv2.resize(scene, (WIDTH, HEIGHT))
+    backdrop = np.asarray(cv2.resize(scene, (WIDTH, HEIGHT)), np.uint8)
     tall_px = max(len(sprite) for sprite in sprites)
     count = round(math.dist(start_m, end_m) / speed_mps * FPS)
 
     def pictures() -> Iterator[Image]:
-        yield from [np.asarray(backdrop)] * FPS
+        yield from [backdrop] * FPS
         for index, (across_m, range_m) in enumerate(np.linspace(start_m, end_m, count)):
             sprite = sprites[round(index * tempo) % len(sprites)]
             px_per_m = FOCAL_PX / range_m

@@ -5,10 +5,10 @@ first, and an answer counts only as far as it fills the person's box.
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from coopd.api import Box, Floats, Frame, Person, Size, Skeleton
@@ -21,6 +21,7 @@ from coopd.perception.region import Region, direction_rad
 
 BODY_POINTS = 33
 COCO_POINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
+SHOULDERS = [11, 12]
 HIPS, CROWN = 33, 34
 """Two further points, with which the network says where it would like its next region."""
 
@@ -32,6 +33,8 @@ BUST_WIDTH = 0.32
 """The width of shoulders and arms, as a share of stature."""
 SLENDER_WIDTH = 0.45
 """A box this narrow for its height holds an upright person, and leaves little to search for."""
+STRETCHED_WIDTH = 2.0
+"""And one this wide is too wide for head and shoulders."""
 MIN_SIDE_PX = 32
 
 GOOD_FIT = 0.65
@@ -64,7 +67,7 @@ class SkeletonReader:
         frame, box = person.frame, person.box.clipped(person.frame.size)
         if max(box.width, box.height) < MIN_SIDE_PX or not box.area:
             return None
-        regions = list(guess_regions(box, frame.size))
+        regions = guess_regions(box, frame.size)
         last = person.passage.state(_LastLook)
         x, y = box.centre
         if frame.time_s - last.time_s < MEMORY_S:
@@ -92,7 +95,7 @@ class SkeletonReader:
 
     def _look(self, frame: Frame, box: Box, region: Region) -> _Answer:
         size = self._model.input_shape[1]
-        outputs = self._model.run(region.cut(frame.rgb(), size) / np.float32(255))
+        outputs = self._model.run(region.cut(frame.rgb(), size).astype(np.float32) / 255)
         rows = outputs["Identity"].reshape(-1, 5)  # x, y, depth, visibility, presence
         points = region.to_picture(rows[:, :2], size)
         inside = ((points >= 0) & (points <= frame.size)).all(axis=1)
@@ -103,32 +106,38 @@ class SkeletonReader:
             max(2 * reach * MARGIN, MIN_SIDE_PX),
             direction_rad(points[HIPS], points[CROWN]) + math.pi / 2,
         )
-        shown = points[:BODY_POINTS][((confidence >= MIN_CONFIDENCE) | ~inside)[:BODY_POINTS]]
         fit = 0.0
-        if outputs["Identity_1"].item() >= MIN_CONFIDENCE and len(shown):
-            fit = _outline(shown, FLESH * next_region.side).clipped(frame.size).iou(box)
+        if outputs["Identity_1"].item() >= MIN_CONFIDENCE:
+            shown = (confidence >= MIN_CONFIDENCE) | ~inside
+            fit = _fit(points, shown, FLESH * next_region.side, box, frame.size)
         return _Answer(Skeleton(points[COCO_POINTS], confidence[COCO_POINTS]), fit, next_region)
 
 
-def guess_regions(box: Box, size: Size) -> Iterator[Region]:
+def guess_regions(box: Box, size: Size) -> list[Region]:
     """Where the body in a box may be: whole and upright, cut off below, or lying either way."""
     whole = Region(box.centre, MARGIN * max(box.width, box.height))
-    stature = box.width / BUST_WIDTH
+    turned = [replace(whole, angle_rad=turn * math.pi / 2) for turn in (1, -1)]
+    stature = max(box.width / BUST_WIDTH, box.height)
     bust = Region((box.centre[0], box.y1 + stature / 2), MARGIN * stature)
-    if stature < box.height:
-        yield whole
-    elif box.y2 > 0.98 * size[1]:
-        yield from (bust, whole)
-    elif box.width < SLENDER_WIDTH * box.height:
-        yield whole
-    else:
-        yield from (whole, bust)
-    if box.width > box.height:
-        yield from (replace(whole, angle_rad=turn * math.pi / 2) for turn in (1, -1))
+    width, is_cut = box.width / box.height, box.y2 > 0.98 * size[1]
+    if width > STRETCHED_WIDTH:
+        return turned
+    if width < (BUST_WIDTH if is_cut else SLENDER_WIDTH):
+        return [whole]
+    upright = [bust, whole] if is_cut else [whole, bust]
+    return upright + turned if width > 1 else upright
 
 
-def _outline(points: Floats, pad: float) -> Box:
-    return Box(*(points.min(axis=0) - pad).tolist(), *(points.max(axis=0) + pad).tolist())
+def _fit(points: Floats, shown: NDArray[np.bool_], flesh_px: float, box: Box, size: Size) -> float:
+    """How well the outline of the landmarks matches a box, from 0 to 1."""
+    body = points[:BODY_POINTS][shown[:BODY_POINTS]]
+    is_bust = points[CROWN, 1] < box.centre[1] and points[HIPS, 1] > box.y2
+    if is_bust:  # Whatever cuts the person off cuts their outline off too.
+        body = np.vstack([body, points[SHOULDERS]])
+    if not len(body):
+        return 0.0
+    outline = Box(*(body.min(axis=0) - flesh_px).tolist(), *(body.max(axis=0) + flesh_px).tolist())
+    return (replace(outline, y2=box.y2) if is_bust else outline).clipped(size).iou(box)
 
 
 def _moved(region: Region, dx: float, dy: float) -> Region:

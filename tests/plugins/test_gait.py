@@ -231,6 +231,23 @@ def test_one_event_lasts_through_being_lost_and_sitting_up_until_they_rise():
     assert (event.start_s, event.end_s) == pytest.approx((1.8, 62.4), abs=0.5)
 
 
+@pytest.mark.parametrize(
+    ("found", "found_s", "kinds"),
+    [(LYING, 2.5, ["person_down"]), (LYING, 9, []), (Box(0, 510, 400, 620), 2.5, [])],
+)
+def test_a_fall_that_splits_the_passage_is_still_a_fall(found, found_s, kinds):
+    actors = Actor(STANDING, end_s=2), Actor(found, found_s, found_s + 4)
+    assert play(GaitAnalyzer, *actors).kinds == kinds
+
+
+def test_sitting_down_behind_a_counter_is_told_by_the_skeleton():
+    sitting = through((1, Box(570, 200, 710, 400)), (2, Box(570, 310, 710, 400)))
+    points = figure().points + np.float32((640, 480))
+    points[[Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER], 0] = 690, 590
+    assert gait(sitting, 6, Skeleton(points, np.ones(17))).kinds == []
+    assert gait(sitting, 6, None).kinds == ["person_down"]
+
+
 def test_one_low_box_does_not_turn_a_crouch_into_a_fall():
     crouch = through((1, STANDING), (2, Box(560, 400, 770, 600)))
     assert gait(lambda time_s: LYING if 3 < time_s < 3.5 else crouch(time_s), 9).kinds == []

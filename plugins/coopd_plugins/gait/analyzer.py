@@ -22,6 +22,7 @@ from coopd.api import (
 from coopd_plugins.gait import motion
 from coopd_plugins.gait.abnormal import Carriage
 from coopd_plugins.gait.camera import Camera
+from coopd_plugins.gait.handover import Handover
 from coopd_plugins.gait.motion import Trail, Velocity
 from coopd_plugins.gait.posture import Posture
 from coopd_plugins.gait.running import Stride
@@ -57,6 +58,7 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         self._down = EventRule("person_down", settings.down_hold_s, RELEASE_S)
         self._abnormal = EventRule("abnormal_walk", ABNORMAL_HOLD_S, RELEASE_S, once=True)
         self._ground = ground_plane(settings.ground)
+        self._handover = Handover()
         self._camera: Camera | None = None
         self._sampled_s = self._paid_s = -math.inf
 
@@ -66,6 +68,7 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
 
     def analyze(self, scene: Scene) -> None:
         self._camera = self._camera or Camera(self.view, scene.frame.size)
+        self._handover.review(scene)
         for person in scene.people:
             person.passage.state(Tally).add(scene.frame.time_s, self._judge(person, self._camera))
         self._sample_a_walker(scene)

@@ -26,7 +26,7 @@ def limbs(skeleton: Skeleton, starts: Pair, ends: Pair) -> list[complex]:
     if not any(skeleton.joint(*side) for side in sides):
         return []
     found = [complex(*(skeleton.points[end] - skeleton.points[start])) for start, end in sides]
-    return found if all(found) and sum(found) else []
+    return found if all(found) and found[0] != -found[1] else []
 
 
 def tilt_deg(skeleton: Skeleton, base: Pair = HIPS) -> float | None:
@@ -62,11 +62,11 @@ def drop(skeleton: Skeleton, starts: Pair, ends: Pair) -> float | None:
 
 
 def is_bust(skeleton: Skeleton, box: Box) -> bool:
-    """Whether a box holds an upright head and shoulders, with the rest out of view."""
+    """Whether a box holds an upright head and shoulders, with the hips somewhere below it."""
     left, right = skeleton.points[list(SHOULDERS)]
     head_up = skeleton.points[Joint.NOSE, 1] < max(left[1], right[1])
     broad = abs(left[0] - right[0]) > BUST_SHOULDERS * box.width
-    return bool(head_up and broad and not limbs(skeleton, HIPS, KNEES))
+    return bool(head_up and broad and skeleton.points[list(HIPS), 1].min() > box.y2)
 
 
 def _angle_deg(one: complex, other: complex) -> float:

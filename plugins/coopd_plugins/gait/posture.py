@@ -19,6 +19,8 @@ Reason = Literal["sank_to_floor", "torso_horizontal"]
 STANDING_SPREAD = 0.5
 """Someone who bends or sits is squatter."""
 CROUCHING_SPREAD = 1.1
+FLAT_SPREAD = 1.5
+"""A box this wide may be tall only because its near end is much nearer than the feet were."""
 STRETCHED_SPREAD = 2.0
 """Wider than head and shoulders, or than sitting on the floor with the legs out."""
 
@@ -33,6 +35,8 @@ UPRIGHT_HEIGHT = 0.7
 MOVED_ON = 0.15
 """Feet that are this share of a height away stand somewhere else, and at another scale."""
 SAME_HEIGHT = 0.9
+SAME_EDGE = 0.1
+"""A lower edge that moves less than this share of a height may be the top of a counter."""
 FILLS_PICTURE = 0.85
 """Someone who spans this much of the picture is not being looked down on."""
 COLLAPSE_S = 0.7
@@ -59,7 +63,8 @@ def is_short(box: Box, upright: Box) -> bool:
 
 def has_sunk(box: Box, upright: Box) -> bool:
     limit = np.interp(spread(box), list(LYING_LEVELS), list(LYING_LEVELS.values()), left=-math.inf)
-    return is_short(box, upright) and level(box, upright) < float(limit)
+    flat = is_short(box, upright) or spread(box) > FLAT_SPREAD
+    return flat and level(box, upright) < float(limit)
 
 
 def replaces(box: Box, upright: Box | None) -> bool:
@@ -87,7 +92,8 @@ class Posture:
 
     def update(self, person: Person, step: Step, settings: GaitSettings) -> None:
         box = step.box
-        if replaces(box, self.upright):
+        swollen = self.upright and SAME_HEIGHT * box.height > self.upright.height
+        if replaces(box, self.upright) and (person.detected or not swollen):
             self.upright, self._collapsed = box, False
         is_up = spread(box) < 1 and not (self.upright and is_short(box, self.upright))
         if step.grounded or self._was_grounded:
@@ -107,6 +113,11 @@ class Posture:
             vars(self).update(vars(later))
         self.upright = upright
 
+    def inherit(self, lost: "Posture") -> None:
+        """Be judged as the person who was lost here."""
+        self.upright, self._walked_out_s = lost.upright, lost._walked_out_s
+        self._collapsed, self._was_grounded = lost._collapsed, lost._was_grounded
+
     def _why_down(self, person: Person, settings: GaitSettings) -> Reason | None:
         if self.upright and self._sank(person, self.upright, settings):
             return "sank_to_floor"
@@ -115,13 +126,16 @@ class Posture:
     def _sank(self, person: Person, upright: Box, settings: GaitSettings) -> bool:
         if not has_sunk(person.box, upright):
             return False
-        if self._walked_out_s is None:
+        if self._walked_out_s is not None:
+            # Walking up to a high camera also takes the head down to the picture's lower edge.
+            self._collapsed |= person.frame.time_s - self._walked_out_s < COLLAPSE_S
+            was_near = upright.height > FILLS_PICTURE * person.frame.size[1]
+            if not (self._collapsed or was_near or spread(person.box) > STRETCHED_SPREAD):
+                return False
+        elif abs(person.box.y2 - upright.y2) > SAME_EDGE * upright.height:
             return True
-        # Walking up to a high camera also takes the head down to the picture's lower edge.
-        self._collapsed |= person.frame.time_s - self._walked_out_s < COLLAPSE_S
-        was_near = upright.height > FILLS_PICTURE * person.frame.size[1]
-        telling = self._collapsed or was_near or spread(person.box) > STRETCHED_SPREAD
-        return telling and not self._pose.is_bust(person, settings)
+        # So does sitting down behind a counter.
+        return not self._pose.is_bust(person, settings)
 
 
 class _Pose:

@@ -58,7 +58,7 @@ class Stride:
             self._looks.popleft()
         if len(self._looks) < FULL_LOOKS or now_s - self._looks[-1][0] >= SLOW_LOOK_EVERY_S:
             skeleton = person.get(SKELETON)
-            self._looks.append((now_s, skeleton and running_form(skeleton)))
+            self._looks.append((now_s, running_form(skeleton) if skeleton else None))
         forms = [form for _, form in self._looks if form is not None]
         if self._sprints(velocity, now_s):
             return len(forms) >= MIN_SPRINT_LOOKS
