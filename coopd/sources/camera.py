@@ -178,7 +178,7 @@ def _open(address: Address, offline_s: float) -> InputContainer:
 
 def _cause(error: av.FFmpegError | OSError | UnusableError) -> str:
     match error:
-        case av.ExitError():
+        case av.ExitError() | av.InvalidDataError():  # RTSP reports a timeout as the latter.
             return "the camera sends no pictures"
         case av.HTTPUnauthorizedError() | av.HTTPForbiddenError():
             return "the camera refuses the user or password"

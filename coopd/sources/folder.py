@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -90,27 +90,30 @@ class _Notifications(FileSystemEventHandler):
 
     def __init__(self, wake: threading.Event) -> None:
         self._wake = wake
-        self._open: set[str] = set()
-        self.writing: dict[str, float] = {}
+        self._open: Counter[str] = Counter()
+        self._writing: dict[str, float] = {}
 
     def on_any_event(self, event: FileSystemEvent) -> None:
         path = os.fsdecode(event.src_path)
         match event.event_type:
             case "opened":
-                self._open.add(path)
+                self._open[path] += 1
                 return
             case "closed_no_write":
-                self._open.discard(path)
+                self._open[path] -= 1
+                if self._open[path] <= 0:  # Any sign of writing was a chmod under a reader.
+                    del self._open[path]
+                    self._writing.pop(path, None)
                 return
-            case "modified" if path in self._open or path in self.writing:
-                self.writing[path] = time.monotonic()
+            case "modified" if path in self._open:
+                self._writing[path] = time.monotonic()
             case "closed" | "deleted" | "moved":
-                self._open.discard(path)
-                self.writing.pop(path, None)
+                del self._open[path]
+                self._writing.pop(path, None)
         self._wake.set()
 
     def is_writing(self, path: str) -> bool:
-        return path in self.writing and time.monotonic() - self.writing[path] < MAX_PAUSE_S
+        return time.monotonic() - self._writing.get(path, -math.inf) < MAX_PAUSE_S
 
 
 class Watcher:

@@ -20,6 +20,7 @@ TROUBLES = {
 }
 
 SIDE_PX, EDGE_REACH_PX = 128, 2
+MAX_STEP_S = 1.5
 HOLD_S = 2.0
 """Trouble is reported after this long, and is over after this long without."""
 BLANK_LEVELS = 12
@@ -93,9 +94,16 @@ class Watchman:
         self._last_s = self._moved_since = math.inf
         self._freeze = _Freeze()
 
+    @property
+    def still_since(self) -> float:
+        """When anything last moved, which is as early as a freeze can have begun."""
+        return self._freeze.still_since
+
     def admits(self, frame: Frame, now_s: float) -> bool:
         """Whether to analyse a frame. A bad one is held back even before there is `trouble`."""
-        step_s, self._last_s = min(max(now_s - self._last_s, 0.0), 1.0), now_s
+        if now_s - self._last_s > MAX_STEP_S:  # Time without pictures is no evidence of a freeze.
+            self._freeze = _Freeze()
+        step_s, self._last_s = min(max(now_s - self._last_s, 0.0), MAX_STEP_S), now_s
         size = frame.fit(SIDE_PX)
         small = frame.grey(size)
         shown = visible(self._zones, size, MARGIN_PX + EDGE_REACH_PX)
@@ -148,12 +156,12 @@ class _Freeze:
     def __init__(self) -> None:
         self._still: Image | None = None
         self._seen: deque[int] = deque(maxlen=1024)
-        self._novel_s = self._sampled_s = 0.0
+        self.still_since = self._novel_s = self._sampled_s = 0.0
 
     def lasted_s(self, frame: Frame, small: Image, now_s: float) -> float:
         still = self._still
         if still is None or still.shape != small.shape or _differ(still, small):
-            self._still, self._novel_s = small, now_s
+            self._still, self.still_since, self._novel_s = small, now_s, now_s
             self._seen.clear()
         elif now_s - self._sampled_s >= FROZEN_SAMPLE_S:
             self._sampled_s = now_s

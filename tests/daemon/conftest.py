@@ -1,4 +1,3 @@
-import os
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
@@ -63,8 +62,7 @@ def mischief(daemon, tmp_path):
 
 
 @pytest.fixture
-def rtsp(tmp_path):
-    if not shutil.which("mediamtx"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs mediamtx on PATH")
+def rtsp(tmp_path, program):
+    program("mediamtx")
     with ExitStack() as stack:
         yield lambda clips, password="": stack.enter_context(RtspServer(tmp_path, clips, password))

@@ -123,14 +123,26 @@ def test_a_slow_box_drops_old_frames_and_says_so(daemon, rtsp, street, coopd, tm
 
 
 @pytest.mark.slow
-def test_a_covered_lens_is_reported_and_counts_as_blind(daemon, rtsp, street, coopd, tmp_path):
-    dark = [np.full_like(street[0], 8)] * 35
-    server = rtsp({"gate": write_clip(tmp_path / "covered.mp4", street + street[::-1] + dark)})
-    daemon.configure({"sources": {"gate": {"camera": server.url("gate")}}})
+@pytest.mark.parametrize("trouble", ["covered", "grey_frames", "moved", "frozen"])
+def test_a_spoilt_picture_is_reported_counts_as_blind_and_gives_no_other_event(
+    daemon, rtsp, street, zones, coopd, tmp_path, trouble
+):
+    good = (street + street[::-1]) * 2
+    spoilt = {
+        "covered": [np.full_like(street[0], 8)] * 42,
+        "grey_frames": [np.vstack([each[:99], np.full_like(each[99:], 128)]) for each in street],
+        "moved": [np.roll(each, 90, axis=1) for each in street],
+        "frozen": [street[0]] * 35 * 7,
+    }
+    server = rtsp({"gate": write_clip(tmp_path / "spoilt.mp4", good + spoilt[trouble])})
+    gate = {"camera": server.url("gate")}
+    if trouble == "frozen":  # Only by standing frozen can anyone be outside for so long.
+        gate |= {"zones": zones, "plugins": {"zones": {"min_outside_s": 28, "alert_after_s": 28}}}
+    daemon.configure({"sources": {"gate": gate}})
     daemon.start().source("gate", "degraded")
     daemon.source("gate", *UP)
-    assert daemon.events("source_degraded")[0]["reasons"] == ["covered"]
-    assert not daemon.events("running", "person_down", "non_cooperation")
+    found = [(e["kind"], *e["reasons"]) for e in daemon.events() if e["kind"] != "source_offline"]
+    assert found == [("source_degraded", trouble)]
     shown = coopd("events", "--kind", "running")
     assert "gate was blind" in " ".join((shown.stdout + shown.stderr).split())
 

@@ -162,7 +162,9 @@ def test_under_systemd_missing_models_are_an_error_and_not_a_download(daemon, no
 
 
 @pytest.mark.slow
-def test_a_default_run_opens_no_connection_and_leaves_no_id_file(daemon, inbox, videos, tmp_path):
+def test_a_default_run_opens_no_connection_and_leaves_no_id_file(
+    daemon, inbox, videos, tmp_path, program
+):
     (home := tmp_path / "home").mkdir()
     quietening = ("CI", "PYTEST", "GITHUB", "XDG_", "ORT_", "HF_")
     daemon.environment = {
@@ -172,7 +174,9 @@ def test_a_default_run_opens_no_connection_and_leaves_no_id_file(daemon, inbox, 
         videos / "face/intel/face-demographics-walking-and-pause.from-gif.mp4", inbox / "a.mp4"
     )
     trace = tmp_path / "trace"
-    daemon.start(under=["strace", "-f", "--seccomp-bpf", "-e", "trace=%network", "-o", trace])
+    daemon.start(
+        under=[program("strace"), "-f", "--seccomp-bpf", "-e", "trace=%network", "-o", trace]
+    )
     daemon.finished("a.mp4")
     time.sleep(15)  # Telemetry is sent from a timer.
     os.kill(control.snapshot(daemon.state_dir).pid, signal.SIGTERM)
