@@ -29,9 +29,14 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 # Crash and reconnect marathons, a real systemd, and parity with the reference libraries.
-test-slow: .venv/.installed-dev
+test-slow: .venv/.installed-dev .venv-oracle/.installed
 	$(BIN)/coopd models pull
-	$(BIN)/pytest -m slow -ra
+	COOPD_ORACLE_PYTHON=$(CURDIR)/.venv-oracle/bin/python $(BIN)/pytest -m slow -ra
+
+.venv-oracle/.installed: tests/models/oracle.txt
+	$(PYTHON) -m venv .venv-oracle
+	.venv-oracle/bin/pip install --quiet --requirement $<
+	@touch $@
 
 # `make bench-tracking` runs benchmarks/tracking.py, and so on. ARGS goes to the script.
 bench-%: .venv/.installed-dev

@@ -29,10 +29,9 @@ class Pipeline:
         self.meter = Meter()
         self._config = config
         self._version = importlib.metadata.version("coopd")
-        chosen = config.models.people, config.models.face_detector
-        from_plugins = [b.name for p in plan.enabled for b in p.backends if b.name in chosen]
+        from_plugins = (backend.name for backend in plan.backends.values())
         self._model_names = (*from_plugins, *(model.name for model in needed_models(config)))
-        detector = plan.backend("people", config.models.people) or create_detector(config, threads)
+        detector = plan.create_backend("people") or create_detector(config, threads)
         self._follower = Follower(config, detector, threads)
         self._models: dict[Key[Any], Callable[[Person], Any]] = {}
         if plan.wants(SKELETON):

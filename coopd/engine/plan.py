@@ -8,6 +8,7 @@ from coopd.api import FACE, SKELETON, Analyzer, Key, Settings
 from coopd.api.sinks import BaseSink
 from coopd.config.load import suggest, validate
 from coopd.config.schema import Config
+from coopd.engine.backends import chosen_backends
 from coopd.engine.registry import Part, Plugin, discover
 from coopd.errors import CoopdError
 
@@ -31,6 +32,7 @@ class Plan:
     def __init__(self, config: Config, only: Sequence[str] = ()) -> None:
         self.config = config
         self.plugins = discover(config)
+        self.backends = chosen_backends(config, self.plugins.values())
         self._check_tables()
         self._chosen = [kind for plugin in self._choose(only) for kind in plugin.analyzers]
         self._providers = self._find_providers()
@@ -39,6 +41,8 @@ class Plan:
             order.update(dict.fromkeys(self._with_providers(analyzer, set())))
         self.analyzers = [analyzer for analyzer in order if self._can_run(analyzer, set())]
         """Each comes after those whose readings it takes."""
+        for source in config.sources or [None]:
+            self.steps(source)
 
     @property
     def enabled(self) -> list[Plugin]:
@@ -73,18 +77,10 @@ class Plan:
             at = ("sources", source, *at)
         return validate(part.settings_model, table, self.config.places.config_file, at)
 
-    def backend(self, job: str, name: str) -> Any:
-        """The detector that a plugin offers under a name, or `None` if none does."""
-        for plugin in self.plugins.values():
-            for backend in plugin.backends:
-                if (backend.job, backend.name) == (job, name):
-                    if not plugin.enabled:
-                        raise CoopdError(
-                            f'[models] {job} = "{name}" comes from a plugin that is off; '
-                            f'add "{plugin.name}" to [plugins] enable'
-                        )
-                    return backend.create(self.settings(backend))
-        return None
+    def create_backend(self, job: str) -> Any:
+        """A plugin's detector for the job, or `None` where coopd's own is to do it."""
+        backend = self.backends.get(job)
+        return backend and backend.create(self.settings(backend))
 
     def _check_tables(self) -> None:
         file = self.config.places.config_file
@@ -103,9 +99,9 @@ class Plan:
                         f"{file}: {name} serves all sources; set it in [plugins.{name}]"
                     )
                 self.settings(parts[name], source)
-        for part in (part for plugin in self.enabled for part in plugin.parts):
-            if part.name not in analyzers:
-                self.settings(part)  # It may lack a setting that has no default.
+        in_use: list[Part] = [*self.sinks, *self.backends.values()]
+        for part in in_use:
+            self.settings(part)  # It may lack a setting that has no default.
 
     def _choose(self, only: Sequence[str]) -> list[Plugin]:
         for name in only:

@@ -15,7 +15,7 @@ HEAD_AND_SHOULDERS = 2.0
 
 
 def face_reader(plan: Plan) -> FaceReader:
-    return FaceReader(plan.config, plan.backend("face_detector", plan.config.models.face_detector))
+    return FaceReader(plan.config, plan.create_backend("face_detector"))
 
 
 class Inspector:

@@ -60,3 +60,12 @@ def test_a_source_overlays_the_general_settings():
 def test_a_mistake_is_named_with_its_fix(plugins, message):
     with pytest.raises(CoopdError, match=message):
         plan(plugins=plugins)
+
+
+@pytest.mark.parametrize(
+    ("models", "nearest"),
+    [({"people": "yolo11n-poes"}, "yolo11n-pose"), ({"face_detector": "blaze"}, "blazeface")],
+)
+def test_an_unknown_detector_is_refused(models, nearest):
+    with pytest.raises(CoopdError, match=f"the nearest valid one is {nearest}"):
+        plan(models=models)
