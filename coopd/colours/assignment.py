@@ -17,6 +17,8 @@ from coopd.errors import CoopdError
 WEIGHTS = np.array([0.5, 1.0, 1.0])
 """Shade changes a garment's lightness more than its hue."""
 RESTARTS = 20
+MIN_SAMPLES = 20
+"""For each person: a few seconds of them."""
 MIN_MARGIN = 3.0
 """Two ways of naming a frame's people that differ by less, in colour distance, are a toss-up."""
 MAX_DISTANCE = 20.0
@@ -61,22 +63,20 @@ def usual_count(frames: Sequence[Seen]) -> int:
 
 def reference_colours(frames: Sequence[Seen], people: int) -> list[Colour]:
     """One for each person, lightest first."""
-    colours = [torso.colour for seen in frames for torso in seen.torsos if not torso.hidden]
+    colours = _clear_colours(frames)
     if not colours:
         raise CoopdError("nobody was found in clear view")
     # With everyone in view each colour is as common as any other, so none gets two clusters.
-    full = [
-        t.colour
-        for seen in frames
-        if len(seen.torsos) == people
-        for t in seen.torsos
-        if not t.hidden
-    ]
-    points = (full if len(full) >= RESTARTS * people else colours) * WEIGHTS
+    balanced = _clear_colours(seen for seen in frames if len(seen.torsos) == people)
+    points = np.array(balanced if len(balanced) >= MIN_SAMPLES * people else colours) * WEIGHTS
     centres, _ = kmeans(points, min(people, len(points)), iter=RESTARTS, rng=0)
     if len(centres) < people:
         raise CoopdError(f"found only {len(centres)} torso colours for {people} people")
     return sorted(((a, b, c) for a, b, c in (centres / WEIGHTS).tolist()), reverse=True)
+
+
+def _clear_colours(frames: Iterable[Seen]) -> list[Colour]:
+    return [torso.colour for seen in frames for torso in seen.torsos if not torso.hidden]
 
 
 def assign(

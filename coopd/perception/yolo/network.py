@@ -76,6 +76,5 @@ def _mask(coefficients: Floats, prototypes: Floats, box: Box, picture_height: in
     first = np.array([box.x1, box.y1]) * cells_per_px + steps / 2 - 0.5
     matrix = np.column_stack([np.diag(steps), first])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return (cv2.warpAffine(logits, matrix, size, None, flags, cv2.BORDER_REPLICATE) > 0).astype(
-        np.uint8
-    )
+    sampled = cv2.warpAffine(logits, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+    return (sampled > 0).astype(np.uint8)
