@@ -64,7 +64,7 @@ def assign(
     footage, zones = describe(video.absolute(), None), config.view(source).zones
     out.mkdir(parents=True, exist_ok=True)
     ensure_models(config)
-    detector = Plan(config).backend("people", config.models.people) or create_detector(config)
+    detector = Plan(config).create_backend("people") or create_detector(config)
     with closing(read_frames(video.absolute(), zones)) as frames:
         seen = study.observe(
             with_bar(frames, video.name, footage.frames), detector, config.tracking
