@@ -41,6 +41,9 @@ class AlertSettings(SinkSettings):
     crops: bool = False
     """Send the face's picture with `shot_ready`."""
 
+    def wants(self, kind: str, source: str) -> bool:
+        return kind in (self.kinds or [kind]) and source in (self.sources or [source])
+
 
 S = TypeVar("S", bound=SinkSettings)
 A = TypeVar("A", bound=AlertSettings)
@@ -67,7 +70,7 @@ class BaseSink(Generic[S]):
 class Sink(BaseSink[A]):
     """Gets each message at least once. A call that takes over a minute counts as a crash."""
 
-    settings_model = AlertSettings
+    settings_model: ClassVar[type[AlertSettings]] = AlertSettings
 
     def open(self) -> None:
         """Connect. After an `UnreachableError`, `close` is called, and later this again."""

@@ -18,6 +18,7 @@ from coopd.store.entries import Erased, Erasure
 UNTRACKED_COPIES = (
     "backups outside the state folder (restoring one here erases the same passages again)",
     "pictures, clips and reports that were exported, and output that other programs have read",
+    "messages that sinks have sent; a fleet's copy follows once the daemon next reaches it",
 )
 
 app = typer.Typer()

@@ -98,15 +98,17 @@ def events(
     limit: selection.LimitOption = None,
     as_stored: selection.AsStoredOption = False,
     form: FormatOption = Format.TABLE,
+    database: selection.DatabaseOption = None,
     config: ConfigOption = None,
 ) -> None:
     """List events, oldest first."""
     if selection.has_subcommand(context):
         return
     places = locate(config)
+    open_store = selection.opener(places, database)
     start, end = period(since, until)
     which = Filter(
-        sources=tuple(sources or ()),
+        sources=selection.source_names(open_store, database, sources),
         kinds=tuple(kinds or ()),
         since=start,
         until=end,
@@ -114,7 +116,7 @@ def events(
         limit=selection.default_limit(limit, form),
         as_stored=as_stored,
     )
-    with reading(places.state_dir) as db:
+    with open_store() as db:
         _note_strangers(db, which)
         if not follow:
             selection.list_rows(
@@ -122,7 +124,7 @@ def events(
             )
             return
         selection.note_coverage(db, places, which, form)
-    changed = change_log.follow(places.state_dir, which)
+    changed = change_log.follow(open_store, which)
     if form is Format.TABLE:
         for event in changed:
             console.print(_line(event), soft_wrap=True)
@@ -145,12 +147,16 @@ def _find(db: Connection, event_id: int) -> Row:
 
 @group.command("show", epilog=selection.examples("coopd events show 42"))
 def show_event(
-    event_id: IdArgument, form: FormatOption = Format.TABLE, config: ConfigOption = None
+    event_id: IdArgument,
+    form: FormatOption = Format.TABLE,
+    database: selection.DatabaseOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Show an event in full, with its passage's timeline."""
     from coopd.cli import passages
 
-    with reading(locate(config).state_dir) as db:
+    open_store = selection.opener(locate(config), database)
+    with open_store() as db:
         event = _find(db, event_id)
         visit = Filter(passage=event["passage"])
         passage = next(queries.passages(db, visit), None) if event["passage"] else None

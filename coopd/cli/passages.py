@@ -13,7 +13,6 @@ from coopd.cli.period import period
 from coopd.config.locate import locate
 from coopd.errors import CoopdError
 from coopd.store import queries
-from coopd.store.database import reading
 from coopd.store.queries import VERDICTS, Filter
 from coopd.text import printable
 
@@ -77,15 +76,17 @@ def passages(
     limit: selection.LimitOption = None,
     as_stored: selection.AsStoredOption = False,
     form: FormatOption = Format.TABLE,
+    database: selection.DatabaseOption = None,
     config: ConfigOption = None,
 ) -> None:
     """List people's visits, oldest first, each with its verdict."""
     if strangers := set(verdicts or ()) - set(VERDICTS):
         raise CoopdError(f"no verdict is called {min(strangers)}; use {', '.join(VERDICTS)}")
     places = locate(config)
+    open_store = selection.opener(places, database)
     start, end = period(since, until)
     which = Filter(
-        sources=tuple(sources or ()),
+        sources=selection.source_names(open_store, database, sources),
         verdicts=tuple(verdicts or ()),
         since=start,
         until=end,
@@ -94,7 +95,7 @@ def passages(
         limit=selection.default_limit(limit, form),
         as_stored=as_stored,
     )
-    with reading(places.state_dir) as db:
+    with open_store() as db:
         rows = queries.passages(db, which)
         if readings and form is Format.TABLE:
             for row in rows:

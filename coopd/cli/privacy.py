@@ -96,9 +96,28 @@ def _network(config: "Config") -> Iterator[tuple[str, str]]:
         if "://" in shown:
             yield name, f"asks {shown} for its picture"
     yield "models", "downloaded from their makers when missing; nothing is uploaded"
-    yield "results", "none leave the box"
-    if config.plugins.enable:
-        yield (
-            "plugins",
-            f"{', '.join(config.plugins.enable)}: coopd cannot vouch for a third party's",
-        )
+    yield from _sinks(config)
+    if config.metrics.enabled:
+        where = f"{config.metrics.host} port {config.metrics.port}"
+        yield "metrics", f"counts and states, for anyone who can reach {where}"
+
+
+def _sinks(config: "Config") -> Iterator[tuple[str, str]]:
+    from coopd.api import AlertSettings, SinkSettings
+    from coopd.engine.plan import Plan
+    from coopd.engine.registry import BUILT_IN
+
+    plan = Plan(config)
+    for sink in plan.sinks:
+        settings = plan.settings(sink)
+        assert isinstance(settings, SinkSettings)
+        what = "all events and passages, with file names; erasure and retention follow"
+        if isinstance(settings, AlertSettings):
+            what = ", ".join(settings.kinds) or "all events, shot_ready"
+            what += f" of {', '.join(settings.sources)}" if settings.sources else ""
+            what += ", with file names" + " and pictures of faces" * settings.crops
+        yield sink.name, f"sends to {settings.destination}: {what}"
+    if not plan.sinks:
+        yield "results", "none leave the box"
+    if foreign := [plugin.name for plugin in plan.enabled if plugin.origin != BUILT_IN]:
+        yield "plugins", f"{', '.join(foreign)}: coopd cannot vouch for a third party's"

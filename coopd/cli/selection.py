@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +16,7 @@ from coopd.cli.wording import shortfall
 from coopd.config.locate import Places, read_table
 from coopd.errors import CoopdError
 from coopd.store.coverage import Coverage, coverage
-from coopd.store.database import Connection
+from coopd.store.database import Connection, Opener, reading
 from coopd.store.queries import Filter, knows_source
 
 TABLE_ROWS = 30
@@ -43,6 +44,13 @@ SinceOption = Annotated[
 UntilOption = Annotated[str | None, typer.Option(metavar="TIME", help="Before this time.")]
 PassageOption = Annotated[int | None, _id_option("Only this passage.")]
 PersonOption = Annotated[int | None, _id_option("Only this person's passages.")]
+DatabaseOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        help="Ask a fleet's PostgreSQL database. --source then takes SITE or SITE/SOURCE.",
+    ),
+]
 LimitOption = Annotated[
     int | None,
     typer.Option(
@@ -67,6 +75,26 @@ def has_subcommand(context: typer.Context) -> bool:
     if context.invoked_subcommand and any(given):
         raise CoopdError(f"put the options after `{context.invoked_subcommand}`")
     return context.invoked_subcommand is not None
+
+
+def opener(places: Places, database: str | None) -> Opener:
+    if database is None:
+        return partial(reading, places.state_dir)
+    from coopd.store.fleet.connection import Server
+
+    return Server(database).reading
+
+
+def source_names(
+    open_store: Opener, database: str | None, given: list[str] | None
+) -> tuple[str, ...]:
+    """In a fleet, a site's name stands for all of its sources."""
+    if not (database and given):
+        return tuple(given or ())
+    from coopd.store.fleet.schema import sources_of
+
+    with open_store() as db:
+        return tuple(source for name in given for source in sources_of(db, name) or [name])
 
 
 def default_limit(limit: int | None, form: Format) -> int | None:
@@ -101,7 +129,8 @@ def list_rows(
 
 
 def shortfalls(db: Connection, places: Places, which: Filter) -> list[Coverage]:
-    return coverage(db, which, _cameras(places.config_file), time.time())
+    is_own = db.dialect.name == "sqlite"  # This box's configuration says nothing of a fleet.
+    return coverage(db, which, _cameras(places.config_file) if is_own else (), time.time())
 
 
 def note_coverage(db: Connection, places: Places, which: Filter, form: Format) -> None:

@@ -13,7 +13,6 @@ from coopd.cli.output import Column, Format, Row, console, show
 from coopd.cli.period import period
 from coopd.config.locate import locate
 from coopd.store import stats as counts
-from coopd.store.database import reading
 from coopd.store.dates import PERIODS
 from coopd.store.queries import VERDICTS, Filter
 from coopd.store.stats import Breakdown, Tally
@@ -67,13 +66,17 @@ def stats(
     since: selection.SinceOption = None,
     until: selection.UntilOption = None,
     form: FormatOption = Format.TABLE,
+    database: selection.DatabaseOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Count passages, verdicts and events."""
     places = locate(config)
+    open_store = selection.opener(places, database)
     start, end = period(since, until)
-    which = Filter(sources=tuple(sources or ()), since=start, until=end)
-    with reading(places.state_dir) as db:
+    which = Filter(
+        sources=selection.source_names(open_store, database, sources), since=start, until=end
+    )
+    with open_store() as db:
         if by in PERIODS:
             _show_series(counts.series(db, which, PERIODS[by][0]), by, form)
         else:

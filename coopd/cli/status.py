@@ -15,7 +15,10 @@ from coopd.text import printable
 
 app = typer.Typer()
 
-STYLES = {"offline": "red", "stalled": "red", "degraded": "yellow", "overloaded": "yellow"}
+STYLES = {
+    **dict.fromkeys(["offline", "stalled", "failing"], "red"),
+    **dict.fromkeys(["degraded", "overloaded"], "yellow"),
+}
 
 
 def _note(source: Row) -> str:
@@ -35,6 +38,15 @@ def _note(source: Row) -> str:
     return "; ".join(filter(None, notes))
 
 
+def _sink_note(sink: Row) -> str:
+    given_up = sink["given_up"] and f"{sink['given_up']} given up"
+    return "; ".join(filter(None, [sink["problem"], given_up]))
+
+
+def _state(part: Row) -> Text:
+    return Text(part["state"], STYLES.get(part["state"], "green"))
+
+
 def _figure(title: str, name: str) -> Column:
     return Column(title, lambda source: source["figures"][name], numeric=True)
 
@@ -42,12 +54,20 @@ def _figure(title: str, name: str) -> Column:
 COLUMNS = (
     Column("Source", "name"),
     Column("Address", "address"),
-    Column("State", lambda source: Text(source["state"], STYLES.get(source["state"], "green"))),
+    Column("State", _state),
     _figure("People", "people_in_view"),
     _figure("fps", "fps"),
     _figure("Lag s", "lag_s"),
     _figure("Dropped", "dropped_frames"),
     Column("Note", _note),
+)
+SINK_COLUMNS = (
+    Column("Sink", "name", whole=True),
+    Column("To", "destination"),
+    Column("State", _state, whole=True),
+    Column("Waiting", "waiting", numeric=True),
+    Column("Sent", "delivered", numeric=True),
+    Column("Note", _sink_note),
 )
 
 
@@ -65,7 +85,7 @@ def status(config: ConfigOption = None, form: FormatOption = Format.TABLE) -> No
     row: dict[str, Any] = {
         "running": live is not None,
         "state_dir": str(state_dir),
-        **(asdict(live) if live else {"sources": []}),
+        **(asdict(live) if live else {"sources": [], "sinks": []}),
         "stored": stored,
     }
     if form is Format.TABLE:
@@ -80,11 +100,18 @@ def _show_for_people(row: Row) -> None:
         console.print(f"coopd is running as process {row['pid']}, up {uptime}.")
     else:
         console.print("coopd is not running. Start it with `coopd run`.")
-    for key, title in ("reload_error", "Reload refused"), ("store_error", "Results held back"):
-        if row.get(key):
-            console.print(printable(f"{title}: {row[key]}"), style="red")
+    show_troubles(row)
     if row["sources"]:
         show(row["sources"], COLUMNS, Format.TABLE)
+    if row["sinks"]:
+        console.print()
+        show(row["sinks"], SINK_COLUMNS, Format.TABLE)
     stored = row["stored"]
     counts = f"{stored['events']} events and {stored['passages']} passages"
     console.print(printable(f"{counts} are stored in {row['state_dir']}"), soft_wrap=True)
+
+
+def show_troubles(row: Row) -> None:
+    for key, title in ("reload_error", "Reload refused"), ("store_error", "Results held back"):
+        if row.get(key):
+            console.print(printable(f"{title}: {row[key]}"), style="red")

@@ -3,6 +3,7 @@
 from pathlib import PurePath
 
 from coopd.cli.output import Row
+from coopd.store.columns import FLEET_ID_SPAN
 from coopd.store.coverage import Coverage
 from coopd.store.dates import iso
 
@@ -45,7 +46,8 @@ def where(row: Row) -> str:
     """The file and the place in it, or the camera."""
     if row["file"] is None:
         return str(row["source"])
-    return f"{PurePath(row['file']).name} {position(row['start_s'])}"
+    site = f"{row['source'].partition('/')[0]}/" if row["id"] > FLEET_ID_SPAN else ""
+    return f"{site}{PurePath(row['file']).name} {position(row['start_s'])}"
 
 
 def shortfall(missed: Coverage) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from coopd.api import ConfigPath, Settings, View, Zone, ZoneRole
+from coopd.api import ConfigPath, Credential, Secret, Settings, View, Zone, ZoneRole
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Corner = Annotated[list[Fraction], Field(min_length=2, max_length=2)]
@@ -42,9 +42,9 @@ class ZoneConfig(Settings):
 
 class SourceConfig(Settings):
     folder: ConfigPath | None = None
-    camera: Annotated[SecretStr, Field(strict=False)] | None = None
+    camera: Secret | None = None
     """An RTSP or HTTP URL, or a V4L2 device."""
-    password_credential: str | None = Field(default=None, pattern=r"^[\w-][\w.-]*$")
+    password_credential: Credential | None = None
     """The systemd credential that holds the password of the user in the camera's URL."""
     name_pattern: str | None = Field(default=None, max_length=100)
     """Where a file's name gives the time of its first frame, such as `%Y%m%d_%H%M%S`."""

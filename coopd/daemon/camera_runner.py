@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from coopd.daemon.crops import CropShelf, without_crops
 from coopd.daemon.keeper import Keeper
 from coopd.daemon.messages import Found, Health, Opened
 from coopd.daemon.process import WorkerLostError, WorkerProcess
@@ -17,10 +18,13 @@ HEALTH_KINDS: dict[str, State] = {"source_offline": "offline", "source_degraded"
 
 
 class CameraRunner(Runner):
-    def __init__(self, source: str, threads: int, settings: RunSettings, keeper: Keeper) -> None:
+    def __init__(
+        self, source: str, threads: int, settings: RunSettings, keeper: Keeper, shelf: CropShelf
+    ) -> None:
         setup = settings.setup([source], threads=threads, camera=source)
         super().__init__(source, [source], setup, settings, keeper)
         self._address = settings.cameras[source]
+        self._shelf = shelf
         self._stream: int | None = None
         self._reconnects = 0
 
@@ -73,7 +77,11 @@ class CameraRunner(Runner):
             case Opened(stream):
                 self._stream = self._store(lambda writer: writer.open_stream(stream))
             case Found(records, time_s, last, origin) if (stream_id := self._stream) is not None:
-                self._store(lambda writer: writer.apply(stream_id, records, time_s, origin))
+                self._shelf.hold(stream_id, records)
+                kept = (
+                    records if self.settings.config.privacy.keep_crops else without_crops(records)
+                )
+                self._store(lambda writer: writer.apply(stream_id, kept, time_s, origin))
                 if last:
                     self._close_stream()
             case Health(fault):

@@ -4,13 +4,15 @@ import signal
 import time
 from collections.abc import Iterator
 
-from coopd.api import Frame
+from coopd.api import AlertSettings, Frame
 from coopd.config.schema import Config
 from coopd.daemon.channel import Channel
+from coopd.daemon.hindsight import Hindsight
 from coopd.daemon.messages import Found, Health, Opened
 from coopd.daemon.pace import Pace
 from coopd.daemon.pulse import Pulse
 from coopd.engine.pipeline import Pipeline
+from coopd.engine.plan import Plan
 from coopd.records import Record
 from coopd.sources.address import Address
 from coopd.sources.camera import Connection, OfflineError
@@ -39,6 +41,7 @@ class CameraWork:
         self._zones = config.view(source).zones
         self._watchman = Watchman(self._zones)
         self._pace = Pace()
+        self._crops = _is_crop_wanted(pipeline.plan, source)
         self._health: tuple[str, ...] | None = None
         self._last_arrival = time.monotonic()
         self._stopping = False
@@ -102,8 +105,12 @@ class CameraWork:
         provenance = self._pipeline.provenance(self._source)
         self._channel.send(Opened(Stream(self._source, self._origin, "clock", provenance)))
         frames = self._stream(first, rest)
-        for record in self._pipeline.run(frames, self._source, pace=lambda: self._pace.value):
+        run, hindsight = self._pipeline.run, Hindsight()
+        for record in run(frames, self._source, pace=lambda: self._pace.value, crops=self._crops):
             self._records.append(record)
+            hindsight.note(record, self._last_arrival)
+        if self._watchman.trouble == "frozen":
+            self._records += hindsight.retractions(self._watchman.still_since)
         self._send_records(last=True)
         self._pipeline.meter.people_in_view = 0
 
@@ -150,6 +157,11 @@ class CameraWork:
         while not self._stopping and time.monotonic() < until:
             self._pulse.beat()
             time.sleep(POLL_S)
+
+
+def _is_crop_wanted(plan: Plan, source: str) -> bool:
+    alerts = (each for each in map(plan.settings, plan.sinks) if isinstance(each, AlertSettings))
+    return any(each.crops and each.wants("shot_ready", source) for each in alerts)
 
 
 def _at(frame: Frame, index: int, time_s: float) -> Frame:

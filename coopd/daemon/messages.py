@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from coopd.daemon.snapshot import Figures
+from coopd.delivery.courier import Standing
 from coopd.records import Record
 from coopd.store.entries import Fault, Stream
 
@@ -22,6 +23,12 @@ class Setup:
     niceness: int = 0
     benched: tuple[str, ...] = ()
     """Analyzers to leave out, as they took a worker down."""
+    list_sinks: bool = False
+    """Only check the enabled sinks, and name them."""
+    sink: str | None = None
+    """Run this sink, and load no model."""
+    suspect: str | None = None
+    """The message that the sink's last worker was sending when it was lost."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ Order = Annotated[Describe | Analyse, Field(discriminator="type")]
 @dataclass(frozen=True)
 class Loaded:
     analyzers: tuple[str, ...]
+    sinks: dict[str, str] = field(default_factory=dict)
+    """Where each sends, in answer to `list_sinks`."""
     type: Literal["loaded"] = "loaded"
 
 
@@ -106,7 +115,31 @@ class Health:
     type: Literal["health"] = "health"
 
 
+@dataclass(frozen=True)
+class SinkBeat:
+    standing: Standing
+    outage: str | None
+    """Why the receiver cannot be reached."""
+    type: Literal["sink_beat"] = "sink_beat"
+
+
+@dataclass(frozen=True)
+class Sending:
+    key: str | None
+    type: Literal["sending"] = "sending"
+
+
+@dataclass(frozen=True)
+class CropWanted:
+    """The answer is the passage's `ShotOffer`, or null."""
+
+    stream: int
+    number: int
+    type: Literal["crop_wanted"] = "crop_wanted"
+
+
+_OfPipelines = Changed | Beat | Described | Opened | Found | Health
 Report = Annotated[
-    Loaded | Refused | Changed | Beat | Described | Opened | Found | Health,
+    Loaded | Refused | _OfPipelines | SinkBeat | Sending | CropWanted,
     Field(discriminator="type"),
 ]

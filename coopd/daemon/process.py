@@ -84,6 +84,11 @@ class WorkerProcess:
         """The plugin or model that the worker was last inside, if it was in one."""
         return os.pread(self._suspect, SUSPECT_BYTES, 0).strip(b" \0").decode(errors="replace")
 
+    @property
+    def was_killed(self) -> bool:
+        """From outside: by a person, or by the kernel for want of memory."""
+        return self._process.returncode == -signal.SIGKILL
+
     def terminate(self) -> None:
         self._process.terminate()
 

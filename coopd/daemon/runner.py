@@ -69,6 +69,7 @@ class Runner(ABC):
         self._keeper = keeper
         self._worker: WorkerProcess | None = None
         self._benched_until: dict[str, float] = {}
+        self._last_suspect = ""
         self._restart_s = FIRST_RESTART_S
 
     @property
@@ -138,10 +139,13 @@ class Runner(ABC):
             self.stopping.wait(TICK_S)
             self._tick()
             log.warning("%s: the worker %s, and is replaced", self.label, error)
-            suspect = worker.suspect()
-            if suspect in analyzers:
+            suspect, earlier = worker.suspect(), self._last_suspect
+            self._last_suspect = suspect
+            # A kill may find any plugin running, so that takes the same one twice in a row.
+            by_plugin = suspect in analyzers and (suspect == earlier or not worker.was_killed)
+            if by_plugin:
                 self._bench(suspect, str(error))
-            self._on_loss(str(error), by_plugin=suspect in analyzers)
+            self._on_loss(str(error), by_plugin=by_plugin)
         finally:
             self._worker, self.figures = None, Figures()
         if time.monotonic() - began > LONGEST_RESTART_S:
@@ -149,7 +153,7 @@ class Runner(ABC):
 
     def _on_load_error(self, error: CoopdError) -> None:
         self.load_error, message = error, self.settings.masked(str(error))
-        if self.has_loaded:  # Otherwise the daemon refuses to start.
+        if self.restarts:  # Before that, a daemon that is starting reports it and exits.
             for source in self.sources:
                 self._open_fault(Fault(source, "source_offline", "worker", ("no_worker",), message))
 
@@ -199,3 +203,10 @@ class Runner(ABC):
         """The open fault that matters most: offline, then degraded, then a plugin's."""
         faults = [fault for fault in list(self.faults.values()) if fault.source == source]
         return max(faults, key=lambda fault: fault.kind, default=None)
+
+
+def retire(runners: Sequence[Runner]) -> None:
+    for runner in runners:
+        runner.stopping.set()
+    for runner in runners:
+        runner.thread.join()

@@ -53,6 +53,20 @@ class SourceStatus:
 
 
 @dataclass(frozen=True)
+class SinkStatus:
+    """Counts run from the start of its worker."""
+
+    name: str
+    destination: str
+    """Safe to show."""
+    state: Literal["starting", "online", "failing"] = "starting"
+    problem: str | None = None
+    waiting: int = 0
+    delivered: int = 0
+    given_up: int = 0
+
+
+@dataclass(frozen=True)
 class Snapshot:
     pid: int
     uptime_s: float
@@ -64,3 +78,4 @@ class Snapshot:
     store_error: str | None
     """Why results cannot be stored at present."""
     sources: list[SourceStatus]
+    sinks: list[SinkStatus] = field(default_factory=list)

@@ -14,10 +14,11 @@ from contextlib import closing, suppress
 
 from coopd.daemon import systemd
 from coopd.daemon.camera_runner import CameraRunner
+from coopd.daemon.dispatch import Dispatch
 from coopd.daemon.file_runner import FileRunner
 from coopd.daemon.keeper import Keeper, StoppedError
 from coopd.daemon.process import TICK_S, WorkerProcess
-from coopd.daemon.runner import Runner, load
+from coopd.daemon.runner import Runner, load, retire
 from coopd.daemon.server import serving
 from coopd.daemon.settings import RunSettings
 from coopd.daemon.snapshot import Snapshot
@@ -55,6 +56,7 @@ class Supervisor:
 
         with Writer(self._settings.config.places.state_dir, "coopd run") as writer:
             self._keeper = Keeper(writer)
+            self._dispatch = Dispatch(self._keeper, self._snapshot)
             with serving(writer, self._snapshot, self._rescan):
                 manager = threading.Thread(target=self._manage, name="manager", daemon=True)
                 manager.start()
@@ -91,9 +93,11 @@ class Supervisor:
                         if self._reload_asked:
                             self._reload()
         finally:
-            _retire(self._runners)
+            retire(self._runners)
+            self._dispatch.close()
 
     def _start(self) -> None:
+        self._dispatch.adopt(self._settings, self._pause)
         self._adopt(self._settings)
         while not all(runner.has_loaded for runner in self._runners):
             self._pause()
@@ -106,7 +110,7 @@ class Supervisor:
         self._announce()
 
     def _upkeep(self) -> None:
-        privacy = self._settings.config.privacy
+        privacy = self._dispatch.with_grace(self._settings.config.privacy)
         self._keeper.persist(lambda writer: writer.maintain(privacy), self._stopping)
         self._last_upkeep = time.monotonic()
 
@@ -120,6 +124,7 @@ class Supervisor:
                 raise CoopdError("a new state_dir takes a restart")
             with closing(WorkerProcess("reload", settings.masked)) as trial:
                 load(trial, settings.setup(list(settings.config.sources), threads=1), self._pause)
+            self._dispatch.adopt(settings, self._pause)
         except CoopdError as error:
             self._reload_error = str(error)
             log.error("the old configuration stays in force: %s", error)
@@ -132,16 +137,16 @@ class Supervisor:
 
     def _adopt(self, settings: RunSettings) -> None:
         """Start the runners that the settings call for, keeping those that they do not change."""
-        cpus, cameras = available_cpus(), len(settings.cameras)
+        cpus, cameras, shelf = available_cpus(), len(settings.cameras), self._dispatch.shelf
         wanted: list[Runner] = [
-            CameraRunner(source, max(1, cpus // cameras), settings, self._keeper)
+            CameraRunner(source, max(1, cpus // cameras), settings, self._keeper, shelf)
             for source in settings.cameras
         ]
         if settings.folders:
             wanted.append(FileRunner(max(1, cpus - cameras), settings, self._keeper))
         old = self._runners
         runners = [next((each for each in old if each.can_stay(new)), new) for new in wanted]
-        _retire([runner for runner in old if runner not in runners])
+        retire([runner for runner in old if runner not in runners])
         for runner in runners:
             if runner not in old:
                 runner.thread.start()
@@ -171,11 +176,5 @@ class Supervisor:
             reload_error=self._reload_error,
             store_error=self._keeper.error,
             sources=[source for runner in self._runners for source in runner.status()],
+            sinks=self._dispatch.status(),
         )
-
-
-def _retire(runners: list[Runner]) -> None:
-    for runner in runners:
-        runner.stopping.set()
-    for runner in runners:
-        runner.thread.join()

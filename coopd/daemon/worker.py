@@ -1,4 +1,4 @@
-"""A worker process: it loads the models, then serves one camera or the files.
+"""A worker process: it loads the models, then serves one camera or the files; or one sink.
 
 Run as `python -m coopd.daemon.worker CHANNEL SUSPECT`, with two inherited descriptors.
 """
@@ -48,6 +48,11 @@ def work(channel: Channel, suspect: mmap.mmap) -> None:
     try:
         file = Path(setup.config_file) if setup.config_file else None
         config = from_table(tomllib.loads(setup.toml), file)
+        if setup.sink or setup.list_sinks:
+            from coopd.daemon.sink_work import serve_sinks
+
+            serve_sinks(channel, config, setup)
+            return
         pipeline = Pipeline(config, threads=setup.threads)
     except CoopdError as error:
         channel.send(Refused(str(error)))

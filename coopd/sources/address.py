@@ -1,12 +1,11 @@
 """A camera's address, split into what may be shown and what only FFmpeg may see."""
 
-import os
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Self
 from urllib.parse import quote, unquote
 
+from coopd.api import read_secret
 from coopd.config.sources import SourceConfig
 from coopd.errors import CoopdError
 
@@ -42,8 +41,8 @@ class Address:
     @classmethod
     def of(cls, source: SourceConfig) -> Self:
         assert source.camera is not None
-        name = source.password_credential
-        return cls.parse(source.camera.get_secret_value(), _credential(name) if name else None)
+        password = read_secret(None, source.password_credential)
+        return cls.parse(source.camera.get_secret_value(), password)
 
     def masked(self, text: str) -> str:
         for secret in self.secrets:
@@ -57,14 +56,3 @@ def _plain(text: str) -> str:
 
 def _quoted(text: str) -> str:
     return quote(text, safe="", errors="surrogateescape")
-
-
-def _credential(name: str) -> str:
-    fix = f"add LoadCredential={name}:FILE to the unit"
-    folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    if not folder:
-        raise CoopdError(f"there is no systemd credential {name}; {fix}")
-    try:
-        return os.fsdecode((Path(folder) / name).read_bytes()).rstrip("\r\n")
-    except OSError as error:
-        raise CoopdError(f"cannot read the credential {name}: {error.strerror}; {fix}") from None

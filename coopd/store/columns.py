@@ -12,6 +12,8 @@ Id = BigInteger().with_variant(Integer, "sqlite")
 """SQLite's INTEGER has 64 bits, and only that spelling makes a key the row's own address."""
 
 MAX_ID = 2**63 - 1
+FLEET_ID_SPAN = 10**12
+"""The ids that each site has in a fleet. They stay exact in JavaScript for 9,000 sites."""
 
 
 class FilePath(TypeDecorator[str]):

@@ -1,8 +1,8 @@
 """Connections to the SQLite file."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, NullPool, create_engine, event, text
@@ -11,13 +11,16 @@ from coopd.errors import CoopdError
 from coopd.store import tables
 from coopd.store.errors import ReleaseError, StoreDamagedError, explained
 
-__all__ = ["DATABASE", "Connection", "connect", "driver", "exists", "reading", "revision"]
+__all__ = ["DATABASE", "Connection", "Opener", "connect", "driver", "exists", "reading", "revision"]
 
 DATABASE = "coopd.db"
 BUSY_TIMEOUT_S = 30.0
 """How long to wait out another program's lock."""
 JOURNAL_LIMIT_BYTES = 8 << 20
 """What the journal shrinks back to after a large transaction: twice its usual size."""
+
+Opener = Callable[[], AbstractContextManager[Connection]]
+"""Opens a box's store, or a fleet's database, for queries."""
 
 _WRITER_PRAGMAS = (
     "PRAGMA foreign_keys = ON",

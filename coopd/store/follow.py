@@ -3,13 +3,12 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
 from coopd.store import queries, tables
 from coopd.store.batch import Action
-from coopd.store.database import reading
+from coopd.store.database import Opener
 from coopd.store.queries import PAGE_ROWS, Fields, Filter
 
 POLL_S = 0.25
@@ -38,10 +37,10 @@ def changes_after(db: Connection, cursor: int) -> list[Change]:
     return [Change(*row) for row in db.execute(query.order_by(c.id).limit(PAGE_ROWS))]
 
 
-def follow(state_dir: Path, which: Filter) -> Iterator[Fields]:
+def follow(opener: Opener, which: Filter) -> Iterator[Fields]:
     """The stored events, then each one again whenever it changes, with the `change` named."""
     shown: dict[int, Fields] = {}
-    for event_id, action, row in _watch(state_dir, which):
+    for event_id, action, row in _watch(opener, which):
         known = shown.pop(event_id, None)
         if row is not None:
             shown[event_id] = dict.fromkeys(row) | {
@@ -56,14 +55,14 @@ def follow(state_dir: Path, which: Filter) -> Iterator[Fields]:
             shown[event_id] = known  # It is gone, and a later page of the log says why.
 
 
-def _watch(state_dir: Path, which: Filter) -> Iterator[tuple[int, Action, Fields | None]]:
-    with reading(state_dir) as db:
+def _watch(opener: Opener, which: Filter) -> Iterator[tuple[int, Action, Fields | None]]:
+    with opener() as db:
         cursor = latest(db)
         for row in queries.events(db, which):
             yield row["id"], "close" if row["ended_at"] else "open", row
     while True:
         # Opened anew each time: the database may not exist yet, or may have been restored.
-        with reading(state_dir) as db:
+        with opener() as db:
             page = changes_after(db, cursor)
             actions = {c.subject_id: c.action for c in page if c.subject == "event"}
             changed = replace(which, events=tuple(actions), limit=None)

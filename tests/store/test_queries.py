@@ -76,7 +76,7 @@ def test_the_latest_page_takes_the_same_work_on_a_large_database(state_dir):
 def test_a_follower_sees_events_open_close_and_go(writer, state_dir):
     stream = writer.open_stream(camera())
     writer.apply(stream, visits(1), 15)
-    changes = follow.follow(state_dir, Filter(kinds=("running",)))
+    changes = follow.follow(lambda: reading(state_dir), Filter(kinds=("running",)))
     assert next(changes)["id"] == 1
     for records, expected in [
         ([event(2, 1, kind="other"), event(3, 1, end_s=None)], (3, "open", None)),

@@ -19,7 +19,7 @@ from coopd.cli.report.page import Report, render
 from coopd.config.locate import Places, locate
 from coopd.errors import CoopdError
 from coopd.store import dates, queries, stats
-from coopd.store.database import Connection, reading
+from coopd.store.database import Connection
 from coopd.store.queries import Filter
 from coopd.store.stats import Tally
 
@@ -46,15 +46,21 @@ def report(
     pictures: Annotated[
         bool, typer.Option("--pictures", help="Add the latest best shots, which show faces.")
     ] = False,
+    database: selection.DatabaseOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Write a self-contained page of charts: passages, cooperation, reasons, events, coverage."""
     if output.suffix.lower() not in (".html", ".htm"):
         raise CoopdError(f"{output}: the report's name should end in .html")
+    if pictures and database:
+        raise CoopdError("a fleet's database holds no pictures; run --pictures on a box")
     places = locate(config)
+    open_store = selection.opener(places, database)
     start, end = period(since, until)
-    which = Filter(sources=tuple(sources or ()), since=start, until=end)
-    with reading(places.state_dir) as db:
+    which = Filter(
+        sources=selection.source_names(open_store, database, sources), since=start, until=end
+    )
+    with open_store() as db:
         found = _gather(db, places, which, dict(_pictures(db, which, config)) if pictures else {})
     if pictures:
         os.umask(0o077)

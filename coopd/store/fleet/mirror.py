@@ -12,8 +12,9 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, insert, se
 
 from coopd.errors import CoopdError
 from coopd.store import tables
+from coopd.store.columns import FLEET_ID_SPAN
 from coopd.store.fleet import schema
-from coopd.store.fleet.schema import COPIES, ID_SPAN, sites
+from coopd.store.fleet.schema import COPIES, sites
 from coopd.store.follow import Change, changes_after, latest
 from coopd.store.queries import PAGE_ROWS
 
@@ -48,7 +49,7 @@ class Mirror:
                 f"the site {site} belongs to another box; give this one another `site`, "
                 "or delete that row of the table `sites`, and with it the other box's results"
             )
-        return cls(store, copy, site, row.number * ID_SPAN, row.cursor)
+        return cls(store, copy, site, row.number * FLEET_ID_SPAN, row.cursor)
 
     def follow(self) -> int:
         """Copy the next page of changes, and return how many there were."""
@@ -72,7 +73,9 @@ class Mirror:
         """The log says nothing of streams: copy those that are new, and those that were open."""
         ours, theirs = tables.streams.c, COPIES[tables.streams].c
         with self.copy.begin():
-            known = select(theirs.id - self.base).where(self.within(tables.streams, 0, ID_SPAN))
+            known = select(theirs.id - self.base).where(
+                self.within(tables.streams, 0, FLEET_ID_SPAN)
+            )
             last = self.copy.scalar(known.order_by(theirs.id.desc()).limit(1)) or 0
             new = select(ours.id).where(ours.id > last).order_by(ours.id).limit(PAGE_ROWS)
             ids = {*self.copy.scalars(known.where(theirs.open)), *self.store.scalars(new)}
@@ -100,7 +103,7 @@ class Mirror:
         gone = self.copy.execute(old.returning(target)).all()
         self._write(table, rows)
         streams = (getattr(row, "stream", None) for row in (*gone, *rows))
-        return {stream % ID_SPAN for stream in streams if stream is not None}
+        return {stream % FLEET_ID_SPAN for stream in streams if stream is not None}
 
     def _read(self, table: Table, which: ColumnElement[bool]) -> Sequence[Row[Any]]:
         rows = self.store.execute(select(table).where(which)).all()

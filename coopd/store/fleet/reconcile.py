@@ -10,8 +10,9 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Integer, Table, cast, func, select
 
 from coopd.store import tables
+from coopd.store.columns import FLEET_ID_SPAN
 from coopd.store.fleet.mirror import Mirror
-from coopd.store.fleet.schema import COPIES, ID_SPAN
+from coopd.store.fleet.schema import COPIES
 from coopd.store.queries import PAGE_ROWS
 
 MAX_COMPARED_IDS = 200_000
@@ -52,17 +53,19 @@ def _next_id(mirror: Mirror, table: Table, start: int) -> int | None:
     """The lowest id from here on that either side has."""
     ours = mirror.store.scalar(select(func.min(table.c.id)).where(table.c.id >= start))
     mirror.store.rollback()
-    later = mirror.within(table, start, ID_SPAN)
+    later = mirror.within(table, start, FLEET_ID_SPAN)
     theirs = mirror.copy.scalar(select(func.min(COPIES[table].c.id)).where(later))
     mirror.copy.rollback()
-    return min((found % ID_SPAN for found in (ours, theirs) if found is not None), default=None)
+    return min(
+        (found % FLEET_ID_SPAN for found in (ours, theirs) if found is not None), default=None
+    )
 
 
 def _digest(db: Connection, table: Table, which: ColumnElement[bool]) -> Digest:
     """It changes when a row comes or goes, grows longer, closes or is marked."""
     c = table.c
     flag = cast(c.open if "open" in c else c.false_alarm, Integer)
-    own_id = c.id % ID_SPAN
+    own_id = c.id % FLEET_ID_SPAN
     sums = map(func.sum, [own_id, c.ended_ms % MODULUS, flag * own_id])
     row = db.execute(select(func.count(), *sums).where(which)).one()
     db.rollback()

@@ -1,6 +1,6 @@
 """The fleet's tables: the store's own, each row with its site's name.
 
-A row's id is its site's number times `ID_SPAN`, plus its id on the box. Its source is
+A row's id is its site's number times `FLEET_ID_SPAN`, plus its id on the box. Its source is
 `site/source`. So ids and sources of different boxes never meet, and no query needs to change.
 """
 
@@ -19,13 +19,12 @@ from sqlalchemy import (
     insert,
     inspect,
     select,
+    union,
 )
 
 from coopd.errors import CoopdError
 from coopd.store import tables
 
-ID_SPAN = 10**12
-"""Far more than a box uses, and ids stay exact in JavaScript for the first 9,000 sites."""
 LAYOUT = 1
 """Raise it when the copied tables change."""
 LOCK = 0x636F6F7064
@@ -90,6 +89,16 @@ def is_present(db: Connection) -> bool:
             "run the same release as the rest of the fleet"
         )
     return True
+
+
+def sources_of(db: Connection, site: str) -> list[str]:
+    """A camera that was never reached has events, but no stream."""
+    streams, events = COPIES[tables.streams].c, COPIES[tables.events].c
+    query = union(
+        select(streams.source).where(streams.site == site),
+        select(events.source).where(events.site == site, events.passage.is_(None)),
+    )
+    return sorted(db.scalars(query))
 
 
 def lock(db: Connection) -> None:

@@ -1,0 +1,78 @@
+"""All that the daemon tells the outside: its sinks and its metrics."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+
+from coopd.config.privacy import PrivacyConfig
+from coopd.daemon.crops import CropShelf
+from coopd.daemon.keeper import Keeper
+from coopd.daemon.process import WorkerProcess
+from coopd.daemon.runner import load, retire
+from coopd.daemon.settings import RunSettings
+from coopd.daemon.sink_runner import SinkRunner
+from coopd.daemon.snapshot import SinkStatus, Snapshot
+from coopd.errors import CoopdError
+
+GRACE_DAYS = 1.0
+"""How long retention waits for a sink that is behind."""
+
+
+class Dispatch:
+    def __init__(self, keeper: Keeper, snapshot: Callable[[], Snapshot]) -> None:
+        self.shelf = CropShelf()
+        self._keeper, self._snapshot = keeper, snapshot
+        self._runners: list[SinkRunner] = []
+        self._listening: tuple[str, int] | None = None
+        self._endpoint = ExitStack()
+
+    def adopt(self, settings: RunSettings, tick: Callable[[], None]) -> None:
+        """Nothing changes if it raises `CoopdError`. A new sink's "now" is before it returns.
+
+        Sinks always start afresh, which also reads their certificates and credentials again.
+        """
+        destinations = _list_sinks(settings, tick)
+        self._listen(settings)
+        retire(self._runners)
+        self._runners = [
+            SinkRunner(name, destination, settings, self._keeper, self.shelf)
+            for name, destination in destinations.items()
+        ]
+        for runner in self._runners:
+            runner.thread.start()
+
+    def close(self) -> None:
+        retire(self._runners)
+        self._endpoint.close()
+
+    def status(self) -> list[SinkStatus]:
+        return [runner.sink for runner in self._runners]
+
+    def with_grace(self, privacy: PrivacyConfig) -> PrivacyConfig:
+        """The retention to apply now."""
+        if privacy.retention_days is None or all(s.state == "online" for s in self.status()):
+            return privacy
+        return privacy.model_copy(update={"retention_days": privacy.retention_days + GRACE_DAYS})
+
+    def _listen(self, settings: RunSettings) -> None:
+        metrics = settings.config.metrics
+        address = (metrics.host, metrics.port) if metrics.enabled else None
+        if address == self._listening:
+            return
+        if self._listening and address and address[1] == self._listening[1]:
+            raise CoopdError("a new [metrics] host on the same port takes a restart")
+        endpoint = ExitStack()
+        if address:
+            from coopd.daemon.endpoint import listening
+
+            state_dir = settings.config.places.state_dir
+            endpoint.enter_context(listening(address, state_dir, self._snapshot))
+        self._endpoint.close()
+        self._endpoint, self._listening = endpoint, address
+
+
+def _list_sinks(settings: RunSettings, tick: Callable[[], None]) -> dict[str, str]:
+    """Where each enabled sink sends. Only a worker may load plugins, so one is asked."""
+    if not settings.config.plugins.enable:
+        return {}
+    with closing(WorkerProcess("sinks", settings.masked)) as worker:
+        return load(worker, settings.setup([], threads=1, list_sinks=True), tick).sinks

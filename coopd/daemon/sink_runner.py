@@ -1,0 +1,91 @@
+"""The daemon's side of one sink: it watches over the worker, and reports its troubles."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from coopd.daemon.crops import CropShelf
+from coopd.daemon.keeper import Keeper
+from coopd.daemon.messages import CropWanted, Sending, SinkBeat
+from coopd.daemon.process import WorkerLostError, WorkerProcess
+from coopd.daemon.runner import Runner
+from coopd.daemon.settings import RunSettings
+from coopd.daemon.snapshot import SinkStatus, SourceStatus
+from coopd.errors import CoopdError
+from coopd.store.entries import Fault
+
+SOURCE = "coopd"
+"""The source of a sink's health events."""
+WIND_DOWN_S = 2.0
+PATIENCE = 2
+"""A sink waits on other machines, so it may be silent for this many times `hang_s`."""
+MISSED = "it was away for longer than the change log is kept, so some events were never sent"
+
+
+class SinkRunner(Runner):
+    def __init__(
+        self, name: str, destination: str, settings: RunSettings, keeper: Keeper, shelf: CropShelf
+    ) -> None:
+        super().__init__(name, [], settings.setup([], threads=1, sink=name), settings, keeper)
+        self.sink = SinkStatus(name, destination)
+        self._shelf = shelf
+        self._failing_since_s: float | None = None
+        self._has_missed = False
+
+    def status(self) -> list[SourceStatus]:
+        return []
+
+    def _serve(self, worker: WorkerProcess) -> None:
+        patience_s = PATIENCE * self.settings.config.daemon.hang_s
+        self.setup = replace(self.setup, suspect=None)
+        while not self.stopping.is_set():
+            self._handle(worker, worker.receive(patience_s))
+        worker.terminate()
+        deadline = time.monotonic() + WIND_DOWN_S
+        with suppress(WorkerLostError):
+            while time.monotonic() < deadline:
+                self._handle(worker, worker.receive(patience_s))
+
+    def _on_loss(self, cause: str, *, by_plugin: bool) -> None:
+        self._fail("crashed", f"its worker {cause}", at_once=True)
+
+    def _on_load_error(self, error: CoopdError) -> None:
+        self._fail("not_loaded", str(error), at_once=True)
+
+    def _handle(self, worker: WorkerProcess, report: object) -> None:
+        match report:
+            case CropWanted(stream, number):
+                worker.send(self._shelf.find(stream, number))
+            case Sending(key):
+                self.setup = replace(self.setup, suspect=key)
+            case SinkBeat():
+                self._review(report)
+
+    def _review(self, beat: SinkBeat) -> None:
+        now = beat.standing
+        self.sink = replace(
+            self.sink, waiting=now.waiting, delivered=now.delivered, given_up=now.given_up
+        )
+        if now.missed and not self._has_missed:
+            self._open_fault(
+                Fault(SOURCE, "plugin_fault", f"{self.label} log", ("missed",), MISSED)
+            )
+            self._close_fault(SOURCE, "plugin_fault", f"{self.label} log")
+        self._has_missed = now.missed
+        if beat.outage:
+            self._fail("unreachable", beat.outage)
+        elif now.refusal:
+            self._fail("refused", now.refusal)
+        else:
+            self.sink = replace(self.sink, state="online", problem=None)
+            self._failing_since_s = None
+            self._close_fault(SOURCE, "plugin_fault", self.label)
+
+    def _fail(self, reason: str, problem: str, *, at_once: bool = False) -> None:
+        """Status shows a failure at once. A receiver's quick restart makes no event."""
+        self.sink = replace(self.sink, state="failing", problem=problem)
+        self._failing_since_s = self._failing_since_s or time.monotonic()
+        since_s = time.monotonic() - self._failing_since_s
+        if at_once or since_s >= self.settings.config.daemon.offline_s:
+            message = f"sink {self.label}: {problem}"
+            self._open_fault(Fault(SOURCE, "plugin_fault", self.label, (reason,), message, since_s))

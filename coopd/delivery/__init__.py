@@ -1,0 +1,1 @@
+"""Feeds sinks from the store's change log."""

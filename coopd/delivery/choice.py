@@ -1,0 +1,67 @@
+"""Decides which messages a change calls for: filters, cooldowns, and what was said before."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from coopd.api import AlertSettings, Event
+from coopd.delivery.outbox import Note
+from coopd.delivery.progress import Progress, Seen
+from coopd.store.follow import Change
+
+MAX_REMEMBERED = 1000
+"""A retraction is sent for this many of the latest events."""
+URGENT_KINDS = frozenset({"person_down"})
+
+
+@dataclass(frozen=True)
+class Chooser:
+    settings: AlertSettings
+    progress: Progress
+
+    def for_shot(self, change: Change, source: str) -> Iterator[Note]:
+        if self.settings.wants("shot_ready", source):
+            yield Note(change.id, "shot_ready", change.subject_id, "shot_ready", source)
+
+    def for_removal(self, change: Change) -> Iterator[Note]:
+        """An erasure is news only to a receiver that is waiting for the event to close."""
+        seen = self.progress.events.pop(change.subject_id, None)
+        if seen and seen.announced and (change.action == "retract" or seen.open):
+            yield Note(change.id, "event_retracted", change.subject_id, seen.kind, seen.source)
+
+    def for_event(self, change: Change, event: Event) -> Iterator[Note]:
+        """A file's events are stored closed, and are announced as opening all the same."""
+        if not self.settings.wants(event.kind, event.source):
+            return
+        seen = self.progress.events.get(event.id)
+        was_open = seen is not None and seen.open
+        is_reopened = seen is not None and not was_open and event.ended_at is None
+        if change.action == "update" and not is_reopened:
+            return
+        announced = seen.announced if seen else self._passes_cooldown(event)
+        self._remember(
+            event.id, Seen(event.kind, event.source, announced, change.action != "close")
+        )
+        if announced and not was_open:
+            yield Note(change.id, "event_opened", event.id, event.kind, event.source)
+        if announced and change.action == "close":
+            yield Note(change.id, "event_closed", event.id, event.kind, event.source)
+
+    def _passes_cooldown(self, event: Event) -> bool:
+        """It counts footage time, so a backlog gives the same messages as a live run."""
+        # A health event that was skipped could last for good, and never be heard of.
+        if event.kind in URGENT_KINDS or event.passage is None or not self.settings.cooldown_s:
+            return True
+        started = datetime.fromisoformat(event.started_at).timestamp()
+        last = self.progress.last_announced.setdefault(event.source, {})
+        if event.kind in last and abs(started - last[event.kind]) < self.settings.cooldown_s:
+            return False
+        last[event.kind] = started
+        return True
+
+    def _remember(self, event_id: int, seen: Seen) -> None:
+        events = self.progress.events
+        events[event_id] = seen
+        if len(events) > MAX_REMEMBERED:
+            closed = (old_id for old_id, old in events.items() if not old.open)
+            del events[next(closed, next(iter(events)))]

@@ -1,0 +1,90 @@
+"""The messages that a sink still owes, and which of them to try next."""
+
+from dataclasses import dataclass, field
+
+from coopd.api.messages import MessageType
+
+CAPACITY = 1000
+"""With this many waiting, the rest stay in the change log."""
+LONGEST_WAIT_S = 600.0
+MAX_STRIKES = 10
+MAX_SHOT_REFUSALS = 5
+"""A hand-off is of no use once its person has gone."""
+
+
+@dataclass
+class Note:
+    """A message to be. It holds no more than the log does, so erasure need not look here."""
+
+    change: int
+    type: MessageType
+    subject: int
+    """The id of the event, or of the shot's passage."""
+    kind: str
+    source: str
+    refusals: int = 0
+    strikes: int = 0
+    """Refusals with another message delivered since the last: the receiver is not simply down."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.change}-{self.type}"
+
+
+@dataclass(frozen=True)
+class _Delay:
+    until_s: float
+    delivered: int
+
+
+@dataclass
+class Outbox:
+    notes: list[Note]
+    delivered: int = 0
+    given_up: int = 0
+    _delays: dict[str, _Delay] = field(default_factory=dict)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.notes) >= CAPACITY
+
+    @property
+    def has_refusals(self) -> bool:
+        return any(note.refusals for note in self.notes)
+
+    def next(self, now_s: float) -> Note | None:
+        """The oldest that is due. None overtakes an earlier one about the same event."""
+        taken: set[tuple[bool, int]] = set()
+        troublesome = None
+        for note in self.notes:
+            subject = note.type == "shot_ready", note.subject
+            delay = self._delays.get(note.key)
+            if subject not in taken and (delay is None or delay.until_s <= now_s):
+                # A refusal may be a time-out, and a queue of those must not starve the rest.
+                if note.refusals <= 1:
+                    return note
+                troublesome = troublesome or note
+            taken.add(subject)
+        return troublesome
+
+    def deliver(self, note: Note) -> None:
+        self.delivered += 1
+        self.drop(note)
+
+    def drop(self, note: Note) -> None:
+        self.notes.remove(note)
+        self._delays.pop(note.key, None)
+
+    def refuse(self, note: Note, now_s: float) -> bool:
+        """Put a note off, for twice as long each time. Returns whether it was given up instead."""
+        last = self._delays.get(note.key)
+        note.strikes += last is not None and last.delivered < self.delivered
+        note.refusals += 1
+        is_stale = note.type == "shot_ready" and note.refusals >= MAX_SHOT_REFUSALS
+        if is_stale or note.strikes >= MAX_STRIKES:
+            self.given_up += 1
+            self.drop(note)
+            return True
+        wait_s = min(2 ** (note.refusals - 1), LONGEST_WAIT_S)
+        self._delays[note.key] = _Delay(now_s + wait_s, self.delivered)
+        return False

@@ -1,0 +1,69 @@
+"""How far each sink has come. It is kept beside the database, so a restore does not rewind it."""
+
+import os
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from coopd.delivery.outbox import Note
+from coopd.errors import CoopdError
+from coopd.store import follow
+from coopd.store.database import reading
+from coopd.store.lock import FOLDER_MODE, hand_over, open_private
+from coopd.text import printable
+
+FOLDER = "sinks"
+
+
+class Seen(NamedTuple):
+    kind: str
+    source: str
+    announced: bool
+    """False where a cooldown held it back."""
+    open: bool
+
+
+@dataclass
+class Progress:
+    cursor: int
+    box: str = field(default_factory=lambda: secrets.token_hex(8))
+    """Tells this state folder from another that claims the same site."""
+    pending: list[Note] = field(default_factory=list)
+    events: dict[int, Seen] = field(default_factory=dict)
+    """The latest, by id, oldest first."""
+    last_announced: dict[str, dict[str, float]] = field(default_factory=dict)
+    """When the last event that was sent started, by source and kind."""
+
+
+_FORMAT = TypeAdapter(Progress)
+
+
+class ProgressFile:
+    def __init__(self, state_dir: Path, sink: str) -> None:
+        self._state_dir = state_dir
+        self._file = state_dir / FOLDER / f"{printable(sink).replace('/', '_')}.json"
+
+    def load(self) -> Progress:
+        """A sink that has never run starts from now."""
+        try:
+            if not self._file.exists():
+                self._file.parent.mkdir(FOLDER_MODE, exist_ok=True)
+                hand_over(self._file.parent)
+                with reading(self._state_dir) as db:
+                    self.save(Progress(follow.latest(db)))
+            return _FORMAT.validate_json(self._file.read_bytes())
+        except OSError as error:
+            raise CoopdError(f"cannot use {self._file}: {error.strerror}") from error
+        except ValidationError:
+            raise CoopdError(f"{self._file} is damaged; delete it to start from now") from None
+
+    def save(self, progress: Progress) -> None:
+        draft = self._file.with_suffix(".partial")
+        with os.fdopen(open_private(draft), "wb") as file:
+            file.write(_FORMAT.dump_json(progress))
+            file.truncate()
+            os.fdatasync(file)
+        draft.replace(self._file)

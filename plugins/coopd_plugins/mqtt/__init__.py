@@ -1,0 +1,71 @@
+"""Publishes events over MQTT, with Home Assistant discovery."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from coopd.api import Message, RefusedError, Sink, SourceState, hookimpl, read_secret
+from coopd_plugins.mqtt.settings import MqttSettings
+from coopd_plugins.mqtt.topics import Topics
+
+COOPD_API = 1
+ENABLED_BY_DEFAULT = False
+
+log = logging.getLogger(__name__)
+
+
+class Mqtt(Sink[MqttSettings]):
+    name = "mqtt"
+    settings_model = MqttSettings
+
+    def __init__(self, settings: MqttSettings) -> None:
+        super().__init__(settings)
+        self._password = read_secret(settings.password, settings.password_credential)
+        self._tls = settings.tls_context() if settings.tls else None
+        self._topics = Topics(settings)
+        self._states: dict[str, SourceState] = {}
+        self._refused: set[str] = set()
+        self._is_open = False
+
+    def open(self) -> None:
+        from coopd_plugins.mqtt.broker import Broker
+
+        will = self._topics.availability
+        self._broker = Broker(self.settings, self._password, self._tls, will)
+        self._is_open = True
+        self._states.clear()  # A broker that was restarted may have forgotten them.
+        self._retain(will, "online")
+
+    def send(self, message: Message) -> None:
+        leaf = "shot" if message.type == "shot_ready" else "event"
+        self._broker.publish(self._topics.of(message.data.source, leaf), message.to_json())
+
+    def refresh(self, sources: Sequence[SourceState]) -> None:
+        self._broker.keep_alive()
+        for source in sources:
+            known, self._states[source.name] = self._states.get(source.name), source
+            if known is None and self.settings.home_assistant:
+                for topic, entity in self._topics.discovery(source.name):
+                    self._retain(topic, json.dumps(entity))
+            if known != source:
+                self._retain(self._topics.of(source.name, "state"), json.dumps(asdict(source)))
+
+    def close(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            self._broker.close()
+
+    def _retain(self, topic: str, payload: str) -> None:
+        """A broker that forbids these topics must still get the events."""
+        try:
+            self._broker.publish(topic, payload.encode(), retain=True)
+        except RefusedError as error:
+            if topic not in self._refused:
+                self._refused.add(topic)
+                log.warning("%s", error)
+
+
+@hookimpl
+def coopd_sinks() -> list[type[Mqtt]]:
+    return [Mqtt]

@@ -1,0 +1,84 @@
+"""Where each message goes, and what Home Assistant is told to find there."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from coopd_plugins.mqtt.settings import MqttSettings
+
+MAX_SLUG_CHARACTERS = 48
+SENSORS = {
+    "person_down": ("Person down", "safety"),
+    "non_cooperation": ("Non-cooperation", None),
+    "running": ("Running", None),
+    "out_of_zone": ("Out of zone", None),
+}
+"""The name and device class of each kind's binary sensor."""
+HEALTH_KINDS = "source_offline", "source_degraded", "plugin_fault"
+
+_NEWS = (
+    "{% if value_json.type == 'event_opened' and not value_json.late %}"
+    "{{ dict(value_json.data, event_type=value_json.data.kind) | tojson }}"
+    "{% endif %}"
+)
+"""Home Assistant ignores an empty result, so old footage triggers no automation."""
+
+
+def slug(name: str) -> str:
+    """A name as one level of a topic. One that had to change gets a hash, to stay distinct."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:MAX_SLUG_CHARACTERS]
+    if plain == name and name:
+        return name
+    return f"{plain}-{hashlib.sha256(name.encode(errors='backslashreplace')).hexdigest()[:8]}"
+
+
+def _on_if(condition: str) -> str:
+    return f"{{{{ 'ON' if {condition} else 'OFF' }}}}"
+
+
+@dataclass(frozen=True)
+class Topics:
+    settings: MqttSettings
+
+    @property
+    def availability(self) -> str:
+        return f"{self.settings.topic_prefix}/{self.settings.site}/availability"
+
+    def of(self, source: str, leaf: str) -> str:
+        return f"{self.settings.topic_prefix}/{self.settings.site}/{slug(source)}/{leaf}"
+
+    def discovery(self, source: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        """The topic and configuration of each entity of a source's device."""
+        site = self.settings.site
+        device_id = f"coopd_{slug(f'{site}/{source}')}"
+        common = {
+            "availability_topic": self.availability,
+            "state_topic": self.of(source, "state"),
+            "device": {"identifiers": [device_id], "name": f"{site} {source}", "model": "coopd"},
+            "origin": {"name": "coopd"},
+            "qos": 1,
+        }
+        for component, key, own in self._entities(source):
+            unique_id = f"{device_id}_{key}"
+            topic = f"{self.settings.discovery_prefix}/{component}/{unique_id}/config"
+            yield topic, {**common, "unique_id": unique_id, **own}
+
+    def _entities(self, source: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
+        kinds = [k for k in self.settings.kinds or [*SENSORS, *HEALTH_KINDS] if k != "shot_ready"]
+        for kind, (name, device_class) in SENSORS.items():
+            if kind in kinds:
+                sensor = {
+                    "name": name,
+                    "value_template": _on_if(f"'{kind}' in value_json.open_kinds"),
+                }
+                yield "binary_sensor", kind, sensor | {"device_class": device_class}
+        trouble = _on_if("value_json.state in ['offline', 'degraded', 'stalled']")
+        problem = {"name": "Problem", "device_class": "problem", "value_template": trouble}
+        yield "binary_sensor", "problem", problem
+        people = {"name": "People in view", "value_template": "{{ value_json.people_in_view }}"}
+        yield "sensor", "people", people | {"state_class": "measurement"}
+        if kinds:
+            feed = {"state_topic": self.of(source, "event"), "value_template": _NEWS}
+            yield "event", "event", {"name": "Event", "event_types": kinds, **feed}

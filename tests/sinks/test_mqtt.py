@@ -1,0 +1,104 @@
+import json
+import re
+import time
+
+import jinja2
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.rig import until
+from coopd.api import UnreachableError
+from coopd.config.load import validate
+from coopd_plugins.mqtt import Mqtt
+from coopd_plugins.mqtt.settings import MqttSettings
+from coopd_plugins.mqtt.topics import slug
+from tests.sinks.feeding import drain, feeding
+from tests.sinks.servers import PASSWORD
+from tests.store.scenes import camera, clip, event, passage, visits
+
+ODD = "a/#/+ {{ 7*7 }} <b>$SYS"
+
+
+@pytest.fixture
+def mqtt(certificates):
+    def make(broker, **more):
+        table = {"host": "127.0.0.1", "port": broker.port, "site": "north", "tls": True}
+        table |= {"ca_file": certificates.ca, "username": "box", "password": PASSWORD, **more}
+        return Mqtt(validate(MqttSettings, table, None))
+
+    return make
+
+
+def shown(broker, entity):
+    """What Home Assistant would make of the entity's latest payload."""
+    payload = json.loads(broker.last(entity["state_topic"]))
+    return jinja2.Template(entity["value_template"]).render(value_json=payload)
+
+
+def test_home_assistant_finds_a_source_of_any_name(writer, state_dir, mosquitto, mqtt):
+    broker, stream = mosquitto(), writer.open_stream(camera(ODD, time.time()))
+    with feeding(state_dir, mqtt(broker), ODD) as courier:
+        writer.apply(stream, [passage(1, open=True), event(1, 1, 1.0, None, "person_down")], 1.0)
+        drain(courier)
+        until(lambda: broker.last(f"coopd/north/{slug(ODD)}/state"))
+        configs = {t: json.loads(body) for t, body in broker.heard if t.startswith("homeassistant")}
+        entities = {entity["name"]: entity for entity in configs.values()}
+        assert all(re.fullmatch(r"homeassistant/\w+/[\w-]+/config", topic) for topic in configs)
+        assert len({entity["unique_id"] for entity in configs.values()}) == 7
+        assert entities["Running"]["device"]["name"] == f"north {ODD}"
+        assert json.loads(shown(broker, entities.pop("Event")))["event_type"] == "person_down"
+        assert {name: shown(broker, entity) for name, entity in entities.items()} == {
+            "Person down": "ON",
+            "People in view": "2",
+            **dict.fromkeys(["Non-cooperation", "Running", "Out of zone", "Problem"], "OFF"),
+        }
+        availability = entities["Running"]["availability_topic"]
+        assert broker.last(availability) == b"online"
+    until(lambda: broker.last(availability) == b"offline")
+
+
+def test_forbidden_topics_hold_up_no_other(writer, state_dir, mosquitto, mqtt):
+    broker = mosquitto("topic deny homeassistant/#\ntopic deny coopd/north/yard/#\n")
+    with feeding(state_dir, mqtt(broker)) as courier:
+        for source in "yard", "gate":
+            writer.save_file(clip(source=source), visits(1))
+        drain(courier)
+        assert "Not authorized" in courier.standing().refusal
+    until(lambda: len(broker.messages()) == 2)
+    assert {message["data"]["source"] for message in broker.messages()} == {"gate"}
+
+
+def test_a_message_too_large_for_the_broker_holds_up_no_other(writer, state_dir, mosquitto, mqtt):
+    broker = mosquitto()
+    with feeding(state_dir, mqtt(broker)) as courier:
+        writer.save_file(clip("large", file="/" + "x" * 100_000), visits(1))
+        writer.save_file(clip("small"), visits(1))
+        while courier.standing().delivered < 2:
+            try:
+                drain(courier)
+            except UnreachableError:
+                courier.disconnect()
+                courier.connect()
+    until(lambda: len(broker.messages()) == 2)
+    assert {message["data"]["id"] for message in broker.messages()} == {2}
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        ({"password": "hunter2"}, "Not authorized"),
+        ({"ca_file": None}, "CERTIFICATE_VERIFY_FAILED"),
+        ({"ca_file": None, "tls": False}, "check `port` and `tls`"),
+    ],
+)
+def test_a_failed_login_says_why(mosquitto, mqtt, mistake, cause):
+    with pytest.raises(UnreachableError, match=cause):
+        mqtt(mosquitto(), **mistake).open()
+
+
+@given(st.lists(st.text(), min_size=2, max_size=2, unique=True))
+def test_each_name_is_one_topic_level_of_its_own(names):
+    first, second = map(slug, names)
+    assert first != second
+    assert re.fullmatch(r"[A-Za-z0-9_-]+", first)
