@@ -12,7 +12,7 @@ from coopd.errors import CoopdError
 from coopd.service.doctor.finding import Finding
 from coopd.store.clock import Clock
 from coopd.store.database import DATABASE, exists, reading
-from coopd.store.queries import iso
+from coopd.store.dates import iso
 
 MB = 1_000_000
 FULL_BYTES = 50 * MB

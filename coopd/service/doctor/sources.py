@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 
 from coopd.config.schema import Config
 from coopd.daemon.control import snapshot
 from coopd.daemon.snapshot import SourceStatus
+from coopd.errors import CoopdError
 from coopd.service.doctor.finding import Finding, Result
-from coopd.sources.address import Address
-from coopd.sources.camera import Connection, OfflineError
+from coopd.sources.glance import live_frames
 
-POLL_S = 0.25
+MAX_TRIED_AT_ONCE = 16
 RESULTS: dict[str, Result] = {
     "offline": "failure",
     "stalled": "failure",
@@ -36,33 +39,24 @@ def daemon(config: Config) -> Iterator[Finding]:
 def cameras(config: Config) -> Iterator[Finding]:
     """A camera that the daemon has is left to it: some serve only one viewer."""
     live = snapshot(config.places.state_dir)
-    taken = [source for source in live.sources if source.kind == "camera"] if live else []
-    yield from map(_as_daemon_sees, taken)
-    trials = []
-    for name, source in config.sources.items():
-        if source.camera is None or any(each.name == name for each in taken):
-            continue
-        if source.password_credential and "CREDENTIALS_DIRECTORY" not in os.environ:
-            yield Finding("warning", name, "not tried, as only the service has its password")
-        else:
-            address = Address.of(source)
-            trials.append((name, address, Connection(address, (), config.daemon.offline_s)))
-    # All are connecting by now, so the dead ones run out of time together.
-    yield from (_first_picture(*trial) for trial in trials)
+    taken = {each.name: each for each in live.sources if each.kind == "camera"} if live else {}
+    yield from map(_as_daemon_sees, taken.values())
+    names = [name for name, source in config.sources.items() if source.camera and name not in taken]
+    with ThreadPoolExecutor(MAX_TRIED_AT_ONCE) as pool:
+        yield from pool.map(partial(_try_camera, config), names)
 
 
 def _as_daemon_sees(source: SourceStatus) -> Finding:
-    detail = f"{source.address} is {source.state}" + f": {source.problem}" * bool(source.problem)
+    detail = ": ".join(filter(None, [f"{source.address} is {source.state}", source.problem]))
     return Finding(RESULTS.get(source.state, "ok"), source.name, detail)
 
 
-def _first_picture(name: str, address: Address, connection: Connection) -> Finding:
+def _try_camera(config: Config, name: str) -> Finding:
+    if config.sources[name].password_credential and "CREDENTIALS_DIRECTORY" not in os.environ:
+        return Finding("warning", name, "not tried, as only the service has its password")
     try:
-        while (frame := connection.take(POLL_S)) is None:
-            pass
-    except OfflineError as error:
-        return Finding("failure", name, f"{address.shown} is offline: {address.masked(str(error))}")
-    finally:
-        connection.close(POLL_S)
-    width, height = frame.size
-    return Finding("ok", name, f"{address.shown} sends pictures of {width}x{height}")
+        with closing(live_frames(config, name)) as frames:
+            width, height = next(frames).size
+    except CoopdError as error:
+        return Finding("failure", name, str(error))
+    return Finding("ok", name, f"sends pictures of {width}x{height}")
