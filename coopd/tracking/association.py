@@ -28,8 +28,6 @@ SUDDEN_CHANGE = 0.18
 DOUBT_S = 1.5
 ODD_GAIN = 0.1
 CROWDED_GAIN = 0.4
-SIZE_GAIN = 0.8
-WIDTH_GAIN = 0.7
 PLACE_GAIN = 0.8
 FLOOR = -5.0
 SYM = 0.5
@@ -55,22 +53,19 @@ def match(
     return pairs
 
 
-def reconcile(track: Track, box: Box, size: Size, *, crowded: bool) -> Box:
-    """The box to go on with. A detection may show only a part of the person, or take in two.
-
-    With the head where it was expected, a sudden change of height is something in front of the
-    legs. Someone alone whose head moves has stooped, fallen or got up, and is taken as detected.
-    """
+def reconcile(track: Track, box: Box, size: Size, *, crowded: bool, alike: bool) -> Box:
     old = track.box
     change = abs(math.log(box.height / old.height))
     at_edge = box.y1 < 2 or box.y2 > size[1] - 2
-    head_stayed = abs(box.y1 - old.y1) < 0.12 * old.height
-    if at_edge or not track.confirmed or not (crowded or head_stayed) or (SYM and abs((box.y1 - old.y1) + (box.y2 - old.y2)) < SYM * abs(box.height - old.height)):
+    top, bottom = box.y1 - old.y1, box.y2 - old.y2
+    scaled = abs(top + bottom) < SYM * abs(box.height - old.height)
+    cut_short = abs(top) < 0.12 * old.height and bottom < 0 and change > SUDDEN_CHANGE and not alike
+    if at_edge or scaled or not track.confirmed or not (crowded or cut_short):
         return box
     odd = change > SUDDEN_CHANGE and track.time_s - track.sized_s < DOUBT_S
-    gain = ODD_GAIN if odd else CROWDED_GAIN if crowded else SIZE_GAIN
+    gain = ODD_GAIN if odd else CROWDED_GAIN if crowded else 1.0
     height = old.height + gain * (box.height - old.height)
-    width = old.width + (gain if crowded or odd else WIDTH_GAIN) * (box.width - old.width)
+    width = old.width + gain * (box.width - old.width)
     if not odd:
         y = box.centre[1]
     elif abs(box.y1 - old.y1) < abs(box.y2 - old.y2):
@@ -112,7 +107,9 @@ def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
     if not candidate.likely and track.box.iou(candidate.box) < WEAK_IOU:
         return MAX_COST
     cost = motion_cost(track, candidate.box)
-    cost += (0 if candidate.sure else UNSURE_COST if candidate.likely else WEAK_COST) + TENTATIVE_COST * (not track.confirmed)
+    cost += (
+        0 if candidate.sure else UNSURE_COST if candidate.likely else WEAK_COST
+    ) + TENTATIVE_COST * (not track.confirmed)
     if cost > MAX_COST + LOOK_WEIGHT:
         return cost
     evidence = observer.evidence([candidate.look], track.looks)
@@ -121,11 +118,12 @@ def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
 
 def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) -> Candidate | None:
     """Nobody alone vanishes just as another appears in their place: they stoop, fall or step in."""
-    if track.time_s - track.seen_s > RECENT_S or track.inert:
+    if track.inert:
         return None
-    others = others_of(track, tracks)
+    recent = track.time_s - track.seen_s < RECENT_S
+    others = others_of(track, [each for each in tracks if not each.unchanged])
     for each in free:
-        fits = overlap(track.box, each.box) > 0.3 or has_sunk(track, each.box)
+        fits = (recent and overlap(track.box, each.box) > 0.3) or has_sunk(track, each.box)
         fits = fits and resembles(track, each.look)
         if fits and not any(o.shared_area(each.box) or o.shared_area(track.box) for o in others):
             return each

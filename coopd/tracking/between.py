@@ -50,10 +50,20 @@ def _find(track: Track, others: Sequence[Box], picture: Picture, motion: Motion)
     expected = track.expected(time_s)
     covers = covers_of(expected, others)
     crowded = track.velocity is not None and any(map(expected.shared_area, others))
-    match = track.template.find(picture, expected, _reach_px(track, time_s - track.time_s), covers, CROWDED_PRIOR if crowded else PRIOR)
+    match = track.template.find(
+        picture,
+        expected,
+        _reach_px(track, time_s - track.time_s),
+        covers,
+        CROWDED_PRIOR if crowded else PRIOR,
+    )
     if match is None or not track.misses:
         return match
-    if match.unchanged and (track.sure_s == track.last.time_s or motion.occupied(match.box)):
+    if (
+        match.unchanged
+        and match.box.iou(track.last.box) > 0.6
+        and (track.sure_s == track.last.time_s or motion.occupied(match.box))
+    ):
         return match
     if match.unchanged:
         return None

@@ -50,18 +50,29 @@ def select(
 ) -> list[Candidate]:
     """Best first. A weak detection also needs something in its box that is not the scene."""
     kept = distinct(found, confident_score)
-    bars = [_bar(each, kept[:at], confident_score, picture.frame.size) for at, each in enumerate(kept)]
+    bars = [
+        _bar(each, kept[:at], confident_score, picture.frame.size) for at, each in enumerate(kept)
+    ]
     sure = [each.box for each, bar in zip(kept, bars, strict=True) if each.score >= bar]
     candidates = []
     for each, bar in zip(kept, bars, strict=True):
         likely = each.score >= LIKELY_SHARE * bar
-        if each.score >= bar or not motion.steady or motion.filled(each.box) > PRESENT_SHARE:
+        if each.score >= bar or motion.occupied(each.box):
             box = each.box
             covers = covers_of(each.box, sure)
             each = _trimmed(each, motion)
             look = observer.look(picture, motion, each, covers)
             certainty = (each.score - bar) / max(1 - bar, 1e-6)
-            candidates.append(Candidate(each, certainty, likely, any(b is not box and b.shared_area(box) for b in sure), covers, look))
+            candidates.append(
+                Candidate(
+                    each,
+                    certainty,
+                    likely,
+                    any(b is not box and b.shared_area(box) for b in sure),
+                    covers,
+                    look,
+                )
+            )
     return candidates
 
 
@@ -74,10 +85,14 @@ def _trimmed(found: Detection, motion: Motion) -> Detection:
     if not columns.size:
         return found
     left, right = min(TRIM, columns[0]), min(TRIM, 0.95 - columns[-1])
-    return replace(found, box=Box(box.x1 + left * box.width, box.y1, box.x2 - right * box.width, box.y2))
+    return replace(
+        found, box=Box(box.x1 + left * box.width, box.y1, box.x2 - right * box.width, box.y2)
+    )
 
 
-def _bar(found: Detection, better: Sequence[Detection], confident_score: float, size: Size) -> float:
+def _bar(
+    found: Detection, better: Sequence[Detection], confident_score: float, size: Size
+) -> float:
     """The score that makes a detection sure.
 
     Someone at arm's length scores lower than a whole figure does, and little else is that large.
@@ -97,7 +112,9 @@ def distinct(found: Sequence[Detection], confident_score: float) -> list[Detecti
         better = [other.box for other in kept if other.box.shared_area(box)]
         if any(box.iou(other) > DUPLICATE_IOU for other in better):
             continue
-        if each.score < LIKELY_SHARE * confident_score and any(overlap(box, o) > PART_SHARE for o in better):
+        if each.score < LIKELY_SHARE * confident_score and any(
+            overlap(box, o) > PART_SHARE for o in better
+        ):
             continue
         peers = [other for other in better if other.height < 1.25 * box.height]
         if len(peers) < 2 or visible(box, (16, 16), (1 << 20,) * 2, peers).mean() > MIN_OWN_SHARE:

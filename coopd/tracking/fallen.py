@@ -13,7 +13,7 @@ from coopd.tracking.track import Track, stature
 
 SUNK_SHARE = 0.65
 """Under this share of their recent height, a person is no longer standing."""
-BODY_LENGTH = (0.35, 2.2)
+BODY_LENGTH = (0.35, 3.0)
 """A lying body's length, as a share of its height: foreshortened, or nearer to the camera."""
 MIN_BODY_AREA = 0.08
 SEEK_S = 3.0
@@ -47,7 +47,6 @@ def _is_low(track: Track, body: Box) -> bool:
     last, height = track.last.box, track.tallest_px
     return (
         stature(body) > BODY_LENGTH[0] * height
-        and body.area > MIN_BODY_AREA * height**2
         and (body.height < SUNK_SHARE * height or body.width > body.height)
         and body.y2 > last.y2 - 0.25 * height
     )
@@ -64,7 +63,7 @@ class FloorSearch:
     def find(
         self,
         track: Track,
-        others: Sequence[Box],
+        others: Sequence[Track],
         picture: Picture,
         upright: Sequence[Detection],
         side_px: int,
@@ -75,22 +74,23 @@ class FloorSearch:
             return None
         if _walked_out(track, picture.frame.size):
             return None
-        if any(map(track.last.box.shared_area, others)) and track.last.box.height > track.last.box.width:
-            return None
-        body = self._motion.body(landing(track), others)
+        moving = [each.box for each in others if not each.unchanged]
         if (
-            body is None
-            or not _is_low(track, body)
-            or any(map(body.grown(1.1).shared_area, others))
+            any(map(track.last.box.shared_area, moving))
+            and track.last.box.height > track.last.box.width
         ):
+            return None
+        body = self._motion.body(landing(track), [each.box for each in others])
+        if body is None or body.area < MIN_BODY_AREA * track.tallest_px**2:
+            return None
+        track.search_due = track.time_s - track.last.time_s < SEEK_S
+        if not _is_low(track, body) or any(map(body.grown(1.1).shared_area, moving)):
             return None
         found = [each for each in upright if _lies_in(each.box, body, track)]
         settled = self._motion.stirred(body) < SETTLED_SHARE
         if settled and track.time_s - track.sought_s > SEEK_S:
-            track.sought_s = track.time_s
+            track.sought_s, track.search_due = track.time_s, False
             found += self._turned(picture.frame, track, body, side_px)
-        else:
-            track.search_due = track.time_s - track.last.time_s < SEEK_S
         best = max(found, key=lambda each: each.score * each.box.iou(body), default=None)
         if best and (best.box.iou(body) > FITTING_IOU or not has_sunk(track, body)):
             return best
@@ -118,11 +118,14 @@ class FloorSearch:
 def _walked_out(track: Track, size: Size) -> bool:
     """Last detected upright, and then followed to a side of the picture."""
     upright = track.last.box.height > max(track.last.box.width, SUNK_SHARE * track.tallest_px)
-    return upright and not 0.25 * track.box.width < track.box.centre[0] < size[0] - 0.25 * track.box.width
+    return (
+        upright
+        and not 0.25 * track.box.width < track.box.centre[0] < size[0] - 0.25 * track.box.width
+    )
 
 
 def _lies_in(box: Box, body: Box, track: Track) -> bool:
-    return box.covered_by(body) > 0.5 and box.iou(body) > 0.15 and has_sunk(track, box)
+    return box.covered_by(body.grown(1.3)) > 0.7 and box.iou(body) > 0.15 and has_sunk(track, box)
 
 
 def turn_box(box: Box, size: Size, turns: int) -> Box:

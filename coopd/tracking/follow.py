@@ -24,7 +24,10 @@ HEARTBEAT_S = 0.8
 """An empty scene still yields a frame this often, for whatever keeps time by the stream."""
 MIN_RATE_HZ = 3.0
 """However overloaded the box is: any slower, and walkers can no longer be followed."""
-BASELINES: dict[str, Callable[[float, float], Tracker]] = {"botsort": BotSort, "centroid": CentroidTracker}
+BASELINES: dict[str, Callable[[float, float], Tracker]] = {
+    "botsort": BotSort,
+    "centroid": CentroidTracker,
+}
 
 
 class Follower:
@@ -43,7 +46,9 @@ class Follower:
         chosen = sample(frames, lambda: max(min(MIN_RATE_HZ, rate_hz), rate_hz * pace()))
         if self._config.tracker == "coopd":
             return thin(self._pursue(chosen, pace))
-        tracker = BASELINES[self._config.tracker](self._detector.confident_score, self._config.lost_s)
+        tracker = BASELINES[self._config.tracker](
+            self._detector.confident_score, self._config.lost_s
+        )
         return thin(track_every_frame(chosen, self._detector, tracker, self._config.max_side_px))
 
     def _pursue(self, frames: Iterable[Frame], pace: Callable[[], float]) -> Iterator[TrackedFrame]:
@@ -88,7 +93,9 @@ def thin(results: Iterable[TrackedFrame]) -> Iterator[TrackedFrame]:
     """Drop most frames in which nothing happens, but never the last."""
     yielded_s, skipped = -math.inf, None
     for result in results:
-        eventful = any(not each.scenery for each in result.sightings) or result.merged or result.ended
+        eventful = (
+            any(not each.scenery for each in result.sightings) or result.merged or result.ended
+        )
         if eventful or result.frame.time_s - yielded_s >= HEARTBEAT_S:
             yielded_s, skipped = result.frame.time_s, None
             yield result

@@ -21,6 +21,7 @@ MIN_BLOB_CELLS = 20
 """About a third of the smallest person that the detector finds."""
 PRESENT_SHARE = 0.2
 """With this much of a box foreground, something that is not the scene is in it."""
+CORE_SHARE = 0.3
 MUTE_S = 4.0
 """How long motion that proved not to be a person is ignored in the same place."""
 DARK_LEVELS = 8.0
@@ -129,12 +130,36 @@ class Motion:
             return None
         ratios = (self.image + np.float32(DARK_LEVELS)) / (self._scene + DARK_LEVELS)
         red, green, blue = cv2.split(ratios)
-        darkest, lightest = np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
+        darkest, lightest = (
+            np.minimum(np.minimum(red, green), blue),
+            np.maximum(np.maximum(red, green), blue),
+        )
         shadow = (darkest > 0.7) & (lightest < 1.25) & (lightest - darkest < 0.1)
-        solid = self._foreground * ~shadow | self._unknown
-        blobs = self._blobs(solid & self._outside(others))
-        bodies = (b for b in blobs if b.covered_by(near) > 0.5 and not self._is_ghost(b, solid))
-        return max(bodies, key=near.shared_area, default=None)
+        allowed = self._outside(others) & ~self._outside([near])
+        solid = self._foreground * ~shadow & allowed
+        # Where the scene is unknown, a body is taken to carry on across it.
+        mass = solid.sum(axis=1)
+        rows = mass > 1.5 * CORE_SHARE * mass.max()
+        solid[rows] |= (self._unknown & allowed)[rows]
+        bodies = (self._core(blob, solid) for blob in self._blobs(solid))
+        return max(
+            (b for b in bodies if not self._is_ghost(b, solid)), key=lambda b: b.area, default=None
+        )
+
+    def _core(self, blob: Box, solid: Image) -> Box:
+        """A blob without its thin offshoots, which are the rims of shadows."""
+        inside = solid[cells(blob, self._span, self._size)]
+        edges = []
+        for mass in (inside.sum(axis=0), inside.sum(axis=1)):
+            thick = np.flatnonzero(mass >= CORE_SHARE * mass.max())
+            edges.append((thick[0] / len(mass), (thick[-1] + 1) / len(mass)))
+        (left, right), (top, bottom) = edges
+        return Box(
+            blob.x1 + left * blob.width,
+            blob.y1 + top * blob.height,
+            blob.x1 + right * blob.width,
+            blob.y1 + bottom * blob.height,
+        )
 
     def _is_ghost(self, box: Box, solid: Image) -> bool:
         """Foreground left by something that went away has its outline in the learnt scene."""
@@ -144,7 +169,7 @@ class Motion:
             sum(cv2.mean(cv2.morphologyEx(image[at], cv2.MORPH_GRADIENT, SPECK), outline))
             for image in (self.image, self._scene)
         )
-        return now < 0.8 * before
+        return now < 0.6 * before
 
     def _share(self, mask: Image, box: Box) -> float:
         inside = mask[cells(box, self._span, self._size)]

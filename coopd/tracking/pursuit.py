@@ -16,6 +16,8 @@ from coopd.tracking.schedule import Schedule
 from coopd.tracking.template import Match
 from coopd.tracking.track import Place, Track, others_of, overlap, stature
 
+MAX_PEOPLE = 64
+"""Tracks at once. Past this, newcomers wait for a free place, the surest first."""
 MIN_PERSON_PX = 40
 """In the detector's largest picture. Smaller figures are too often bollards to start on."""
 BELIEF = 0.6
@@ -64,7 +66,11 @@ class Pursuit:
         """Bring every track up to a new frame, amend the held ones, and return those given up."""
         time_s = picture.frame.time_s
         present = [track for track in self.tracks if track.in_view or not track.misses]
-        self.motion.see(picture, [track.expected(time_s) for track in present] + [landing(t) for t in self.tracks if t.search_due])
+        self.motion.see(
+            picture,
+            [track.expected(time_s) for track in present]
+            + [landing(t) for t in self.tracks if t.search_due],
+        )
         between.advance(self.tracks, picture, self.motion)
         stirs = self.motion.unexplained([track.box for track in present])
         if self._schedule.due(time_s, self.tracks, stirs, pace):
@@ -89,7 +95,7 @@ class Pursuit:
         for track in self.tracks:
             if track in pairs and pairs[track].sure:
                 continue
-            others = others_of(track, self.tracks)
+            others = [t for t in self.tracks if t is not track and not t.misses]
             if lying := self._floor.find(track, others, picture, detections, search.side_px):
                 track.correct(frame, lying, lying.box)
                 track.template = take_template(picture, self.motion, lying, ())
@@ -99,15 +105,25 @@ class Pursuit:
             else:
                 track.misses += 1
         fresh = [each for each in found if each not in pairs.values() and self._may_start(each)]
-        for candidate in fresh:
+        for candidate in fresh[: MAX_PEOPLE - len(self.tracks)]:
             self._start(picture, held, candidate)
-        self._schedule.note(stirred=bool(stirs), newcomers=any(each.sure for each in fresh))
+        self._schedule.note(stirred=bool(stirs), newcomers=bool(fresh))
         self.motion.mute(s for s in stirs if not any(s.shared_area(e.box) for e in found))
 
     def _hit(self, track: Track, picture: Picture, found: Candidate) -> None:
-        around = [t.box for t in self.tracks if t is not track and t.confirmed and t.misses < 3 and not t.inert]
+        around = [
+            t.box
+            for t in self.tracks
+            if t is not track and t.confirmed and t.misses < 3 and not t.inert
+        ]
         crowded = any(overlap(found.box, other) > CROWDED_SHARE for other in around)
-        box = association.reconcile(track, found.box, picture.frame.size, crowded=crowded)
+        box = association.reconcile(
+            track,
+            found.box,
+            picture.frame.size,
+            crowded=crowded,
+            alike=(self._observer.evidence([found.look], track.looks) or 0) > 0.5,
+        )
         whole = abs(math.log(box.height / found.box.height)) < 0.12
         followed = track.in_view
         track.correct(picture.frame, found.detection, box)
@@ -153,24 +169,37 @@ class Pursuit:
 
     def _believe(self, track: Track, found: Candidate) -> None:
         present = self.motion.filled(found.box) > PRESENT_SHARE
-        track.belief += max(0.0, found.certainty) + SURE_BELIEF * found.sure + PRESENT_BELIEF * present
+        track.belief += (
+            max(0.0, found.certainty) + SURE_BELIEF * found.sure + PRESENT_BELIEF * present
+        )
         part = any(track.box.covered_by(o) > PART_SHARE for o in others_of(track, self.tracks))
         needed = BELIEF_PART if part else BELIEF_STILL if track.figure else BELIEF
         track.confirmed |= track.belief >= needed
 
     def _shows_life(self, track: Track, figure: Figure, picture: Picture) -> bool:
         moved = math.dist(track.box.centre, track.first.box.centre) / stature(track.box)
-        others = [t.box.grown(1 + min(t.speed, 0.4)) for t in self.tracks if t is not track]
+        others = [
+            t.box.grown(1 + min(t.speed, 0.4)) if t.in_view or t.misses else landing(t)
+            for t in self.tracks
+            if t is not track
+        ]
         if track.in_view and moved > (0.5 if any(map(track.box.shared_area, others)) else 0.15):
             return True
         return figure.shows_life(picture, others)
 
     def _is_over(self, track: Track) -> bool:
         if not track.confirmed:
-            return track.misses > TRIAL_MISSES or (track.time_s - track.first.time_s > TRIAL_S and not track.belief > BELIEF)
+            return track.misses > TRIAL_MISSES or (
+                track.time_s - track.first.time_s > TRIAL_S and not track.belief > BELIEF
+            )
         inside = track.box.covered_by(self._bounds)
-        if inside < 0.25 and track.box.y2 <= self._bounds.y2 + 0.5 * track.box.height:
+        if inside < 0.25:
             return True
-        if track.misses and inside < 0.7 and not track.in_view and not track.search_due:
+        if (
+            track.misses
+            and (inside < 0.7 or track.box.y2 >= self._bounds.y2)
+            and not track.in_view
+            and not track.search_due
+        ):
             return self.motion.filled(track.last.box) < PRESENT_SHARE
         return track.time_s - track.seen_s > self._config.lost_s

@@ -13,6 +13,8 @@ MARGIN = 1.4
 """The patch takes in this much more than the box, to see whether a change is the figure's own."""
 CHANGE_LEVELS = 3.0
 """Just above what hard compression does to a still picture at each key frame."""
+SMOOTH_ROWS = 220
+"""A figure with fewer rows than this has less of that averaged away."""
 NOISE_RATIO = 4.0
 MIN_CHANGED_CELLS = 6
 """About a blink or a smile of someone seen from the chest up."""
@@ -26,6 +28,8 @@ class Figure:
         self._box = box
         self._span = box.grown(MARGIN)
         self._detail = self._detail_in(picture)
+        rows = len(picture.level(0)) * self._span.height / picture.frame.size[1]
+        self._levels = CHANGE_LEVELS * min(3.0, max(1.0, SMOOTH_ROWS / rows))
         self._stirred = False
 
     def shows_life(self, picture: Picture, others: Sequence[Box]) -> bool:
@@ -39,7 +43,7 @@ class Figure:
             return False
         gain = float(np.abs(detail[free]).sum() / max(float(np.abs(self._detail[free]).sum()), 1))
         change = np.abs(detail - gain * self._detail)
-        limit = CHANGE_LEVELS * max(gain, 1) + NOISE_RATIO * float(np.median(change[free]))
+        limit = self._levels * max(gain, 1) + NOISE_RATIO * float(np.median(change[free]))
         changed = (change > limit) & free
         inside = int(changed[cells(self._box, self._span, SIZE)].sum())
         around = int(changed.sum()) - inside

@@ -40,7 +40,8 @@ class Schedule:
             waits_s.append(RESTLESS_S)
         if stirs:
             cost = (self._side_for(tracks, stirs) / self._sides[-1]) ** 2
-            waits_s.append(min(RESTLESS_S, self._usual_s * cost * 1.5**self._fruitless / 2))
+            share = max(cost, 1 if tracks else 0) / 2 * (2 if tracks else 1.5) ** self._fruitless
+            waits_s.append(min(RESTLESS_S, self._usual_s * share))
         return (time_s - self._last_s + SLACK_S) * pace >= min(waits_s, default=EMPTY_S)
 
     def search(
@@ -72,14 +73,17 @@ class Schedule:
         if track.misses:
             return self._usual_s * min(track.misses, 3)
         near = any(track.box.shared_area(other.box) for other in tracks if other is not track)
-        if track.blind_s or track.speed > 1.3:
+        if track.blind_s or track.speed > 1.3 or abs(track.growth) > 0.3:
             return self._usual_s * (1 if near else 0.5)
-        return self._usual_s * (1 if near or track.speed > 0.15 else 2)
+        return self._usual_s * (1 if near or track.speed > 0.15 or abs(track.growth) > 0.08 else 2)
 
     def _side_for(self, tracks: Sequence[Track], stirs: Sequence[Box]) -> int:
         sizes_px = [stature(track.box) for track in tracks if not track.inert]
         # Motion shows only a part of a person, and the largest patch is the best guess at them.
-        sizes_px += [1.5 * max(map(stature, stirs))] if stirs else []
+        upright = [
+            s for s in stirs if not sizes_px or (s.height > 1.3 * s.width and self._fruitless < 2)
+        ]
+        sizes_px += [1.5 * max(map(stature, stirs))] if upright else []
         needed = PERSON_PX * self._longest_px / min(sizes_px, default=math.inf)
         needed = max(needed, CROWD_PX * math.sqrt(len(sizes_px)))
         return next((side for side in self._sides if side >= needed), self._sides[-1])

@@ -49,6 +49,8 @@ class Track:
     """The box's greatest recent height, against which a fall shows."""
     velocity: Point | None = None
     """In pixels a second."""
+    growth: float = 0.0
+    """The share by which the box's height changed in a second, between the last two detections."""
     blind_s: float = 0.0
     """How long the box has moved on a guess since the latest detection."""
     unchanged: bool = False
@@ -100,13 +102,15 @@ class Track:
     def advance(self, frame: Frame, match: Match | None, *, crowded: bool) -> None:
         """Move to a new frame: to where the template was found, else straight on."""
         box = match.box if match else self.expected(frame.time_s)
+        if not match and box.y2 > frame.size[1] and self.box.y2 >= frame.size[1]:
+            box, self.velocity = self.box, (0.0, 0.0)
         if match:
             self._steer(self.box, box, frame.time_s - self.time_s, CROWDED_TRUST if crowded else 1)
             self.seen_s = frame.time_s
         else:
             self.blind_s += frame.time_s - self.time_s
         self.box, self.time_s = box, frame.time_s
-        self.unchanged = bool(match and match.unchanged)
+        self.unchanged = bool(match and match.unchanged and box.iou(self.last.box) > 0.6)
         if not self.unchanged:
             self.changed_s = frame.time_s
         self.trail[frame.index] = Place(frame.time_s, box, seen=match is not None)
@@ -120,6 +124,7 @@ class Track:
             if share > 0:
                 moved = Box(*(v + share * s for v, s in zip(place.box.xyxy, surprise, strict=True)))
                 self.trail[index] = replace(place, box=moved, seen=True)
+        self.growth = math.log(box.height / self.last.box.height) / max(elapsed_s, 0.3)
         fade = math.exp(-elapsed_s / TALLEST_FADE_S)
         self.tallest_px = max(box.height, self.tallest_px * fade)
         if self.blind_s or abs(box.centre[0] - self.box.centre[0]) > ASTRAY * stature(box):
