@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from coopd.api import Box, Size
+from coopd.api import Box
 from coopd.tracking.candidates import Candidate
 from coopd.tracking.fallen import has_sunk, resembles
 from coopd.tracking.looks import Observer
@@ -14,9 +14,7 @@ from coopd.tracking.track import Track, others_of, overlap, stature
 
 MAX_COST = 6.0
 """Costs are roughly negative log odds. Past this, a newcomer is the likelier story."""
-UNSURE_COST = 1.0
-WEAK_COST = 3.0
-TENTATIVE_COST = 1.5
+UNSURE_COST, WEAK_COST, TENTATIVE_COST = 1.0, 3.0, 1.5
 LOOK_WEIGHT = 1.5
 DETECTOR_SPREAD = 0.11
 """How far a followed box and a detection of the same person lie apart, in statures."""
@@ -24,14 +22,11 @@ BLIND_SPREAD_PER_S = 0.25
 UNKNOWN_SPEED = 1.2
 """In statures a second, for someone whose velocity is not known yet."""
 SCALE_SPREAD = 0.14
-SUDDEN_CHANGE = 0.18
-DOUBT_S = 1.5
-ODD_GAIN = 0.1
-CROWDED_GAIN = 0.4
-PLACE_GAIN = 0.8
-FLOOR = -5.0
-SYM = 0.5
+MAX_BLIND_S = 3.0
 UNSURE_S = 3.0
+"""For how long doubtful boxes beside someone else can keep a track going. After that it is the
+detector's double of that person."""
+LATE = 0
 RECENT_S = 1.5
 WEAK_IOU = 0.45
 
@@ -39,7 +34,7 @@ WEAK_IOU = 0.45
 def match(
     tracks: Sequence[Track], candidates: Sequence[Candidate], observer: Observer
 ) -> dict[Track, Candidate]:
-    """Sure detections are shared out first, so that a weak one never takes a person's place."""
+    """Likely detections are shared out first, so that a weak one never takes a person's place."""
     pairs: dict[Track, Candidate] = {}
     for likely in (True, False):
         rows = [track for track in tracks if track not in pairs]
@@ -51,31 +46,6 @@ def match(
             if track not in pairs and (changed := _reshaped(track, free, tracks)):
                 pairs[track] = changed
     return pairs
-
-
-def reconcile(track: Track, box: Box, size: Size, *, crowded: bool, alike: bool) -> Box:
-    old = track.box
-    change = abs(math.log(box.height / old.height))
-    at_edge = box.y1 < 2 or box.y2 > size[1] - 2
-    top, bottom = box.y1 - old.y1, box.y2 - old.y2
-    scaled = abs(top + bottom) < SYM * abs(box.height - old.height)
-    cut_short = abs(top) < 0.12 * old.height and bottom < 0 and change > SUDDEN_CHANGE and not alike
-    if at_edge or scaled or not track.confirmed or not (crowded or cut_short):
-        return box
-    odd = change > SUDDEN_CHANGE and track.time_s - track.sized_s < DOUBT_S
-    gain = ODD_GAIN if odd else CROWDED_GAIN if crowded else 1.0
-    height = old.height + gain * (box.height - old.height)
-    width = old.width + gain * (box.width - old.width)
-    if not odd:
-        y = box.centre[1]
-    elif abs(box.y1 - old.y1) < abs(box.y2 - old.y2):
-        y = box.y1 + height / 2
-    else:
-        y = box.y2 - height / 2
-    moved = Box.around((box.centre[0], y), width, height)
-    near = not track.blind_s and abs(box.centre[0] - old.centre[0]) < 0.15 * old.height
-    trust = PLACE_GAIN if (crowded or odd) and near else 1.0
-    return Box.around(old.towards(moved, trust).centre, width, height)
 
 
 def assign(costs: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
@@ -90,7 +60,7 @@ def assign(costs: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
 def motion_cost(track: Track, box: Box) -> float:
     """How unlikely it is that the track's person is now in this box."""
     rate = UNKNOWN_SPEED if track.velocity is None else BLIND_SPREAD_PER_S * (0.6 + track.speed)
-    expected, blind_s = track.box, min(track.blind_s, 3.0)
+    expected, blind_s = track.box, min(track.blind_s, MAX_BLIND_S)
     unit = (stature(expected) + stature(box)) / 2
     spread = math.hypot(DETECTOR_SPREAD, rate * blind_s)
     across = (box.centre[0] - expected.centre[0]) / unit / spread
@@ -106,14 +76,12 @@ def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
         return MAX_COST
     if not candidate.likely and track.box.iou(candidate.box) < WEAK_IOU:
         return MAX_COST
-    cost = motion_cost(track, candidate.box)
-    cost += (
-        0 if candidate.sure else UNSURE_COST if candidate.likely else WEAK_COST
-    ) + TENTATIVE_COST * (not track.confirmed)
+    doubt = 0.0 if candidate.sure else UNSURE_COST if candidate.likely else WEAK_COST
+    cost = motion_cost(track, candidate.box) + doubt + TENTATIVE_COST * (not track.confirmed)
     if cost > MAX_COST + LOOK_WEIGHT:
         return cost
     evidence = observer.evidence([candidate.look], track.looks)
-    return cost - LOOK_WEIGHT * max(FLOOR, evidence or 0.0)
+    return cost - LOOK_WEIGHT * (evidence or 0.0)
 
 
 def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) -> Candidate | None:
@@ -123,7 +91,9 @@ def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) 
     recent = track.time_s - track.seen_s < RECENT_S
     others = others_of(track, [each for each in tracks if not each.unchanged])
     for each in free:
-        fits = (recent and overlap(track.box, each.box) > 0.3) or has_sunk(track, each.box)
+        fits = (recent and overlap(track.box, each.box) > 0.3) or (
+            has_sunk(track, each.box) and (recent or track.search_due or LATE)
+        )
         fits = fits and resembles(track, each.look)
         if fits and not any(o.shared_area(each.box) or o.shared_area(track.box) for o in others):
             return each

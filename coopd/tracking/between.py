@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from coopd.api import Box
-from coopd.tracking.motion import PRESENT_SHARE, Motion
+from coopd.tracking.motion import Motion
 from coopd.tracking.picture import Picture
 from coopd.tracking.template import Match
 from coopd.tracking.track import Place, Track, covers_of, others_of, overlap, shifted, stature
@@ -14,17 +14,23 @@ FIRST_REACH = 3.5
 """The same for a newcomer, who may be sprinting."""
 UNAIDED_S = 1.5
 """How long a template alone is believed once the detector stops agreeing."""
-PRIOR = 0.15
-CROWDED_PRIOR = 0.5
+PRIOR, CROWDED_PRIOR = 0.15, 0.5
+"""The pull of the expected course. Beside someone else, a template may fit them too."""
 MIN_INSIDE_SHARE = 0.6
 
 
 def advance(tracks: Sequence[Track], picture: Picture, motion: Motion) -> None:
     """The nearest go first, since they hide those behind."""
     for track in sorted(tracks, key=lambda each: -each.box.y2):
-        others = others_of(track, tracks)
-        crowded = any(map(track.expected(picture.frame.time_s).shared_area, others))
-        track.advance(picture.frame, _find(track, others, picture, motion), crowded=crowded)
+        others, time_s = others_of(track, tracks), picture.frame.time_s
+        expected = track.expected(time_s)
+        crowded = track.velocity is not None and any(map(expected.shared_area, others))
+        reach_px, covers = _reach_px(track, time_s - track.time_s), covers_of(expected, others)
+        prior = CROWDED_PRIOR if crowded else PRIOR
+        match = track.template.find(picture, expected, reach_px, covers, prior)
+        if match and track.misses and not _holds_unaided(track, match, others, motion):
+            match = None
+        track.advance(picture.frame, match, crowded=crowded)
 
 
 def trace_back(track: Track, others: Sequence[Track], held: Sequence[Picture]) -> None:
@@ -37,7 +43,11 @@ def trace_back(track: Track, others: Sequence[Track], held: Sequence[Picture]) -
         taken = [each.trail[frame.index].box for each in others if frame.index in each.trail]
         covers = covers_of(expected, taken)
         match = track.template.find(picture, expected, _reach_px(track, step_s), covers, PRIOR)
-        if not match or match.box.covered_by(Box(0, 0, *frame.size)) < MIN_INSIDE_SHARE:
+        if (
+            step_s <= 0
+            or not match
+            or match.box.covered_by(Box(0, 0, *frame.size)) < MIN_INSIDE_SHARE
+        ):
             return
         later = track.trail[frame.index] = Place(frame.time_s, match.box, seen=True)
         x, y = (a - b for a, b in zip(track.box.centre, later.box.centre, strict=True))
@@ -45,31 +55,17 @@ def trace_back(track: Track, others: Sequence[Track], held: Sequence[Picture]) -
         track.velocity = x / span_s, y / span_s
 
 
-def _find(track: Track, others: Sequence[Box], picture: Picture, motion: Motion) -> Match | None:
-    time_s = picture.frame.time_s
-    expected = track.expected(time_s)
-    covers = covers_of(expected, others)
-    crowded = track.velocity is not None and any(map(expected.shared_area, others))
-    match = track.template.find(
-        picture,
-        expected,
-        _reach_px(track, time_s - track.time_s),
-        covers,
-        CROWDED_PRIOR if crowded else PRIOR,
-    )
-    if match is None or not track.misses:
-        return match
-    if (
-        match.unchanged
-        and match.box.iou(track.last.box) > 0.6
-        and (track.sure_s == track.last.time_s or motion.occupied(match.box))
-    ):
-        return match
+def _holds_unaided(track: Track, match: Match, others: Sequence[Box], motion: Motion) -> bool:
+    """Whether to believe a match although the detector has stopped finding the person.
+
+    Pixels that have not changed since a sure detection still show that person, however long after.
+    """
     if match.unchanged:
-        return None
-    fresh = time_s - track.last.time_s < UNAIDED_S
-    present = motion.filled(match.box) > PRESENT_SHARE if motion.steady else fresh
-    return match if present and not any(overlap(match.box, o) > 0.3 for o in others) else None
+        surely_taken = track.sure_s == track.last.time_s
+        return track.is_in_place(match.box) and (surely_taken or motion.occupied(match.box))
+    fresh = track.time_s - track.last.time_s < UNAIDED_S
+    present = motion.filled(match.box) if motion.steady else fresh
+    return present and not any(overlap(match.box, other) > 0.3 for other in others)
 
 
 def _reach_px(track: Track, step_s: float) -> float:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coopd.api import Box, Detection, Size
+from coopd.api import Box, Detection
 from coopd.tracking.looks import Look, Observer
 from coopd.tracking.motion import PRESENT_SHARE, Motion
-from coopd.tracking.picture import Picture, visible
+from coopd.tracking.picture import Picture, uncovered
 from coopd.tracking.track import covers_of, overlap
 
 DUPLICATE_IOU = 0.65
@@ -17,7 +17,11 @@ PART_SHARE = 0.7
 MIN_OWN_SHARE = 0.25
 """A box with less of itself clear of better ones is a ghost between two people."""
 LIKELY_SHARE = 0.9
+"""Of the score that would be sure."""
+NEAR_HEIGHT, NEAR_DISCOUNT = (0.35, 0.7), 0.8
+"""As a box's share of the picture's height rises over this range, the sure score falls by this."""
 TRIM = 0.15
+"""The most that is taken off each side of a box, as a share of its width."""
 MIN_SIDE_PX = 3
 
 
@@ -30,6 +34,7 @@ class Candidate:
     """Sure, or so nearly that it may well be someone half hidden."""
     crowded: bool
     covers: Sequence[Box]
+    """The parts of the box that show someone in front."""
     look: Look
 
     @property
@@ -50,36 +55,31 @@ def select(
 ) -> list[Candidate]:
     """Best first. A weak detection also needs something in its box that is not the scene."""
     kept = distinct(found, confident_score)
-    bars = [
-        _bar(each, kept[:at], confident_score, picture.frame.size) for at, each in enumerate(kept)
-    ]
-    sure = [each.box for each, bar in zip(kept, bars, strict=True) if each.score >= bar]
+    height_px = picture.frame.size[1]
+    bars = {each: _bar(each, kept, confident_score, height_px) for each in kept}
     candidates = []
-    for each, bar in zip(kept, bars, strict=True):
-        likely = each.score >= LIKELY_SHARE * bar
-        if each.score >= bar or motion.occupied(each.box):
-            box = each.box
-            covers = covers_of(each.box, sure)
-            each = _trimmed(each, motion)
-            look = observer.look(picture, motion, each, covers)
-            certainty = (each.score - bar) / max(1 - bar, 1e-6)
-            candidates.append(
-                Candidate(
-                    each,
-                    certainty,
-                    likely,
-                    any(b is not box and b.shared_area(box) for b in sure),
-                    covers,
-                    look,
-                )
+    for each, bar in bars.items():
+        if each.score < bar and not motion.occupied(each.box):
+            continue
+        others = [other.box for other in kept if other is not each and other.score >= bars[other]]
+        covers, trimmed = covers_of(each.box, others), _trimmed(each, motion)
+        candidates.append(
+            Candidate(
+                trimmed,
+                certainty=(each.score - bar) / max(1 - bar, 1e-6),
+                likely=each.score >= LIKELY_SHARE * bar,
+                crowded=any(map(each.box.shared_area, others)),
+                covers=covers,
+                look=observer.look(picture, motion, trimmed, covers),
             )
+        )
     return candidates
 
 
 def _trimmed(found: Detection, motion: Motion) -> Detection:
     """Take empty margins off the sides: small people get boxes about a tenth too wide."""
     box = found.box
-    if found.mask is not None or motion.filled(box) < 2 * PRESENT_SHARE:
+    if found.mask is not None or not motion.filled(box, 2 * PRESENT_SHARE):
         return found
     columns = np.flatnonzero(motion.mask(box, (20, 20)).mean(axis=0) > 0.1) / 20
     if not columns.size:
@@ -90,16 +90,15 @@ def _trimmed(found: Detection, motion: Motion) -> Detection:
     )
 
 
-def _bar(
-    found: Detection, better: Sequence[Detection], confident_score: float, size: Size
-) -> float:
+def _bar(found: Detection, rivals: Sequence[Detection], confident: float, height_px: int) -> float:
     """The score that makes a detection sure.
 
     Someone at arm's length scores lower than a whole figure does, and little else is that large.
     """
-    if any(overlap(found.box, other.box) > 0.4 for other in better):
-        return confident_score
-    return confident_score * float(np.interp(found.box.height / size[1], (0.35, 0.7), (1, 0.8)))
+    if any(other.score > found.score and overlap(found.box, other.box) > 0.4 for other in rivals):
+        return confident
+    height = found.box.height / height_px
+    return confident * float(np.interp(height, NEAR_HEIGHT, (1, NEAR_DISCOUNT)))
 
 
 def distinct(found: Sequence[Detection], confident_score: float) -> list[Detection]:
@@ -117,6 +116,6 @@ def distinct(found: Sequence[Detection], confident_score: float) -> list[Detecti
         ):
             continue
         peers = [other for other in better if other.height < 1.25 * box.height]
-        if len(peers) < 2 or visible(box, (16, 16), (1 << 20,) * 2, peers).mean() > MIN_OWN_SHARE:
+        if len(peers) < 2 or uncovered(box, (16, 16), peers).mean() > MIN_OWN_SHARE:
             kept.append(each)
     return kept

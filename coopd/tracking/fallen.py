@@ -1,33 +1,36 @@
 """Finding someone on the floor, where detectors trained on upright people lose them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-import numpy as np
-
-from coopd.api import Box, Detection, Frame, Image, PeopleDetector, Search, Size, Skeleton
+from coopd.api import Box, Detection, Frame, PeopleDetector, Search, Size
 from coopd.tracking.looks import Look, Observer
 from coopd.tracking.motion import Motion
 from coopd.tracking.picture import Picture
 from coopd.tracking.track import Track, stature
+from coopd.tracking.turned import detect_turned
 
 SUNK_SHARE = 0.65
 """Under this share of their recent height, a person is no longer standing."""
 BODY_LENGTH = (0.35, 3.0)
 """A lying body's length, as a share of its height: foreshortened, or nearer to the camera."""
 MIN_BODY_AREA = 0.08
+"""In squares of the standing height. A pair of feet under an obstacle is smaller."""
+REACH = 0.7
+"""How far beyond their box, in heights, someone can land."""
 SEEK_S = 3.0
 """Between turned looks for one person, since each costs two passes."""
 SETTLED_SHARE = 0.15
+"""With less of it moving, a body has landed."""
 FITTING_IOU = 0.35
+"""A detection that fits the foreground worse than this shows only a part of the body."""
 SAME_PALETTE = 0.5
 """Lenient, since a floor is lit differently, but enough to tell a person from their chair."""
 
 
 def landing(track: Track) -> Box:
     """Where the person would lie, had they fallen since their last detection."""
-    last, reach = track.last.box, track.tallest_px
-    return Box(last.x1 - 0.7 * reach, last.y1, last.x2 + 0.7 * reach, last.y2 + 0.7 * reach)
+    last, reach = track.last.box, REACH * track.tallest_px
+    return Box(last.x1 - reach, last.y1, last.x2 + reach, last.y2 + reach)
 
 
 def has_sunk(track: Track, body: Box) -> bool:
@@ -63,7 +66,7 @@ class FloorSearch:
     def find(
         self,
         track: Track,
-        others: Sequence[Track],
+        tracks: Sequence[Track],
         picture: Picture,
         upright: Sequence[Detection],
         side_px: int,
@@ -72,19 +75,8 @@ class FloorSearch:
         was_due, track.search_due = track.search_due, False
         if not track.confirmed or track.figure or (track.unchanged and not was_due):
             return None
-        if _walked_out(track, picture.frame.size):
-            return None
-        moving = [each.box for each in others if not each.unchanged]
-        if (
-            any(map(track.last.box.shared_area, moving))
-            and track.last.box.height > track.last.box.width
-        ):
-            return None
-        body = self._motion.body(landing(track), [each.box for each in others])
-        if body is None or body.area < MIN_BODY_AREA * track.tallest_px**2:
-            return None
-        track.search_due = track.time_s - track.last.time_s < SEEK_S
-        if not _is_low(track, body) or any(map(body.grown(1.1).shared_area, moving)):
+        body = self._body(track, tracks, picture.frame.size)
+        if body is None:
             return None
         found = [each for each in upright if _lies_in(each.box, body, track)]
         settled = self._motion.stirred(body) < SETTLED_SHARE
@@ -94,21 +86,32 @@ class FloorSearch:
         best = max(found, key=lambda each: each.score * each.box.iou(body), default=None)
         if best and (best.box.iou(body) > FITTING_IOU or not has_sunk(track, body)):
             return best
-        if not (has_sunk(track, body) and (best or (settled and body.width > 0.9 * body.height))):
+        landed = settled and body.width > 0.9 * body.height
+        if not (has_sunk(track, body) and (best or landed)):
             return None
         foreground = Detection(body, 0.0)
         look = self._observer.look(picture, self._motion, foreground, ())
         return foreground if best or resembles(track, look) else None
 
+    def _body(self, track: Track, tracks: Sequence[Track], size: Size) -> Box | None:
+        """Low foreground where the person was, unless they left or someone else explains it."""
+        others = [each for each in tracks if each is not track and not each.misses]
+        moving, last = [each.box for each in others if not each.unchanged], track.last.box
+        passed = last.height > last.width and any(map(last.shared_area, moving))
+        if passed or _walked_out(track, size):
+            return None
+        body = self._motion.body(landing(track), [each.box for each in others])
+        if body is None or body.area < MIN_BODY_AREA * track.tallest_px**2:
+            return None
+        track.search_due = track.time_s - track.last.time_s < SEEK_S
+        clear = not any(map(body.grown(1.1).shared_area, moving))
+        return body if clear and _is_low(track, body) else None
+
     def _turned(self, frame: Frame, track: Track, body: Box, side_px: int) -> list[Detection]:
         """Detections on the body with the picture turned a quarter one way, then the other."""
         found: list[Detection] = []
         for turns in (1, -1):
-            turned = _turn_frame(frame, turns)
-            search = Search(side_px, [turn_box(body, frame.size, turns)])
-            seen = (
-                _turn_back(e, turned.size, turns) for e in self._detector.detect(turned, search)
-            )
+            seen = detect_turned(self._detector, frame, Search(side_px, [body]), turns)
             found += [each for each in seen if _lies_in(each.box, body, track)]
             if any(each.score >= self._detector.confident_score for each in found):
                 break
@@ -118,36 +121,9 @@ class FloorSearch:
 def _walked_out(track: Track, size: Size) -> bool:
     """Last detected upright, and then followed to a side of the picture."""
     upright = track.last.box.height > max(track.last.box.width, SUNK_SHARE * track.tallest_px)
-    return (
-        upright
-        and not 0.25 * track.box.width < track.box.centre[0] < size[0] - 0.25 * track.box.width
-    )
+    margin = track.box.width / 4
+    return upright and not margin < track.box.centre[0] < size[0] - margin
 
 
 def _lies_in(box: Box, body: Box, track: Track) -> bool:
     return box.covered_by(body.grown(1.3)) > 0.7 and box.iou(body) > 0.15 and has_sunk(track, box)
-
-
-def turn_box(box: Box, size: Size, turns: int) -> Box:
-    """Where a box lands when its picture turns a quarter: anticlockwise for 1, clockwise for -1."""
-    if turns == 1:
-        return Box(box.y1, size[0] - box.x2, box.y2, size[0] - box.x1)
-    return Box(size[1] - box.y2, box.x1, size[1] - box.y1, box.x2)
-
-
-def _turn_frame(frame: Frame, turns: int) -> Frame:
-    def render(size: Size, grey: bool) -> Image:
-        image = (frame.grey if grey else frame.rgb)(size[::-1])
-        return np.ascontiguousarray(np.rot90(image, turns))
-
-    return Frame(frame.index, frame.time_s, frame.size[::-1], render)
-
-
-def _turn_back(detection: Detection, size: Size, turns: int) -> Detection:
-    skeleton, mask = detection.skeleton, detection.mask
-    if skeleton:
-        points = [turn_box(Box(x, y, x, y), size, -turns).centre for x, y in skeleton.points]
-        skeleton = Skeleton(np.array(points, np.float32), skeleton.confidence)
-    mask = None if mask is None else np.ascontiguousarray(np.rot90(mask, -turns))
-    box = turn_box(detection.box, size, -turns)
-    return replace(detection, box=box, skeleton=skeleton, mask=mask)

@@ -10,9 +10,9 @@ from coopd.config.schema import Config
 from coopd.perception.embedders import create_embedders
 from coopd.tracking.botsort import BotSort
 from coopd.tracking.centroid import CentroidTracker
-from coopd.tracking.interface import Tracker, track_every_frame
 from coopd.tracking.gate import Gate
 from coopd.tracking.identity import Identities
+from coopd.tracking.interface import Tracker, track_every_frame
 from coopd.tracking.looks import Observer
 from coopd.tracking.picture import Picture
 from coopd.tracking.pursuit import Pursuit

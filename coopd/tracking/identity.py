@@ -15,6 +15,7 @@ from coopd.tracking.track import Track, overlap, stature
 REVIEW_S = 0.5
 YOUNG_S = 4.0
 """For this long, a track may still prove to be someone already known."""
+TWIN_SHARE = 0.4
 MERGE_EVIDENCE = 0.5
 BRISK_SPEED = 1.2
 """In statures a second: how far someone can have gone while hidden."""
@@ -43,11 +44,11 @@ class Identities:
 
     def review(self, tracks: list[Track], time_s: float, scene: Image) -> None:
         """Now and then, ask of each young track whether it is someone lost, or someone back."""
+        self._merge_twins(tracks)
         if time_s - self._reviewed_s < REVIEW_S:
             return
         self._reviewed_s = time_s
         self._gallery.forget(time_s)
-        self._merge_twins(tracks)
         for track in list(tracks):
             age_s = time_s - track.first.time_s
             if not (track.confirmed and self._config.assign_after_s <= age_s <= YOUNG_S):
@@ -88,13 +89,12 @@ class Identities:
         """Two tracks that were never apart, and in which the detector now finds one person."""
         for track in list(tracks):
             twin = track.twin
-            if twin is None or twin not in tracks or overlap(track.box, twin.box) < 0.4:
+            if twin is None or twin not in tracks or overlap(track.box, twin.box) < TWIN_SHARE:
                 track.twin = None
-            elif track.confirmed and twin.confirmed and track.misses + twin.misses > 0:
-                if track.misses:
-                    self._absorb(twin, track, tracks)
-                else:
-                    self._absorb(track, twin, tracks)
+            elif track.confirmed and twin.confirmed and track.last.time_s > track.first.time_s:
+                weaker, stronger = sorted((track, twin), key=lambda each: each.sure_s)
+                if weaker.sure_s < stronger.sure_s and (weaker.misses or not weaker.last.detected):
+                    self._absorb(stronger, weaker, tracks)
 
     def _lost_self(self, young: Track, tracks: Sequence[Track], *, huddled: bool) -> Track | None:
         """The track that lost its person just before this one found them."""

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 
 from coopd.api import Box, Floats, Image, Size
+from coopd.tracking import blobs
+from coopd.tracking.blobs import DARK_LEVELS
 from coopd.tracking.picture import Picture, cells, cut
 
 SIDE_PX = 256
@@ -17,17 +19,11 @@ LEARN_S = 1.5
 """How fast the scene follows changes too slight to be foreground, such as daylight."""
 ABSORB_S = 4.0
 """Foreground that no track claims for this long becomes part of the scene."""
-MIN_BLOB_CELLS = 20
-"""About a third of the smallest person that the detector finds."""
 PRESENT_SHARE = 0.2
 """With this much of a box foreground, something that is not the scene is in it."""
-CORE_SHARE = 0.3
 MUTE_S = 4.0
 """How long motion that proved not to be a person is ignored in the same place."""
-DARK_LEVELS = 8.0
-"""Added before dividing, so that noise in the shadows is not taken for a change of light."""
-SPECK = np.ones((2, 2), np.uint8)
-JOIN = np.ones((5, 3), np.uint8)
+MIN_GAIN_CHANGE = 0.02
 
 
 def differs(one: Image, other: Image) -> Image:
@@ -78,18 +74,6 @@ class Motion:
         self._unknown &= ~replaced
         self.image, self._time_s = image, time_s
 
-    def _expose(self, image: Image, empty: Image) -> None:
-        """Follow the camera's exposure and the room's lights, behind people too."""
-        grid = np.s_[2::6, 2::6]
-        free = empty[grid] > 0
-        if free.any():
-            ratios = (image[grid][free, 1] + DARK_LEVELS) / (
-                self._scene[grid][free, 1] + DARK_LEVELS
-            )
-            gain = float(np.median(ratios))
-            if abs(gain - 1) > 0.02:
-                self._scene = np.clip((self._scene + DARK_LEVELS) * gain - DARK_LEVELS, 0, 255)
-
     def unlearn(self, box: Box) -> None:
         """Someone was here when the scene was learnt, so what is behind them is not known."""
         self._unknown[cells(box.grown(1.1), self._span, self._size)] = 255
@@ -99,9 +83,9 @@ class Motion:
         patch = cut(self._foreground, self._frame_size, box, size)
         return patch.astype(np.float32) * np.float32(self.steady / 255)
 
-    def filled(self, box: Box) -> float:
-        """The share of a box that is foreground."""
-        return self._share(self._foreground, box) if self.steady else 0.0
+    def filled(self, box: Box, share: float = PRESENT_SHARE) -> bool:
+        """True only where the box is known to show something that is not the scene."""
+        return self.steady and self._share(self._foreground, box) > share
 
     def occupied(self, box: Box) -> bool:
         """False only where the box is known to show the empty scene."""
@@ -115,61 +99,35 @@ class Motion:
         """Patches of motion away from everyone known, less those lately found to be nobody."""
         mask = self._moving & (self._foreground | self._unknown)
         mask &= self._outside(_reach(box) for box in people)
-        if cv2.countNonZero(mask) < MIN_BLOB_CELLS:
+        if cv2.countNonZero(mask) < 2 * blobs.MIN_CELLS:
             return []
         mask[self._muted_until_s > self._time_s] = 0
-        return self._blobs(mask)
+        return [self._in_frame(blob) for blob in blobs.find(mask)]
 
     def mute(self, boxes: Iterable[Box]) -> None:
         for box in boxes:
             self._muted_until_s[cells(box, self._span, self._size)] = self._time_s + MUTE_S
 
     def body(self, near: Box, others: Sequence[Box]) -> Box | None:
-        """The extent of the largest foreground that lies mostly in a box, other people aside."""
+        """The extent of the largest solid thing within a box, other people aside."""
         if not self.steady:
             return None
-        ratios = (self.image + np.float32(DARK_LEVELS)) / (self._scene + DARK_LEVELS)
-        red, green, blue = cv2.split(ratios)
-        darkest, lightest = (
-            np.minimum(np.minimum(red, green), blue),
-            np.maximum(np.maximum(red, green), blue),
-        )
-        shadow = (darkest > 0.7) & (lightest < 1.25) & (lightest - darkest < 0.1)
         allowed = self._outside(others) & ~self._outside([near])
-        solid = self._foreground * ~shadow & allowed
-        # Where the scene is unknown, a body is taken to carry on across it.
-        mass = solid.sum(axis=1)
-        rows = mass > 1.5 * CORE_SHARE * mass.max()
-        solid[rows] |= (self._unknown & allowed)[rows]
-        bodies = (self._core(blob, solid) for blob in self._blobs(solid))
-        return max(
-            (b for b in bodies if not self._is_ghost(b, solid)), key=lambda b: b.area, default=None
-        )
+        solid = blobs.without_shadows(self._foreground & allowed, self.image, self._scene)
+        solid = blobs.bridged(solid, self._unknown & allowed)
+        cores = [blobs.core(blob, solid) for blob in blobs.find(solid)]
+        for blob in sorted(cores, key=lambda each: -each.area):
+            if not blobs.is_ghost(blob, solid, self._unknown, self.image, self._scene):
+                return self._in_frame(blob)
+        return None
 
-    def _core(self, blob: Box, solid: Image) -> Box:
-        """A blob without its thin offshoots, which are the rims of shadows."""
-        inside = solid[cells(blob, self._span, self._size)]
-        edges = []
-        for mass in (inside.sum(axis=0), inside.sum(axis=1)):
-            thick = np.flatnonzero(mass >= CORE_SHARE * mass.max())
-            edges.append((thick[0] / len(mass), (thick[-1] + 1) / len(mass)))
-        (left, right), (top, bottom) = edges
-        return Box(
-            blob.x1 + left * blob.width,
-            blob.y1 + top * blob.height,
-            blob.x1 + right * blob.width,
-            blob.y1 + bottom * blob.height,
-        )
-
-    def _is_ghost(self, box: Box, solid: Image) -> bool:
-        """Foreground left by something that went away has its outline in the learnt scene."""
-        at = cells(box.grown(1.2), self._span, self._size)
-        outline = cv2.morphologyEx(solid[at], cv2.MORPH_GRADIENT, SPECK) & ~self._unknown[at]
-        now, before = (
-            sum(cv2.mean(cv2.morphologyEx(image[at], cv2.MORPH_GRADIENT, SPECK), outline))
-            for image in (self.image, self._scene)
-        )
-        return now < 0.6 * before
+    def _expose(self, image: Image, empty: Image) -> None:
+        """Follow the camera's exposure and the room's lights, behind people too."""
+        ratios = blobs.brightening(image[2::6, 2::6, 1], self._scene[2::6, 2::6, 1])
+        ratios = ratios[empty[2::6, 2::6] > 0]
+        gain = float(np.median(ratios)) if ratios.size else 1.0
+        if abs(gain - 1) > MIN_GAIN_CHANGE:
+            self._scene = np.clip((self._scene + DARK_LEVELS) * gain - DARK_LEVELS, 0, 255)
 
     def _share(self, mask: Image, box: Box) -> float:
         inside = mask[cells(box, self._span, self._size)]
@@ -181,16 +139,8 @@ class Motion:
             mask[cells(box, self._span, self._size)] = 0
         return mask
 
-    def _blobs(self, mask: Image) -> list[Box]:
-        solid = cv2.morphologyEx(mask, cv2.MORPH_OPEN, SPECK)
-        solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, JOIN)
-        outlines = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        large = [line for line in outlines if cv2.contourArea(line) >= MIN_BLOB_CELLS / 2]
-        scale = self._frame_size[0] / self._size[0]
-        return [
-            Box(x * scale, y * scale, (x + width) * scale, (y + height) * scale)
-            for x, y, width, height in map(cv2.boundingRect, large)
-        ]
+    def _in_frame(self, blob: Box) -> Box:
+        return Box(*(edge * self._frame_size[0] / self._size[0] for edge in blob.xyxy))
 
 
 def _reach(box: Box) -> Box:

@@ -52,22 +52,26 @@ def cut(image: Image, frame_size: Size, box: Box, size: Size) -> Image:
 
 def cells(box: Box, span: Box, size: Size) -> tuple[slice, slice]:
     """The rows and columns that a box covers in an array of `size` laid over `span`."""
-
-    def between(low: float, high: float, start: float, length: float, count: int) -> slice:
-        first, last = (max(0, round((edge - start) / length * count)) for edge in (low, high))
-        return slice(first, last)
-
+    across, down = size[0] / span.width, size[1] / span.height
     return (
-        between(box.y1, box.y2, span.y1, span.height, size[1]),
-        between(box.x1, box.x2, span.x1, span.width, size[0]),
+        slice(max(0, round((box.y1 - span.y1) * down)), max(0, round((box.y2 - span.y1) * down))),
+        slice(
+            max(0, round((box.x1 - span.x1) * across)), max(0, round((box.x2 - span.x1) * across))
+        ),
     )
 
 
-def visible(box: Box, size: Size, frame_size: Size, covers: Iterable[Box]) -> Floats:
-    """Over a box: 1 where it is in the picture and under none of the covers, else 0."""
-    mask = np.zeros(size[::-1], np.float32)
-    mask[cells(Box(0, 0, *frame_size), box, size)] = 1
+def uncovered(box: Box, size: Size, covers: Iterable[Box]) -> Floats:
+    """Over a box: 0 where it is under any of the covers, else 1."""
+    mask = np.ones(size[::-1], np.float32)
     for cover in covers:
         if cover.shared_area(box):
             mask[cells(cover, box, size)] = 0
+    return mask
+
+
+def visible(box: Box, size: Size, frame_size: Size, covers: Iterable[Box]) -> Floats:
+    """The same, and 0 outside the picture as well."""
+    mask, inside = np.zeros(size[::-1], np.float32), cells(Box(0, 0, *frame_size), box, size)
+    mask[inside] = uncovered(box, size, covers)[inside]
     return mask

@@ -49,7 +49,10 @@ class Template:
     def find(
         self, picture: Picture, expected: Box, reach_px: float, covers: Sequence[Box], prior: float
     ) -> Match | None:
-        """The best place within reach, unless it is hidden or no place stands out."""
+        """The best place within reach, unless it is hidden or no place stands out.
+
+        `prior` is the misfit that it costs to be at the end of the reach, and not where expected.
+        """
         rows, columns = self.weights.shape
         weights = self.weights * visible(expected, (columns, rows), picture.frame.size, covers)
         total = float(weights.sum())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from coopd.api import Box, Detection, Frame, Point, Skeleton
 from coopd.tracking.looks import Look
@@ -16,8 +16,12 @@ MAX_COAST_S = 2.5
 MAX_CLIMB = 0.6
 """In statures a second. Faster up or down the picture is a stoop or a fall, which soon stops."""
 CROWDED_TRUST = 0.4
+"""How much a step counts toward the velocity while the box overlaps another."""
 ASTRAY = 0.15
+"""In statures. A detection this far to one side shows that the template had lost its person."""
+HEIGHT_NOISE = 0.05
 TALLEST_FADE_S = 8.0
+IN_PLACE_IOU = 0.6
 
 
 def stature(box: Box) -> float:
@@ -35,47 +39,49 @@ class Place:
     skeleton: Skeleton | None = None
 
 
-@dataclass(eq=False)
 class Track:
-    box: Box
-    template: Template
-    first: Place
-    last: Place
-    """The latest detection."""
-    time_s: float
-    seen_s: float
-    """When the person was last detected or followed."""
-    tallest_px: float
-    """The box's greatest recent height, against which a fall shows."""
-    velocity: Point | None = None
-    """In pixels a second."""
-    growth: float = 0.0
-    """The share by which the box's height changed in a second, between the last two detections."""
-    blind_s: float = 0.0
-    """How long the box has moved on a guess since the latest detection."""
-    unchanged: bool = False
-    belief: float = 0.0
-    """The sum of how sure each detection was, from 0 for a weak one to 1."""
-    sure_s: float = 0.0
-    changed_s: float = 0.0
-    misses: int = 0
-    """Detector passes in a row that did not find the person."""
-    confirmed: bool = False
-    search_due: bool = False
-    """Something low lies where the person was, and has not had a proper look yet."""
-    sized_s: float = 0.0
-    """When a detection last bore out the box's size."""
-    sought_s: float = -math.inf
-    """When the picture was last turned to look for the person on the floor."""
-    figure: Figure | None = None
-    """Set for as long as the track may be scenery."""
-    twin: "Track | None" = None
-    """The track on whose box this one began, for as long as the two have not parted."""
-    looks: list[Look] = field(default_factory=list)
-    trail: dict[int, Place] = field(default_factory=dict)
-    """By frame index, for the frames that are still held back."""
-    passage: int | None = None
-    person: int | None = None
+    def __init__(
+        self, first: Place, template: Template, looks: list[Look], trail: dict[int, Place]
+    ) -> None:
+        self.box, self.time_s = first.box, first.time_s
+        self.first = self.last = first
+        """The first detection, and the latest."""
+        self.template, self.looks = template, looks
+        self.trail = trail
+        """By frame index, for the frames that are still held back."""
+
+        self.velocity: Point | None = None
+        """In pixels a second."""
+        self.growth = 0.0
+        """The share by which the person looms larger each second."""
+        self.tallest_px = first.box.height
+        """The box's greatest recent height, against which a fall shows."""
+
+        self.seen_s = self.sure_s = self.sized_s = self.changed_s = first.time_s
+        """When the person was last detected or followed, last surely detected, last detected at
+        the box's size, and last looked any different."""
+        self.blind_s = 0.0
+        """How long the box has moved on a guess since the latest detection."""
+        self.misses = 0
+        """Detector passes in a row that did not find the person."""
+        self.search_due = False
+        """Something remains where the person vanished, and has not had a proper look yet."""
+        self.sought_s = -math.inf
+        """When the picture was last turned to look for the person on the floor."""
+
+        self.belief = 0.0
+        self.confirmed = False
+        self.figure: Figure | None = None
+        """Set for as long as the track may be scenery."""
+        self.twin: Track | None = None
+        """The track on whose box this one began, for as long as the two have not parted."""
+        self.passage: int | None = None
+        self.person: int | None = None
+
+    @property
+    def unchanged(self) -> bool:
+        """The person looks just as they did when the template was taken."""
+        return self.changed_s < self.time_s
 
     @property
     def in_view(self) -> bool:
@@ -91,6 +97,9 @@ class Track:
         """In statures a second; a walk is about 0.8."""
         return math.hypot(*self.velocity) / stature(self.box) if self.velocity else 0.0
 
+    def is_in_place(self, box: Box) -> bool:
+        return box.iou(self.last.box) > IN_PLACE_IOU
+
     def expected(self, time_s: float) -> Box:
         if self.velocity is None or time_s - self.seen_s > MAX_COAST_S:
             return self.box
@@ -99,9 +108,10 @@ class Track:
         y = y if self.in_view else min(limit, max(-limit, y))
         return shifted(self.box, (x, y), time_s - self.time_s)
 
-    def advance(self, frame: Frame, match: Match | None, *, crowded: bool) -> None:
+    def advance(self, frame: Frame, match: Match | None, *, crowded: bool = False) -> None:
         """Move to a new frame: to where the template was found, else straight on."""
         box = match.box if match else self.expected(frame.time_s)
+        # Past the bottom edge, someone has left or is lying just there. Either way, wait there.
         if not match and box.y2 > frame.size[1] and self.box.y2 >= frame.size[1]:
             box, self.velocity = self.box, (0.0, 0.0)
         if match:
@@ -110,8 +120,7 @@ class Track:
         else:
             self.blind_s += frame.time_s - self.time_s
         self.box, self.time_s = box, frame.time_s
-        self.unchanged = bool(match and match.unchanged and box.iou(self.last.box) > 0.6)
-        if not self.unchanged:
+        if not (match and match.unchanged and self.is_in_place(box)):
             self.changed_s = frame.time_s
         self.trail[frame.index] = Place(frame.time_s, box, seen=match is not None)
 
@@ -124,7 +133,7 @@ class Track:
             if share > 0:
                 moved = Box(*(v + share * s for v, s in zip(place.box.xyxy, surprise, strict=True)))
                 self.trail[index] = replace(place, box=moved, seen=True)
-        self.growth = math.log(box.height / self.last.box.height) / max(elapsed_s, 0.3)
+        self.growth = _looming(self.last.box, box) / max(elapsed_s, VELOCITY_S)
         fade = math.exp(-elapsed_s / TALLEST_FADE_S)
         self.tallest_px = max(box.height, self.tallest_px * fade)
         if self.blind_s or abs(box.centre[0] - self.box.centre[0]) > ASTRAY * stature(box):
@@ -141,6 +150,14 @@ class Track:
         old_x, old_y = self.velocity or (x, y)
         share = 1 - math.exp(-trust * elapsed_s / VELOCITY_S)
         self.velocity = old_x + share * (x - old_x), old_y + share * (y - old_y)
+
+
+def _looming(before: Box, after: Box) -> float:
+    """The change of scale, beyond noise. Height that changes over fixed feet is posture."""
+    change = math.log(after.height / before.height)
+    if abs(after.y2 - before.y2) < 0.3 * abs(after.height - before.height):
+        return 0.0
+    return math.copysign(max(0.0, abs(change) - HEIGHT_NOISE), change)
 
 
 def shifted(box: Box, velocity: Point, elapsed_s: float) -> Box:
