@@ -4,6 +4,8 @@ from coopd.api.analyzer import Analyzer, provides
 from coopd.api.backends import Backend, Detection, FaceDetector, PeopleDetector, Search
 from coopd.api.body import GAIT, SKELETON, Gait, GaitClass, Joint, Skeleton
 from coopd.api.connections import Credential, Secret, TlsSettings, read_secret
+from coopd.api.classifier import Classifier
+from coopd.api.console import Columns, Console, Query, Row, Terminal
 from coopd.api.cooperation import FACE_QUALITY, MOMENT, FaceQuality, Moment, Verdict
 from coopd.api.face import (
     EYES,
@@ -56,7 +58,10 @@ __all__ = [
     "Backend",
     "BaseSink",
     "Box",
+    "Classifier",
+    "Columns",
     "ConfigPath",
+    "Console",
     "CoopdError",
     "Credential",
     "DatabaseSink",
@@ -86,9 +91,11 @@ __all__ = [
     "PeopleDetector",
     "Person",
     "Point",
+    "Query",
     "ReadyShot",
     "RefusedError",
     "RetractedEvent",
+    "Row",
     "Sampler",
     "Scene",
     "Search",
@@ -102,6 +109,7 @@ __all__ = [
     "Skeleton",
     "SourceState",
     "Summary",
+    "Terminal",
     "TlsSettings",
     "UnreachableError",
     "Verdict",

@@ -10,6 +10,9 @@ from coopd.api.keys import Key
 
 FaceZone = Literal["eyes", "nose", "mouth", "cheeks", "forehead"]
 
+DISTINCT_EYE_DISTANCE_PX = 24.0
+DISTINCT_CONTRAST = 1 / 3
+
 
 @dataclass(frozen=True, eq=False)
 class Eye:
@@ -26,7 +29,11 @@ class Eye:
 
 
 class FaceDetail(Protocol):
-    """What costs more than the mesh. Each part is computed when first asked for."""
+    """What lies beyond the mesh. The eyes and hands are computed when first asked for."""
+
+    @property
+    def contrast(self) -> float:
+        """The share of the picture's range of brightness that the face uses, 0.125 to 1."""
 
     @property
     def eyes(self) -> tuple[Eye, Eye]:
@@ -51,6 +58,12 @@ class Face:
     """Pixels between the eyes' centres, were the face turned to the camera."""
     detail: FaceDetail | None = None
     """Absent only from faces that a test made up."""
+
+    @property
+    def indistinct(self) -> bool:
+        """So small or so flat in contrast that fine readings need stronger evidence."""
+        flat = self.detail is not None and self.detail.contrast < DISTINCT_CONTRAST
+        return flat or self.eye_distance_px < DISTINCT_EYE_DISTANCE_PX
 
 
 @dataclass(frozen=True)

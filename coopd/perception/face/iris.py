@@ -10,6 +10,7 @@ from coopd.config.schema import Config
 from coopd.models import catalogue
 from coopd.models.folder import model_file
 from coopd.models.lite_runtime import LiteModel
+from coopd.perception.face.exposure import Exposure
 from coopd.perception.region import Region, direction_rad
 
 SIZE = 64
@@ -22,20 +23,15 @@ class Iris:
     def __init__(self, config: Config) -> None:
         self._model = LiteModel(model_file(config, catalogue.IRIS), taps=TAPS)
 
-    def read(self, image: Image, white: float, corners: Floats, *, mirrored: bool) -> Eye:
+    def read(self, image: Image, exposure: Exposure, corners: Floats, *, mirrored: bool) -> Eye:
         """The eye between two corners, left one first. The picture's right eye is `mirrored`."""
         region = Region.enclosing(corners, direction_rad(*corners), MARGIN)
         region = replace(region, mirrored=mirrored)
         pixels = region.cut(image, SIZE, cv2.BORDER_REPLICATE)
-        contour, iris, *maps = self._model.run(exposed(pixels, white)).values()
+        contour, iris, *maps = self._model.run(exposure.apply(pixels)).values()
         lids = region.to_picture(contour.reshape(-1, 3)[:16, :2], SIZE)
         centre = region.to_picture(iris[0, :2], SIZE)
         return Eye(lids[:9], lids[9:], centre, np.concatenate([_pool(m[0]) for m in maps]))
-
-
-def exposed(pixels: Image, white: float) -> Floats:
-    """Pixels from 0 to 1, where `white` and anything brighter is 1."""
-    return np.minimum(pixels * np.float32(1 / white), 1, dtype=np.float32)
 
 
 def _pool(features: Floats) -> Floats:

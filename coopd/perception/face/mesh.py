@@ -16,8 +16,9 @@ from coopd.config.schema import Config
 from coopd.models import catalogue
 from coopd.models.folder import model_file
 from coopd.models.lite_runtime import LiteModel
+from coopd.perception.face.exposure import Exposure
 from coopd.perception.face.hands import Hands
-from coopd.perception.face.iris import Iris, exposed
+from coopd.perception.face.iris import Iris
 from coopd.perception.region import Region, direction_rad
 
 SIZE = 192
@@ -29,10 +30,6 @@ EYE_CORNERS = np.array([[33, 133], [362, 263]])
 """From the picture's left to its right."""
 MIDLINE = [10, 152]
 """The top of the forehead and the chin."""
-HIGHLIGHTS = 0.8
-"""A darker face is brightened until its highlights reach this, so that neither dim light nor dark
-skin changes what the networks see."""
-MAX_GAIN = 8.0
 
 
 class FaceMesh:
@@ -60,28 +57,23 @@ class FaceMesh:
         `both_ways` averages it with the mesh of the mirror image, which takes out some noise.
         """
         pixels = region.cut(image, SIZE, cv2.BORDER_REPLICATE)
-        white = _white_level(pixels)
-        points, presence, *maps = self._model.run(exposed(pixels, white)).values()
+        exposure = Exposure.of(pixels)
+        values = exposure.apply(pixels)
+        points, presence, *maps = self._model.run(values).values()
         points = points.reshape(-1, 3)
         if both_ways:
-            other, other_presence, *_ = self._model.run(exposed(pixels[:, ::-1], white)).values()
+            other, other_presence, *_ = self._model.run(values[:, ::-1]).values()
             other = other.reshape(-1, 3)[self._twins]
             other[:, 0] = SIZE - other[:, 0]
             points, presence = (points + other) / 2, (presence + other_presence) / 2
         landmarks = region.to_picture(points, SIZE)
         box = Box(*landmarks[:, :2].min(axis=0).tolist(), *landmarks[:, :2].max(axis=0).tolist())
         left, right = landmarks[EYE_CORNERS].mean(axis=1)
-        detail = _Detail(self, image, white, region, box, landmarks, [layer[0] for layer in maps])
+        detail = _Detail(
+            self, image, exposure, region, box, landmarks, [layer[0] for layer in maps]
+        )
         score = float(expit(presence.item()))
         return Face(box, score, landmarks, float(np.linalg.norm(right - left)), detail)
-
-
-def _white_level(pixels: Image) -> float:
-    """The pixel value that the networks should take for white."""
-    middle = np.sort(
-        pixels[SIZE // 4 : -SIZE // 4 : 4, SIZE // 3 : -SIZE // 3 : 4].max(axis=2), None
-    )
-    return min(max(float(middle[-len(middle) // 10]) / HIGHLIGHTS, 255 / MAX_GAIN), 255.0)
 
 
 def region_of(face: Face) -> Region:
@@ -94,16 +86,20 @@ def region_of(face: Face) -> Region:
 class _Detail:
     mesh: FaceMesh
     image: Image
-    white: float
+    exposure: Exposure
     region: Region
     box: Box
     landmarks: Floats
     maps: Sequence[Floats]
 
+    @property
+    def contrast(self) -> float:
+        return (self.exposure.white - self.exposure.black) / 255
+
     @cached_property
     def eyes(self) -> tuple[Eye, Eye]:
         left, right = self.landmarks[EYE_CORNERS]
-        read = partial(self.mesh.iris.read, self.image, self.white)
+        read = partial(self.mesh.iris.read, self.image, self.exposure)
         return read(left, mirrored=False), read(right, mirrored=True)
 
     @cached_property

@@ -1,6 +1,7 @@
 """Reads whether the eyes are open, and whether they look at the camera."""
 
 import math
+from typing import Literal
 
 from pydantic import Field
 
@@ -11,6 +12,9 @@ from coopd.api import (
     OCCLUSION,
     Analyzer,
     Eyes,
+    Face,
+    FaceDetail,
+    HeadPose,
     Means,
     Passage,
     Person,
@@ -20,18 +24,28 @@ from coopd.api import (
     hookimpl,
     provides,
 )
-from coopd_plugins.gaze import geometry
+from coopd_plugins.gaze import geometry, lids
 
 COOPD_API = 1
 
 IRIS_ERROR_PX = 0.5
+SURE_LOGIT = 2.0
+"""Log-odds past which eyes are plainly closed or, negated, plainly open."""
 
 
 class GazeSettings(Settings):
+    method: Literal["learned", "aspect_ratio"] = "learned"
+    """How closed eyes are told from open ones."""
+    closed_ratio: float = Field(default=0.2, gt=0, lt=1)
+    """Aspect ratio method: eyes under this ratio of height to width are closed."""
     min_eye_distance_px: float = Field(default=16.0, ge=0)
     """The eyes of a smaller face are unknown."""
-    closed_ratio: float = Field(default=0.18, gt=0, lt=1)
-    max_gaze_deg: float = Field(default=7.0, gt=0, le=90)
+    max_across_deg: float = Field(default=7.0, gt=0, le=90)
+    """A gaze further than this to either side of the camera is averted."""
+    max_vertical_deg: float = Field(default=15.0, gt=0, le=90)
+    """The same above and below, where the lids hide much of the iris's movement."""
+    allow_for_head: bool = True
+    """Without it the iris must be centred, so a look at the camera from a turned head fails."""
 
 
 class Looks(Means):
@@ -52,12 +66,8 @@ class Gaze(Analyzer[GazeSettings]):
         pose, occlusion = person.get(HEAD_POSE), person.get(OCCLUSION)
         if not pose or pose.pitch_deg is None or (occlusion and "eyes" in occlusion.covered):
             return None
-        eyes = face.detail.eyes
-        if sum(map(geometry.aspect_ratio, eyes)) / 2 < self.settings.closed_ratio:
-            return Eyes(open=False, gaze_on_camera=None)
-        across, _ = geometry.gaze_deg(eyes, pose, face.eye_distance_px)
-        error_deg = math.degrees(IRIS_ERROR_PX / face.eye_distance_px / geometry.EYEBALL_RADIUS)
-        return Eyes(True, abs(across) <= math.hypot(self.settings.max_gaze_deg, error_deg))
+        is_open = self._are_open(face, face.detail, person.passage.state(lids.UsualOpening))
+        return Eyes(is_open, self._on_camera(face, face.detail, pose) if is_open else None)
 
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
@@ -68,6 +78,26 @@ class Gaze(Analyzer[GazeSettings]):
 
     def summarize(self, passage: Passage) -> Summary:
         return Summary(readings=passage.state(Looks).rounded(digits=2))
+
+    def _are_open(self, face: Face, detail: FaceDetail, usual: lids.UsualOpening) -> bool | None:
+        ratio = lids.aspect_ratio(detail.eyes)
+        if self.settings.method == "aspect_ratio":
+            return ratio >= self.settings.closed_ratio
+        logit = lids.closed_logit(face.landmarks, detail)
+        if logit < -SURE_LOGIT:
+            usual.learn(ratio)
+        if logit <= 0 or (logit < SURE_LOGIT and usual.vouches_for(ratio)):
+            return True
+        return None if face.indistinct and logit < SURE_LOGIT else False
+
+    def _on_camera(self, face: Face, detail: FaceDetail, pose: HeadPose) -> bool:
+        """The limits widen on a small face, where half a pixel is several degrees."""
+        pose = pose if self.settings.allow_for_head else HeadPose(0, 0, 0)
+        across, down = geometry.gaze_deg(detail.eyes, pose, face.eye_distance_px)
+        error_deg = math.degrees(IRIS_ERROR_PX / face.eye_distance_px / geometry.EYEBALL_RADIUS)
+        max_across = math.hypot(self.settings.max_across_deg, error_deg)
+        max_down = math.hypot(self.settings.max_vertical_deg, error_deg)
+        return abs(across) <= max_across and abs(down) <= max_down
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""How open a pair of eyes is, and where it looks."""
+"""Where a pair of eyes looks."""
 
 import math
 from collections.abc import Sequence
@@ -13,12 +13,6 @@ CORNERS_AHEAD = 0.1
 """The line between an eye's corners runs about 6 mm ahead of the eyeball's centre."""
 IRIS_ABOVE_CORNERS = 0.03
 """For a level gaze, about 2 mm."""
-
-
-def aspect_ratio(eye: Eye) -> float:
-    """The gap between the lids over the eye's width."""
-    gap = np.linalg.norm(eye.upper_lid[[2, 4]] - eye.lower_lid[[3, 5]], axis=1).mean()
-    return float(gap / np.linalg.norm(eye.lower_lid[0] - eye.lower_lid[-1]))
 
 
 def gaze_deg(eyes: Sequence[Eye], pose: HeadPose, eye_distance_px: float) -> tuple[float, float]:

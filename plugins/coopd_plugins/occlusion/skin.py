@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from coopd.api import Face, FaceZone, Floats, Frame
-from coopd_plugins.occlusion.zones import probes
+from coopd_plugins.occlusion.zones import PARTS
 
 MIN_CHROMA = 3.0
 """A forehead nearer to grey than this is seen in infrared or in the dark."""
@@ -37,7 +37,7 @@ def foreign_shares(
     frame: Frame, face: Face, tone: SkinTone, max_distance: float
 ) -> dict[FaceZone, float] | None:
     """Each zone's share of pixels that are not the person's skin; unknown without colour."""
-    zones = probes(face.landmarks)
+    zones = {zone: face.landmarks[np.array(parts), :2] for zone, parts in PARTS.items()}
     middles = zones["eyes"].mean(axis=1, keepdims=True)
     zones["eyes"] = middles + (zones["eyes"] - middles) * EYE_SURROUND
     chroma = {zone: _chroma(frame, parts) for zone, parts in zones.items()}

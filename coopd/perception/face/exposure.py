@@ -1,0 +1,34 @@
+"""Evens out dim light and haze, so that neither they nor dark skin change what the networks see."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from coopd.api import Floats, Image
+
+SHADOWS, HIGHLIGHTS = 0.15, 0.8
+"""Where a well lit face has its darkest features and its brightest skin, from 0 to 1."""
+MAX_GAIN = 8.0
+
+
+@dataclass(frozen=True)
+class Exposure:
+    black: float
+    white: float
+
+    @classmethod
+    def of(cls, pixels: Image) -> Self:
+        """From the middle of a face's region. It only ever adds contrast."""
+        size = len(pixels)
+        middle = pixels[size // 4 : -size // 4 : 3, size // 3 : -size // 3 : 3]
+        values = np.sort(np.maximum(middle[..., 0], middle[..., 1]), None)
+        dark, bright = float(values[len(values) // 100]), float(values[-len(values) // 10])
+        span = max((bright - dark) / (HIGHLIGHTS - SHADOWS), 255 / MAX_GAIN)
+        black = min(max(dark - SHADOWS * span, 0.0), bright / 2)
+        return cls(black, min(black + max((bright - black) / HIGHLIGHTS, 255 / MAX_GAIN), 255.0))
+
+    def apply(self, pixels: Image) -> Floats:
+        """Pixels from 0 to 1."""
+        scaled = (pixels - np.float32(self.black)) / np.float32(self.white - self.black)
+        return np.asarray(np.clip(scaled, 0, 1), np.float32)

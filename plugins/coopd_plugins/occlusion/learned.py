@@ -1,0 +1,22 @@
+"""The learned method: a classifier says of each probe point whether it still shows the face."""
+
+from functools import cache
+
+import numpy as np
+
+from coopd.api import Classifier, FaceDetail, Floats
+from coopd_plugins.occlusion.zones import PROBES
+
+
+def features(landmarks: Floats, detail: FaceDetail) -> Floats:
+    return detail.features(landmarks[PROBES])
+
+
+def cover(landmarks: Floats, detail: FaceDetail) -> Floats:
+    """The chance that each probe is covered. `training.faces.classifiers` fits it."""
+    return np.asarray((1 + np.tanh(_classifier().logits(features(landmarks, detail)) / 2)) / 2)
+
+
+@cache
+def _classifier() -> Classifier:
+    return Classifier.load(__package__, "cover.npz")
