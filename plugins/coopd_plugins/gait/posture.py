@@ -25,7 +25,8 @@ STRETCHED_SPREAD = 2.0
 """Wider than head and shoulders, or than sitting on the floor with the legs out."""
 
 SEATED_HEIGHT = 0.8
-"""As a share of stature."""
+BODY_WIDTH = 0.38
+"""As shares of stature."""
 LYING_LEVELS = {0.5: 0.15, 0.9: 0.36, 1.3: 0.42, STRETCHED_SPREAD: 0.55}
 """By spread, the level under which a box is a body on the floor. Crouching, or sitting on the
 floor, keeps the head at half of a stature. The raised knees of someone lying reach a third."""
@@ -64,7 +65,9 @@ def is_short(box: Box, upright: Box) -> bool:
 def has_sunk(box: Box, upright: Box) -> bool:
     limit = np.interp(spread(box), list(LYING_LEVELS), list(LYING_LEVELS.values()), left=-math.inf)
     flat = is_short(box, upright) or spread(box) > FLAT_SPREAD
-    return flat and level(box, upright) < float(limit)
+    # Nobody gets narrower by lying down: that box holds only a part of them.
+    entire = box.width > min(0.9 * upright.width, BODY_WIDTH * upright.height)
+    return flat and entire and level(box, upright) < float(limit)
 
 
 def replaces(box: Box, upright: Box | None) -> bool:
@@ -92,8 +95,8 @@ class Posture:
 
     def update(self, person: Person, step: Step, settings: GaitSettings) -> None:
         box = step.box
-        swollen = self.upright and SAME_HEIGHT * box.height > self.upright.height
-        if replaces(box, self.upright) and (person.detected or not swollen):
+        # A box that is only followed slides down with a falling body, and keeps its shape.
+        if (person.detected or not self.upright) and replaces(box, self.upright):
             self.upright, self._collapsed = box, False
         is_up = spread(box) < 1 and not (self.upright and is_short(box, self.upright))
         if step.grounded or self._was_grounded:

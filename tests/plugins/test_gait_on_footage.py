@@ -1,0 +1,42 @@
+"""Gait with the real detector, tracker and skeleton. `benchmarks.body` runs every clip."""
+
+import pytest
+
+from benchmarks.body import Bench, pets09_speed_error
+from benchmarks.body_scenes import SCENES, at_rate
+from benchmarks.models import PETS09
+from coopd.sources.decode import read_frames
+
+
+@pytest.fixture(scope="module")
+def bench(models, videos):
+    return Bench()
+
+
+@pytest.mark.parametrize("fps", [5, 10, 25])
+@pytest.mark.parametrize(
+    ("clip", "kinds"),
+    [
+        ("falls/urfall/fall-17-cam0.mp4", {"person_down"}),
+        ("falls/gmdcsa24/s1_fall_15.mp4", {"person_down"}),
+        ("falls/urfall/adl-01-cam0.mp4", set()),
+        ("gait/weizmann/daria_run.mp4", {"running"}),
+        ("gait/kth/person09_running_d1_uncomp.avi", {"running"}),
+        ("gait/kth/person07_walking_d2_uncomp.avi", set()),
+    ],
+)
+def test_a_clip_gives_its_events_at_any_rate(bench, videos, clip, kinds, fps):
+    assert set(bench.ours(at_rate(read_frames(videos / clip), fps)).kinds) == kinds
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_composed_scenes(bench, name):
+    frames, kinds = SCENES[name]
+    assert bench.ours(frames()).kinds == kinds
+
+
+@pytest.mark.slow
+def test_speeds_on_pets09_without_its_calibration(bench):
+    answer = bench.ours(read_frames(PETS09))
+    assert pets09_speed_error(answer) <= 0.15
+    assert answer.kinds == []
