@@ -3,8 +3,8 @@
 from coopd.api.analyzer import Analyzer, provides
 from coopd.api.backends import Backend, Detection, FaceDetector, PeopleDetector, Search
 from coopd.api.body import GAIT, SKELETON, Gait, GaitClass, Joint, Skeleton
-from coopd.api.connections import Credential, Secret, TlsSettings, read_secret
 from coopd.api.classifier import Classifier
+from coopd.api.connections import Credential, Secret, TlsSettings, read_secret
 from coopd.api.console import Columns, Console, Query, Row, Terminal
 from coopd.api.cooperation import FACE_QUALITY, MOMENT, FaceQuality, Moment, Verdict
 from coopd.api.face import (
@@ -31,6 +31,7 @@ from coopd.api.paths import ConfigPath
 from coopd.api.scene import EventRule, Passage, Person, Scene, Shot, Summary, View
 from coopd.api.settings import Settings
 from coopd.api.sinks import (
+    BUILT_IN_KINDS,
     AlertSettings,
     BaseSink,
     DatabaseSink,
@@ -45,6 +46,7 @@ from coopd.errors import CoopdError
 
 __all__ = [
     "API_VERSION",
+    "BUILT_IN_KINDS",
     "EYES",
     "FACE",
     "FACE_QUALITY",

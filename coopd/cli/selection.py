@@ -20,6 +20,8 @@ from coopd.store.database import Connection, Opener, reading
 from coopd.store.queries import Filter, knows_source
 
 TABLE_ROWS = 30
+MAX_NOTES = 10
+"""A fleet has hundreds of sources, and their notes would push the answer off the screen."""
 
 
 def whole_number(text: str) -> int:
@@ -119,6 +121,8 @@ def list_rows(
             count, first = count + 1, first or row
             yield row
 
+    if _is_fleet(db):  # Its longer ids and sources take the room.
+        columns = [replace(c, from_width=100) if c.title == "Reasons" else c for c in columns]
     show(counted(), columns, form, empty=f"No {noun}.")
     if first and count == which.limit:
         which = replace(which, since=datetime.fromisoformat(first["started_at"]).timestamp())
@@ -129,20 +133,27 @@ def list_rows(
 
 
 def shortfalls(db: Connection, places: Places, which: Filter) -> list[Coverage]:
-    is_own = db.dialect.name == "sqlite"  # This box's configuration says nothing of a fleet.
-    return coverage(db, which, _cameras(places.config_file) if is_own else (), time.time())
+    cameras = () if _is_fleet(db) else _cameras(places.config_file)
+    return coverage(db, which, cameras, time.time())
 
 
 def note_coverage(db: Connection, places: Places, which: Filter, form: Format) -> None:
     for source in which.sources:
         if not knows_source(db, source):
             notice(f"Nothing was ever stored from a source called {source}.")
-    for missed in shortfalls(db, places, which):
-        note = f"Not covered: {shortfall(missed)}."
+    missed = sorted(shortfalls(db, places, which), key=lambda each: -each.blind_s)
+    notes = [f"Not covered: {shortfall(each)}." for each in missed[:MAX_NOTES]]
+    if len(missed) > MAX_NOTES:
+        notes.append(f"Not covered: {len(missed) - MAX_NOTES} more; --source or a report has them.")
+    for note in notes:
         if form is Format.TABLE:
             say(note, "yellow")
         else:
             notice(note)
+
+
+def _is_fleet(db: Connection) -> bool:
+    return db.dialect.name == "postgresql"
 
 
 def _cameras(config_file: Path | None) -> list[str]:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.control import Control
 from rich.text import Text
 
 from coopd.cli import events, selection, status, wording
@@ -80,6 +81,7 @@ def _watch(gather: Callable[[int], Row], interval_s: float) -> None:
                     _draw(gather(console.height))
                 except CoopdError as error:  # The daemon may be restarting.
                     console.print(printable(str(error)), style="red")
+            console.control(Control.home())
             screen.update(Text.from_ansi(view.get()))
             is_pressed = select.select([sys.stdin], [], [], interval_s)[0]
             if is_pressed and os.read(sys.stdin.fileno(), 1) in (b"q", b"Q", b""):

@@ -75,4 +75,5 @@ def _list_sinks(settings: RunSettings, tick: Callable[[], None]) -> dict[str, st
     if not settings.config.plugins.enable:
         return {}
     with closing(WorkerProcess("sinks", settings.masked)) as worker:
-        return load(worker, settings.setup([], threads=1, list_sinks=True), tick).sinks
+        setup = settings.setup(list(settings.config.sources), threads=1, list_sinks=True)
+        return load(worker, setup, tick).sinks

@@ -9,11 +9,12 @@ from typing import get_args
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from coopd.daemon.snapshot import Snapshot, State
+from coopd.daemon.snapshot import SinkStatus, Snapshot, SourceStatus, State
 from coopd.store import feed, follow
 from coopd.store.database import reading
 from coopd.text import printable
 
+STATES = get_args(State)
 UNWELL = "starting", "offline", "degraded", "stalled"
 
 OF_SOURCES = (
@@ -53,20 +54,12 @@ class Collector:
         now = self._snapshot()
         yield _family("healthy", "1 if /health answers 200.", [], [((), not problems(now))])
         yield _family("uptime_seconds", "Since the daemon started.", [], [((), now.uptime_s)])
-        states = [
-            ((s.name, state), s.state == state) for s in now.sources for state in get_args(State)
-        ]
+        states = [((s.name, each), s.state == each) for s in now.sources for each in STATES]
         yield _family("source_state", "1 for the state it is in.", ["source", "state"], states)
-        for label, parts, table in (
-            ("source", now.sources, OF_SOURCES),
-            ("sink", now.sinks, OF_SINKS),
-        ):
-            for name, field, text in table:
-                yield _family(
-                    name, text, [label], [([p.name], attrgetter(field)(p)) for p in parts]
-                )
+        yield from _of_each("source", now.sources, OF_SOURCES)
         up = [([sink.name], sink.state == "online") for sink in now.sinks]
         yield _family("sink_up", "1 while all gets through.", ["sink"], up)
+        yield from _of_each("sink", now.sinks, OF_SINKS)
         usage = [((s.name, name), p) for s in now.sources for name, p in s.figures.plugins.items()]
         for field, text in ("seconds", "Time spent in it."), ("faults", "Times that it failed."):
             samples = [(labels, getattr(plugin, field)) for labels, plugin in usage]
@@ -84,6 +77,13 @@ class Collector:
                 _family("events_total", "Events that ended.", ["source", "kind"], events),
                 _family("passages_total", "Passages that ended.", ["source", "verdict"], passages),
             ]
+
+
+def _of_each(
+    label: str, parts: Sequence[SourceStatus | SinkStatus], table: Iterable[tuple[str, str, str]]
+) -> Iterator[Metric]:
+    for name, field, text in table:
+        yield _family(name, text, [label], [([p.name], attrgetter(field)(p)) for p in parts])
 
 
 def _family(

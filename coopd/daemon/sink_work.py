@@ -1,5 +1,6 @@
 """A worker's loop for one sink: connect, deliver, and connect again."""
 
+import logging
 import signal
 import time
 from collections.abc import Iterator, Sequence
@@ -8,11 +9,21 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from coopd.api import BaseSink, DatabaseSink, Settings, Sink, SinkSettings, SourceState, read_secret
+from coopd.api import (
+    AlertSettings,
+    BaseSink,
+    DatabaseSink,
+    Settings,
+    Sink,
+    SinkSettings,
+    SourceState,
+    read_secret,
+)
 from coopd.config.schema import Config
 from coopd.daemon import control
 from coopd.daemon.channel import Channel
 from coopd.daemon.messages import CropWanted, Loaded, Sending, Setup, SinkBeat
+from coopd.daemon.sink_runner import SOURCE
 from coopd.delivery.alerts import AlertCourier
 from coopd.delivery.copies import CopyCourier
 from coopd.delivery.courier import Courier, describe
@@ -22,6 +33,8 @@ from coopd.errors import CoopdError
 from coopd.records import ShotOffer
 from coopd.store.database import Connection, reading
 from coopd.store.fleet.connection import Server
+
+log = logging.getLogger(__name__)
 
 POLL_S = 0.1
 """A tenth of the time that a hand-off may take."""
@@ -47,7 +60,7 @@ def serve_sinks(channel: Channel, config: Config, setup: Setup) -> None:
 class SinkWork:
     def __init__(self, channel: Channel, plan: Plan, kind: type[BaseSink[Any]]) -> None:
         self._channel, self._kind, self._settings = channel, kind, plan.settings(kind)
-        self._state_dir = plan.config.places.state_dir
+        self._config, self._state_dir = plan.config, plan.config.places.state_dir
         self._file = ProgressFile(self._state_dir, kind.name)
         self._secrets = sorted(_secrets(self._settings), key=len, reverse=True)
         self._problem: str | None = None
@@ -57,15 +70,18 @@ class SinkWork:
     def check(self) -> str:
         """Its destination. Only a fault in the settings may keep the cameras from starting."""
         try:
-            sink = self._kind(self._settings)
-            if isinstance(sink, DatabaseSink):
-                Server(sink.url, sink.password)
+            self._kind(self._settings)
         except CoopdError as error:
             raise CoopdError(f"plugin {self._kind.name}: {self.masked(str(error))}") from None
         except Exception:
             pass  # Its own worker will meet the same, and report it.
         with suppress(CoopdError):
             self._file.load()
+        if isinstance(self._settings, AlertSettings):
+            for name in sorted(set(self._settings.sources) - {*self._config.sources, SOURCE}):
+                log.warning(
+                    "%s waits for a source %s, which is not configured", self._kind.name, name
+                )
         assert isinstance(self._settings, SinkSettings)
         return self._settings.destination
 

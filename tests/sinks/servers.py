@@ -38,10 +38,12 @@ class Mosquitto:
         self._program, self._config = programs[0], folder / "mosquitto.conf"
         subprocess.run([programs[1], "-c", "-b", folder / "logins", "box", PASSWORD], check=True)
         (folder / "acl").write_text(f"topic #\nuser box\ntopic write #\n{rules}")
+        # With an access list, Mosquitto 2.0.11 queues nothing for a session that it has restored.
+        access = f"acl_file {folder}/acl\n" if rules else ""
         self._config.write_text(
             # The test's folder is closed to the user that Mosquitto would become as root.
             f"user root\npersistence true\npersistence_location {folder}/\nlog_dest none\n"
-            f"allow_anonymous true\npassword_file {folder}/logins\nacl_file {folder}/acl\n"
+            f"allow_anonymous true\npassword_file {folder}/logins\n{access}"
             f"max_packet_size 100000\nlistener {self._own_port} 127.0.0.1\n"
             f"listener {self.port} 127.0.0.1\n"
             f"certfile {certificates.server}\nkeyfile {certificates.server}\n"
@@ -51,6 +53,7 @@ class Mosquitto:
         # A lasting session, so that it misses nothing while it reconnects.
         self._listener = Client(CallbackAPIVersion.VERSION2, "test", clean_session=False)
         self._listener.on_message = lambda _, __, got: self.heard.append((got.topic, got.payload))
+        self._listener.reconnect_delay_set(1, 1)
         subscribed = threading.Event()
         self._listener.on_subscribe = lambda *_: subscribed.set()
         self._listener.connect("127.0.0.1", self._own_port)

@@ -4,6 +4,7 @@ from itertools import islice
 
 import pytest
 
+from coopd.cli.selection import MAX_NOTES
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
 from coopd.records import Merge
@@ -194,6 +195,8 @@ def test_the_console_on_a_hundred_sites(state_dir, url, console, tmp_path):
         "events", "--database", url, "--source", "site9", "--since", "2026-03-01"
     ).stdout
     assert "site9/a.mp4" in table
+    counts = console("stats", "--database", url, "--since", "2026-03-01").stdout
+    assert counts.count("Not covered") == MAX_NOTES + 1
     console("report", "--database", url, "--output", tmp_path / "fleet.html")
     assert "site42/gate" in (tmp_path / "fleet.html").read_text()
 

@@ -95,6 +95,7 @@ def test_plain_http_with_a_login_from_a_credential(writer, state_dir, tmp_path, 
         {"url": "https://127.0.0.1/", "secret": "hunter2"},
         {"url": "https://127.0.0.1/", "secret_credential": "both"},
         {"url": "https://127.0.0.1/", "ca_file": "missing.pem"},
+        {"url": "https://127.0.0.1/", "kinds": ["person-down"]},
         {"url_credential": "missing"},
     ],
 )

@@ -12,7 +12,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.rig import excerpt, free_port, write_clip
+from coopd.config.privacy import PrivacyConfig
 from coopd.daemon import control
+from coopd.daemon.dispatch import Dispatch
+from coopd.daemon.snapshot import SinkStatus
 from tests.sinks.servers import PASSWORD, SECRET, answers
 from tests.store.scenes import clip, files_holding, visits
 
@@ -151,6 +154,14 @@ def test_a_reload_starts_sinks_and_metrics_or_changes_nothing(daemon, watched, r
     store(daemon, "in time", 1)
     daemon.until(lambda: len(receiver.messages()) == 2)
     assert {message["data"]["id"] for message in receiver.messages()} == {4}
+
+
+def test_retention_waits_a_day_for_a_sink_that_is_behind(monkeypatch):
+    dispatch, week = Dispatch(None, None), PrivacyConfig(retention_days=7.0)
+    for state, days in ("online", 7), ("failing", 8):
+        monkeypatch.setattr(dispatch, "status", lambda s=state: [SinkStatus("mqtt", "", s)])
+        assert dispatch.with_grace(week).retention_days == days
+        assert dispatch.with_grace(PrivacyConfig()).retention_days is None
 
 
 def test_a_crop_goes_from_the_camera_to_the_receiver_and_not_to_the_disk(

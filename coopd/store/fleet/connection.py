@@ -1,6 +1,7 @@
 """Connections to the fleet's PostgreSQL server. No message made here quotes its URL."""
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -51,7 +52,8 @@ class Server:
         try:
             self._engine = create_engine(parse(url, password), pool_size=1, pool_pre_ping=True)
         except ImportError:
-            raise CoopdError("PostgreSQL needs an extra: pip install 'coopd[postgresql]'") from None
+            fix = f"{sys.executable} -m pip install 'psycopg[binary]'"
+            raise CoopdError(f"PostgreSQL needs its driver; install it with {fix}") from None
         except ArgumentError:
             raise CoopdError(_FORM) from None
 

@@ -72,6 +72,8 @@ def _with_site(table: Table) -> Table:
 
 
 COPIES = {table: _with_site(table) for table in (tables.streams, tables.passages, tables.events)}
+_streams = COPIES[tables.streams].c
+Index("streams_open", _streams.id, postgresql_where=_streams.open)
 
 # Queries look in these, so they exist. They stay empty.
 for _table in tables.files, tables.crops:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from coopd.api import BUILT_IN_KINDS
 from coopd_plugins.mqtt.settings import MqttSettings
 
 MAX_SLUG_CHARACTERS = 48
@@ -16,7 +17,6 @@ SENSORS = {
     "out_of_zone": ("Out of zone", None),
 }
 """The name and device class of each kind's binary sensor."""
-HEALTH_KINDS = "source_offline", "source_degraded", "plugin_fault"
 
 _NEWS = (
     "{% if value_json.type == 'event_opened' and not value_json.late %}"
@@ -66,7 +66,7 @@ class Topics:
             yield topic, {**common, "unique_id": unique_id, **own}
 
     def _entities(self, source: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
-        kinds = [k for k in self.settings.kinds or [*SENSORS, *HEALTH_KINDS] if k != "shot_ready"]
+        kinds = [k for k in self.settings.kinds or BUILT_IN_KINDS if k != "shot_ready"]
         for kind, (name, device_class) in SENSORS.items():
             if kind in kinds:
                 sensor = {
