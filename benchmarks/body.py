@@ -114,6 +114,13 @@ def show(label: str, ours: object, original: object = "") -> None:
     print(f"{label:48}{ours!s:24}{original}", flush=True)
 
 
+def show_mistakes(clips: list[dict[str, str]], answers: Mapping[str, Answer]) -> None:
+    for clip in clips:
+        kinds = set(answers[clip["path"]].kinds)
+        if set(clip["must"].split()) - kinds or set(clip["must_not"].split()) & kinds:
+            show(f"  wrong: {clip['path']}", sorted(kinds))
+
+
 def main() -> None:
     bench = Bench()
     clips = [clip for clip in read_csv(VIDEO / "clips.csv") if clip["must_not"]]
@@ -125,6 +132,7 @@ def main() -> None:
         scores(clips, ours), scores(clips, originals), strict=True
     ):
         show(label, score, theirs)
+    show_mistakes(clips, ours)
     pets09 = str(PETS09.relative_to(VIDEO))
     errors = (f"{pets09_speed_error(answers[pets09]):.1%}" for answers in (ours, originals))
     show("PETS09, median speed error", *errors)
@@ -139,12 +147,14 @@ def main() -> None:
     flipped = {path: bench.ours(mirrored(read_frames(VIDEO / path))) for path in paths}
     for label, score in scores(short, flipped):
         show(f"mirrored: {label}", score)
+    show_mistakes(short, flipped)
     # Where the labels allow either answer, either answer may come at any rate.
     judged = {clip["path"]: set(f"{clip['must']} {clip['must_not']}".split()) for clip in short}
     for fps in RATES_FPS:
         slowed = {path: bench.ours(at_rate(read_frames(VIDEO / path), fps)) for path in paths}
         changed = [p for p in paths if (set(slowed[p].kinds) ^ set(ours[p].kinds)) & judged[p]]
         show(f"same event kinds at {fps} fps", f"{len(paths) - len(changed)} of {len(paths)}")
+        show_mistakes(short, slowed)
 
 
 if __name__ == "__main__":

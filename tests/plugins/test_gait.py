@@ -190,6 +190,10 @@ FALLS = {
     "toward a high camera": (STANDING, Box(570, 580, 710, 710)),
     "backwards with the knees up": (STANDING, Box(560, 465, 730, 600)),
     "off a chair": (SEATED, Box(600, 480, 900, 630)),
+    "off a chair, with the feet out of view": (
+        Box(540, 330, 760, HEIGHT),
+        Box(560, 550, 830, HEIGHT),
+    ),
     "too near for the feet to show": (Box(500, 0, 760, HEIGHT), Box(480, 520, 790, HEIGHT)),
 }
 

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from pydantic import JsonValue
-
 from coopd.api import (
     GAIT,
     SKELETON,
@@ -118,7 +116,7 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         moving = velocity.speed_mps >= settings.still_speed_mps
         moving = passage.state(Tally).vote(person.frame.time_s, moving, settings.vote_s)
         if self._runs(person, velocity):
-            details: dict[str, JsonValue] = {"speed_mps": round(velocity.speed_mps, 1)}
+            details = {"speed_mps": round(velocity.speed_mps, 1)} if velocity.measured else {}
             passage.report(self._running, True, details=details, since_s=velocity.since_s)
             return "running"
         passage.report(self._running, False)

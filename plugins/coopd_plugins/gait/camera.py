@@ -11,6 +11,7 @@ from coopd.api import Box, Size, View
 MEMORY = 1000
 """Strides remembered, so that a camera that is moved is learned again."""
 MIN_STRIDES = 20
+FIT_EVERY = 5
 
 MIN_CORRELATION = 0.85
 MIN_HEIGHT_SPREAD = 0.08
@@ -34,6 +35,7 @@ class Camera:
         """
         self._default_focal_px = None if view.fov_stated else self.focal_px
         self._strides: deque[tuple[float, float, float, float]] = deque(maxlen=MEMORY)
+        self._unfitted = 0
 
     def bearing_rad(self, x: float) -> float:
         """From the camera's axis to a column of the picture; positive to the right."""
@@ -43,8 +45,10 @@ class Camera:
         on_axis = cmath.rect(1, self.bearing_rad(box.centre[0])) * complex(across_mps, approach_mps)
         depth_per_px = abs(on_axis.imag) / self.focal_px
         self._strides.append((box.y2, box.height, abs(on_axis.real), depth_per_px))
-        if len(self._strides) < MIN_STRIDES:
+        self._unfitted += 1
+        if len(self._strides) < MIN_STRIDES or self._unfitted < FIT_EVERY:
             return
+        self._unfitted = 0
         feet, heights, across, away = np.array(self._strides).T
         self.floor_slope = floor_slope(feet, heights)
         if self._default_focal_px and self.floor_slope:

@@ -2,7 +2,8 @@
 
 from coopd.api import Box, Scene
 from coopd_plugins.gait.motion import EDGE_SHARE
-from coopd_plugins.gait.posture import Posture, is_short
+from coopd_plugins.gait.posture import Posture
+from coopd_plugins.gait.shapes import is_short
 
 MEMORY_S = 4.0
 NEW_S = 1.5
