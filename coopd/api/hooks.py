@@ -7,6 +7,7 @@ import pluggy
 
 from coopd.api.analyzer import Analyzer
 from coopd.api.backends import Backend
+from coopd.api.console import Console
 from coopd.api.sinks import BaseSink
 
 if TYPE_CHECKING:
@@ -38,6 +39,9 @@ def coopd_sinks() -> Iterable[type[BaseSink[Any]]]:
 
 
 @hookspec
-def coopd_commands() -> "Iterable[typer.Typer]":
-    """The plugin's console commands: each Typer becomes `coopd NAME`."""
+def coopd_commands(console: Console) -> "Iterable[typer.Typer]":
+    """The plugin's console commands: each Typer becomes `coopd NAME`.
+
+    Only the command line calls this. An implementation may leave `console` out.
+    """
     return ()

@@ -5,6 +5,7 @@ import gc
 import importlib
 import os
 from contextlib import suppress
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -63,12 +64,21 @@ class LazyGroup(TyperGroup):
         return typer.main.get_group(module.app).commands[cmd_name]
 
 
+@cache
 def _plugin_commands() -> dict[str, Any]:
+    from coopd.cli.plugin_console import Console
     from coopd.config.load import load
     from coopd.engine.registry import discover
 
-    apps = (app for plugin in discover(load()).values() for app in plugin.commands)
-    return {command.name or "": command for command in map(typer.main.get_command, apps)}
+    commands = {}
+    for plugin in discover(load()).values():
+        try:
+            for plugin_app in plugin.commands(console=Console()) if plugin.commands else ():
+                command = typer.main.get_command(plugin_app)
+                commands[command.name or ""] = command
+        except Exception as error:  # One plugin's mistake must not take the others' commands.
+            complain(f"plugin {plugin.name} failed to make its commands ({error!r})")
+    return commands
 
 
 app = typer.Typer(cls=LazyGroup, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -3,7 +3,9 @@
 import importlib
 import importlib.metadata
 import pkgutil
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -33,7 +35,8 @@ class Plugin:
     analyzers: tuple[type[Analyzer[Any]], ...] = ()
     backends: tuple[Backend, ...] = ()
     sinks: tuple[type[BaseSink[Any]], ...] = ()
-    commands: tuple[Any, ...] = ()
+    commands: Callable[..., tuple[Any, ...]] | None = None
+    """Makes its Typer apps, given `console=`."""
     error: str | None = None
     """Why it could not be loaded. The other plugins work without it."""
 
@@ -112,8 +115,8 @@ def _register(plugin: Plugin, module: ModuleType) -> Plugin:
     manager.register(module, plugin.name)
     manager.check_pending()
 
-    def collect(hook: pluggy.HookCaller) -> tuple[Any, ...]:
-        return tuple(item for items in hook() for item in items)
+    def collect(hook: pluggy.HookCaller, **arguments: Any) -> tuple[Any, ...]:
+        return tuple(item for items in hook(**arguments) for item in items)
 
     plugin = replace(
         plugin,
@@ -121,7 +124,7 @@ def _register(plugin: Plugin, module: ModuleType) -> Plugin:
         analyzers=collect(manager.hook.coopd_analyzers),
         backends=collect(manager.hook.coopd_backends),
         sinks=collect(manager.hook.coopd_sinks),
-        commands=collect(manager.hook.coopd_commands),
+        commands=partial(collect, manager.hook.coopd_commands),
     )
     if not all(getattr(part, "name", None) for part in plugin.parts):
         raise TypeError("each analyzer and sink needs a `name`")
