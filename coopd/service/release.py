@@ -35,6 +35,9 @@ def service_python() -> Path:
 
 def build(root: Root, bundle: Path | None) -> Path:
     """A release of what is running. One that exists with the same content is used as it is."""
+    running = Path(sys.prefix).resolve()
+    if running.parent == (root / RELEASES).resolve():
+        return running  # So going back to the previous one takes no network.
     python = service_python()
     with tempfile.TemporaryDirectory(prefix="coopd-") as scratch:
         wheels = [make_wheel(each, Path(scratch), bundle) for each in to_carry(root / CURRENT)]

@@ -59,6 +59,7 @@ class Container:
 def bootstrap(root):
     command = "debootstrap", "--variant=minbase", f"--include={PACKAGES}", "bookworm", root
     subprocess.run(command, check=True, capture_output=True)
+    (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
 
 
 @contextmanager

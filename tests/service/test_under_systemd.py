@@ -213,8 +213,8 @@ def test_an_upgrade_checks_first_keeps_plugins_and_can_be_undone(box):
     box.run(INSTALL, "admin")
     assert release() == new
 
-    box.run("/opt/coopd/previous/bin/coopd service install --from /media/stick/bundle")
-    box.run("! grep newer /opt/coopd/current/lib/python3*/site-packages/coopd/errors.py")
+    box.run("/opt/coopd/previous/bin/coopd service install")
+    assert (release(), box.unit("SubState")) == (old, "running")
 
 
 def test_removal_keeps_the_data_for_the_next_install(box):
