@@ -87,6 +87,8 @@ class Occlusion:
     covered: tuple[FaceZone, ...]
     score: float
     """0 for a clear face, 100 for a hidden one."""
+    partly: tuple[FaceZone, ...] = ()
+    """Those of the covered zones of which most still shows."""
 
 
 FACE = Key[Face]("face")

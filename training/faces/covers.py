@@ -27,7 +27,7 @@ def mask(canvas: Canvas) -> None:
     ]
     jaw = points[JAW] + np.outer(np.hanning(len(JAW)), (0, canvas.between(0, 14)))
     if canvas.chance(0.15):
-        jaw = np.float32([right + (25, 5), (SIZE, SIZE), (0, SIZE), left + (-25, 5)])
+        jaw = np.float32([np.add(right, (25, 5)), (SIZE, SIZE), (0, SIZE), np.add(left, (-25, 5))])
     outline = np.vstack([top, jaw])
     outline[:, 0] = peak[0] + (outline[:, 0] - peak[0]) * canvas.between(0.85, 1.08)
     cloth = tinted(np.ones_like(X), SURGICAL_BLUE) if canvas.chance(0.15) else canvas.material()

@@ -39,7 +39,7 @@ def move_lids(canvas: Canvas, opening: float) -> None:
     for line in lashes:
         canvas.shade(1 - soft(shape(line, width=width), 0) * darkness)
         if opening == 0:  # A closed eye's lashes hang below its line.
-            fan = soft(shape(line + (0, width), width=2 * width), 0)
+            fan = soft(shape(np.add(line, (0, width)), width=2 * width), 0)
             canvas.shade(1 - fan * np.clip(darkness + canvas.clouds(170, 20) * 0.3, 0, 1) * 0.6)
 
 
@@ -130,7 +130,7 @@ def lenses(canvas: Canvas, half_heights: tuple[float, float]) -> tuple[Floats, F
     lens = oval((0, 0), radii, canvas.between(2, 4.5))
     lens[:, 1] += np.maximum(lens[:, 1], 0) * lens[:, 0] / radii[0] * canvas.between(-0.1, 0.4)
     offset = np.float32([max(radii[0] - 22, 0) + 1, radii[1] * canvas.between(-0.15, 0.45)])
-    eyes = eyes + (canvas.between(-3, 3), 0)
+    eyes = np.add(eyes, (canvas.between(-3, 3), 0))
     pair = np.stack([eyes[0] + (lens + offset) * (-1, 1), eyes[1] + lens + offset])
     y = eyes[:, 1].mean() - canvas.between(0, 5)
     (a, c), (b, d) = pair[..., 0].min(axis=1), pair[..., 0].max(axis=1)

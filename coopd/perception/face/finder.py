@@ -25,8 +25,18 @@ RETRY_TURN_RAD = 0.45
 PORTRAIT_SHARE = 0.43
 """A face this large, in sides of its picture, is the picture's subject."""
 SAME_FACE_IOU = 0.3
+SNUG = 0.93
+"""A face whose place is known needs no room to move, and gets more of the network's pixels."""
 SETTLED = 0.06
 """A mesh that asks for a region this near the one it got, in sides, gains nothing from a refit."""
+
+MIN_TILE_PX = 200
+"""BlazeFace sees such a tile at its full resolution, and finds faces with 6 px between the eyes."""
+MAX_LEVELS = 4
+"""Bounds the work on a huge photo: faces under about a 200th of its side go unseen."""
+TILE_SHRINK = 2.5
+TILE_STEP = 0.75
+"""Tiles overlap by more than the size of any face too small for the level above."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +113,8 @@ class Finder:
 
     def polish(self, image: Image, face: Face) -> Face:
         """The best mesh that can be had, for a picture with no next frame to average with."""
-        return self._mesh.fit(image, region_of(face), both_ways=True)
+        region = region_of(face)
+        return self._mesh.fit(image, replace(region, side=region.side * SNUG), both_ways=True)
 
     def settle(self, image: Image, region: Region, refits: int) -> Face:
         """Fit a mesh, and again in the region that it asks for, until that stops moving."""
@@ -119,15 +130,6 @@ class Finder:
                 break
             face, region = refit, wanted
         return face
-
-
-MIN_TILE_PX = 200
-"""BlazeFace sees such a tile at its full resolution, and finds faces with 6 px between the eyes."""
-MAX_LEVELS = 4
-"""Bounds the work on a huge photo: faces under about a 200th of its side go unseen."""
-TILE_SHRINK = 2.5
-TILE_STEP = 0.75
-"""Tiles overlap by more than the size of any face too small for the level above."""
 
 
 def tiles(width: int, height: int) -> Iterator[Region]:

@@ -15,8 +15,9 @@ from coopd.perception.region import Region, direction_rad
 SIZE = 224
 SEARCH_FACES = 2.6
 """The side of the search, in face heights: any hand that reaches the face has its palm here."""
-MIN_PALM_SCORE = 0.3
-MIN_HAND_SCORE = 0.7
+MIN_PALM_SCORE = 0.5
+MIN_HAND_SCORE = 0.9
+"""Above MediaPipe's 0.5, as a bare face can pass for a hand at 0.8."""
 WRIST, MIDDLE_KNUCKLE = 0, 2
 """Among the palm detector's keypoints."""
 HAND_PALMS = 2.6

@@ -42,7 +42,7 @@ class GazeSettings(Settings):
     """The eyes of a smaller face are unknown."""
     max_across_deg: float = Field(default=7.0, gt=0, le=90)
     """A gaze further than this to either side of the camera is averted."""
-    max_vertical_deg: float = Field(default=15.0, gt=0, le=90)
+    max_vertical_deg: float = Field(default=12.0, gt=0, le=90)
     """The same above and below, where the lids hide much of the iris's movement."""
     allow_for_head: bool = True
     """Without it the iris must be centred, so a look at the camera from a turned head fails."""
@@ -64,7 +64,8 @@ class Gaze(Analyzer[GazeSettings]):
         if not face or not face.detail or face.eye_distance_px < self.settings.min_eye_distance_px:
             return None
         pose, occlusion = person.get(HEAD_POSE), person.get(OCCLUSION)
-        if not pose or pose.pitch_deg is None or (occlusion and "eyes" in occlusion.covered):
+        hidden = occlusion and "eyes" in occlusion.covered and "eyes" not in occlusion.partly
+        if hidden or not pose or pose.pitch_deg is None:
             return None
         is_open = self._are_open(face, face.detail, person.passage.state(lids.UsualOpening))
         return Eyes(is_open, self._on_camera(face, face.detail, pose) if is_open else None)

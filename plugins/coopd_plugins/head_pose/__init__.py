@@ -29,7 +29,7 @@ METHODS = {"rigid": geometry.rigid_fit, "pnp": geometry.pnp}
 class HeadPoseSettings(Settings):
     method: Literal["rigid", "pnp"] = "rigid"
     """A fit of the whole mesh to a mean face, or perspective-n-point on six points."""
-    min_mesh_score: float = Field(default=0.3, ge=0, le=1)
+    min_mesh_score: float = Field(default=0.6, ge=0, le=1)
     """A mesh less sure of itself than this gives no angles."""
 
 

@@ -28,12 +28,13 @@ COOPD_API = 1
 
 MIN_CONTRAST = 0.13
 """A face this dark or flat is little but the camera's noise."""
-PROFILE_SINE = 0.82
-"""Past about 55 degrees of yaw, the mesh's points drift off the face."""
-SUSPECT_SHARE = 0.02
+SURE_MESH_SCORE = 0.9
+"""The points of a less sure mesh may have drifted off the face."""
+MOST = 0.5
+SUSPECT_SHARE = 0.03
 """The hand networks cost five times the mesh, so they run only on this much sign of a cover."""
 
-Zones = tuple[FaceZone, ...]
+Shares = dict[FaceZone, float]
 
 
 class Weights(Settings):
@@ -51,10 +52,10 @@ class OcclusionSettings(Settings):
     """What each zone adds to the score."""
     min_eye_distance_px: float = Field(default=14.0, ge=0)
     """The zones of a smaller face are unknown."""
-    covered_share: float = Field(default=0.15, gt=0, lt=1)
+    covered_share: float = Field(default=0.17, gt=0, lt=1)
     """Learned method: a zone is covered when this share of it is."""
-    indistinct_share: float = Field(default=0.45, gt=0, lt=1)
-    """Learned method: the same for a face that is small, hazy or near profile."""
+    doubtful_share: float = Field(default=0.45, gt=0, lt=1)
+    """Learned method: the same for a face that is small, hazy, turned far or poorly fitted."""
     hands: bool = True
     """Learned method: look for a hand when the classifier suspects one."""
     skin_distance: float = Field(default=14.0, gt=0)
@@ -78,12 +79,14 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
         if face is None or face.eye_distance_px < self.settings.min_eye_distance_px:
             return None
         if self.settings.method == "skin":
-            covered = self._by_skin(person, face)
+            shares = self._by_skin(person, face)
         else:
-            covered = self._by_classifier(person, face, face.detail) if face.detail else None
-        if covered is None:
+            shares = self._by_classifier(person, face, face.detail) if face.detail else None
+        if not shares:
             return None
-        return Occlusion(covered, weighted_score(covered, self.settings.weights))
+        covered = tuple(zone for zone, share in shares.items() if share >= self._limit(face))
+        partly = tuple(zone for zone in covered if shares[zone] < MOST)
+        return Occlusion(covered, weighted_score(covered, self.settings.weights), partly)
 
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
@@ -95,31 +98,35 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
                 covers.add(scene.frame.time_s, score=occlusion.score, **shares)
 
     def summarize(self, passage: Passage) -> Summary:
-        return Summary(readings=passage.state(Covers).rounded(digits=2))
+        means = passage.state(Covers).rounded(digits=2)
+        return Summary(readings={name: v for name, v in means.items() if v or name == "score"})
 
-    def _by_classifier(self, person: Person, face: Face, detail: FaceDetail) -> Zones | None:
+    def _limit(self, face: Face) -> float:
+        """The share of a zone that must be hidden for it to count as covered."""
+        if self.settings.method == "skin":
+            return 1 - self.settings.skin_share
+        turned = abs(zones.turn(face.landmarks)) > zones.FAR_SIDE_SINE
+        doubtful = turned or face.indistinct or face.score < SURE_MESH_SCORE
+        return self.settings.doubtful_share if doubtful else self.settings.covered_share
+
+    def _by_classifier(self, person: Person, face: Face, detail: FaceDetail) -> Shares | None:
         if detail.contrast < MIN_CONTRAST:
             return None
         cover = learned.cover(face.landmarks, detail)
         shares = zones.shares(cover, face.landmarks, person.frame.size)
-        coarse = face.indistinct or abs(zones.turn(face.landmarks)) > PROFILE_SINE
-        limit = self.settings.indistinct_share if coarse else self.settings.covered_share
-        suspect = any(SUSPECT_SHARE < shares.get(zone, 0) < limit for zone in ("mouth", "cheeks"))
-        if self.settings.hands and suspect and not face.indistinct:
-            points = face.landmarks[zones.PROBES, :2]
-            cover = np.maximum(cover, hands.under(detail.hands, points, face.eye_distance_px))
-            shares = zones.shares(cover, face.landmarks, person.frame.size)
-        return tuple(zone for zone, share in shares.items() if share >= limit)
+        lower = (shares.get("mouth", 0), shares.get("cheeks", 0))
+        suspect = any(SUSPECT_SHARE < share < self._limit(face) for share in lower)
+        if not (suspect and self.settings.hands) or face.indistinct:
+            return shares
+        hidden = hands.under(detail.hands, face.landmarks[zones.PROBES, :2], face.eye_distance_px)
+        return zones.shares(np.maximum(cover, hidden), face.landmarks, person.frame.size)
 
-    def _by_skin(self, person: Person, face: Face) -> Zones | None:
+    def _by_skin(self, person: Person, face: Face) -> Shares | None:
         tone = person.passage.state(skin.SkinTone)
-        shares = skin.foreign_shares(person.frame, face, tone, self.settings.skin_distance)
-        if shares is None:
-            return None
-        return tuple(zone for zone, share in shares.items() if 1 - share < self.settings.skin_share)
+        return skin.foreign_shares(person.frame, face, tone, self.settings.skin_distance)
 
 
-def weighted_score(covered: Zones, weights: Weights) -> float:
+def weighted_score(covered: tuple[FaceZone, ...], weights: Weights) -> float:
     by_zone: dict[str, float] = weights.model_dump()
     return 100 * sum(by_zone[zone] for zone in covered) / sum(by_zone.values())
 
