@@ -14,6 +14,9 @@ BAND_ROWS = ((0, 7), (7, 14), (14, 21), (21, 30), (30, 40))
 BAND_WEIGHTS = np.array([0.8, 1.1, 1.1, 1.0, 0.8], np.float32)
 MIN_BAND_SHARE = 0.2
 """A band with this much of its area on the mask counts in full."""
+CLIPPED_LEVEL = 245
+TINT_LEVELS = 8.0
+"""How far noise takes a pixel of a monochrome picture from its tint."""
 
 
 def _soft_bins(centres: list[float]) -> Floats:
@@ -38,6 +41,12 @@ class Colours:
         """From 0 to 1, over the bands that both show; unknown if they share too little."""
         shared = float(self.seen @ other.seen)
         return float(np.vdot(self.bands, other.bands)) / shared if shared >= 1 else None
+
+    @property
+    def dark_share(self) -> float:
+        """How much of the person is black, or nearly."""
+        mass = (self.bands**2).sum(axis=0).reshape(LIGHTNESS_BINS.shape[1], -1).sum(axis=1)
+        return float(mass[:2].sum() / max(mass.sum(), 1e-6))
 
     def palette_likeness(self, other: "Colours") -> float:
         """From 0 to 1, whichever part each colour is on, so that it holds for someone lying."""
@@ -64,9 +73,11 @@ def describe(patch: Image, mask: Floats) -> Colours:
 
 
 def has_colour(picture: Image) -> bool:
-    """False under infrared, where hue follows from brightness alone: grey, or one tint."""
-    pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb).reshape(-1, 3)[::7].astype(np.float32)
-    brightness = pixels[:, :1] / 255
-    basis = np.hstack([brightness**power for power in range(4)])
-    tint = np.linalg.lstsq(basis, pixels[:, 1:], rcond=None)[0]
-    return bool(np.percentile(np.abs(pixels[:, 1:] - basis @ tint), 98) > 3)
+    """False under infrared, where a picture is grey or of one tint."""
+    pixels = picture.reshape(-1, 3)[:: 1 + picture.size // 6000].astype(np.float32)
+    pixels = pixels[pixels.max(axis=1) < CLIPPED_LEVEL]
+    if not pixels.any():
+        return False
+    tint = pixels.sum(axis=0) / np.linalg.norm(pixels.sum(axis=0))
+    stray = np.linalg.norm(pixels - np.outer(pixels @ tint, tint), axis=1)
+    return bool((stray > TINT_LEVELS).mean() > 0.03)

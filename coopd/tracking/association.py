@@ -15,7 +15,9 @@ from coopd.tracking.track import Track, others_of, overlap, stature
 MAX_COST = 6.0
 """Costs are roughly negative log odds. Past this, a newcomer is the likelier story."""
 UNSURE_COST, WEAK_COST, TENTATIVE_COST = 1.0, 3.0, 1.5
-LOOK_WEIGHT = 1.5
+DETOUR_COST = 3.0
+LOOK_WEIGHT, CLEAR_LOOK_WEIGHT = 1.5, 2.0
+"""Looks count for more when the box shows nobody else."""
 DETECTOR_SPREAD = 0.11
 """How far a followed box and a detection of the same person lie apart, in statures."""
 BLIND_SPREAD_PER_S = 0.25
@@ -26,7 +28,6 @@ MAX_BLIND_S = 3.0
 UNSURE_S = 3.0
 """For how long doubtful boxes beside someone else can keep a track going. After that it is the
 detector's double of that person."""
-LATE = 0
 RECENT_S = 1.5
 WEAK_IOU = 0.45
 
@@ -77,11 +78,24 @@ def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
     if not candidate.likely and track.box.iou(candidate.box) < WEAK_IOU:
         return MAX_COST
     doubt = 0.0 if candidate.sure else UNSURE_COST if candidate.likely else WEAK_COST
-    cost = motion_cost(track, candidate.box) + doubt + TENTATIVE_COST * (not track.confirmed)
-    if cost > MAX_COST + LOOK_WEIGHT:
+    clear = candidate.sure and not candidate.crowded
+    cost = motion_cost(track, candidate.box)
+    if clear and track.vouched is not track.first and track.mingled:
+        cost = min(cost, _detour_cost(track, candidate.box))
+    cost += doubt + TENTATIVE_COST * (not track.confirmed)
+    weight = CLEAR_LOOK_WEIGHT if clear else LOOK_WEIGHT
+    if cost > MAX_COST + 2 * weight:
         return cost
-    evidence = observer.evidence([candidate.look], track.looks)
-    return cost - LOOK_WEIGHT * (evidence or 0.0)
+    return cost - weight * (observer.evidence([candidate.look], track.looks) or 0.0)
+
+
+def _detour_cost(track: Track, box: Box) -> float:
+    """The cost if the box strayed in a crossing, and the person walked on from before it."""
+    start, elapsed_s = track.vouched.box, track.time_s - track.vouched.time_s
+    distance = math.dist(start.centre, box.centre) / stature(start)
+    scale = math.log(box.height / start.height) / (SCALE_SPREAD + 0.05 * elapsed_s)
+    too_far = max(0.0, distance - UNKNOWN_SPEED * min(elapsed_s, MAX_BLIND_S)) / DETECTOR_SPREAD
+    return DETOUR_COST + _tail(scale**2, 2) + too_far
 
 
 def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) -> Candidate | None:
@@ -92,9 +106,10 @@ def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) 
     others = others_of(track, [each for each in tracks if not each.unchanged])
     for each in free:
         fits = (recent and overlap(track.box, each.box) > 0.3) or (
-            has_sunk(track, each.box) and (recent or track.search_due or LATE)
+            has_sunk(track, each.box) and (recent or track.search_due)
         )
-        fits = fits and resembles(track, each.look)
+        # A change of light alters every colour, but not the box.
+        fits = fits and (resembles(track, each.look) or track.is_in_place(each.box))
         if fits and not any(o.shared_area(each.box) or o.shared_area(track.box) for o in others):
             return each
     return None

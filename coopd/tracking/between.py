@@ -43,11 +43,7 @@ def trace_back(track: Track, others: Sequence[Track], held: Sequence[Picture]) -
         taken = [each.trail[frame.index].box for each in others if frame.index in each.trail]
         covers = covers_of(expected, taken)
         match = track.template.find(picture, expected, _reach_px(track, step_s), covers, PRIOR)
-        if (
-            step_s <= 0
-            or not match
-            or match.box.covered_by(Box(0, 0, *frame.size)) < MIN_INSIDE_SHARE
-        ):
+        if not match or match.box.covered_by(Box(0, 0, *frame.size)) < MIN_INSIDE_SHARE:
             return
         later = track.trail[frame.index] = Place(frame.time_s, match.box, seen=True)
         x, y = (a - b for a, b in zip(track.box.centre, later.box.centre, strict=True))

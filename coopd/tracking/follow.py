@@ -65,27 +65,28 @@ class Follower:
             if pursuit.at_rest and not gate.opens(picture.frame, watchful=bool(pursuit.tracks)):
                 pursuit.rest(picture.frame)
             else:
-                identities.retire(pursuit.step(picture, held, pace()), pursuit.motion.image)
-            identities.review(pursuit.tracks, time_s, pursuit.motion.image)
+                identities.retire(pursuit.step(picture, held, pace()))
+            identities.review(pursuit.tracks, time_s)
             held.append(picture)
             while time_s - held[0].frame.time_s >= HOLD_S:
                 yield identities.publish(held.popleft().frame, pursuit.tracks)
-        identities.retire(pursuit.tracks, pursuit.motion.image)
+        identities.retire(pursuit.tracks)
         for picture in held:
             yield identities.publish(picture.frame, ())
 
 
 def sample(frames: Iterable[Frame], rate_hz: Callable[[], float]) -> Iterator[Frame]:
     """Frames at about a rate, by their timestamps, with the first and the last."""
-    due_s, skipped = -math.inf, None
+    due_s, chosen_s, skipped = -math.inf, -math.inf, None
     for frame in frames:
         step_s = 1 / rate_hz()
         if frame.time_s < due_s - step_s / 8:
             skipped = frame
             continue
-        due_s, skipped = max(due_s, frame.time_s - step_s / 2) + step_s, None
+        due_s = max(due_s, frame.time_s - step_s / 2) + step_s
+        chosen_s, skipped = frame.time_s, None
         yield frame
-    if skipped:
+    if skipped and skipped.time_s > chosen_s:
         yield skipped
 
 

@@ -4,9 +4,8 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from coopd.api import Frame, Image
+from coopd.api import Frame
 from coopd.config.tracking import TrackingConfig
-from coopd.perception.appearance import has_colour
 from coopd.tracking.gallery import HUDDLE_EVIDENCE, Departure, Gallery
 from coopd.tracking.looks import Observer
 from coopd.tracking.results import Sighting, TrackedFrame
@@ -33,16 +32,16 @@ class Identities:
         self._merged: list[tuple[int, int]] = []
         self._reviewed_s = -math.inf
 
-    def retire(self, tracks: Sequence[Track], scene: Image) -> None:
+    def retire(self, tracks: Sequence[Track]) -> None:
         """Take tracks that were given up. Each ends once its held frames are published."""
         for track in tracks:
             if track.confirmed:
                 self._leaving.append(track)
             if track.person is not None and track.figure is None:
-                departure = Departure(track.looks, track.last.time_s, has_colour(scene))
+                departure = Departure(track.looks, track.last.time_s)
                 self._gallery.remember(track.person, departure)
 
-    def review(self, tracks: list[Track], time_s: float, scene: Image) -> None:
+    def review(self, tracks: list[Track], time_s: float) -> None:
         """Now and then, ask of each young track whether it is someone lost, or someone back."""
         self._merge_twins(tracks)
         if time_s - self._reviewed_s < REVIEW_S:
@@ -58,9 +57,7 @@ class Identities:
             if earlier := self._lost_self(track, tracks, huddled=huddled):
                 self._absorb(track, earlier, tracks)
             elif self._gallery and track.passage and track.person == track.passage:
-                claim = self._gallery.claim(
-                    track.looks, track.first.time_s, in_colour=has_colour(scene), huddled=huddled
-                )
+                claim = self._gallery.claim(track.looks, track.first.time_s, huddled=huddled)
                 if claim:
                     track.person, track.looks = claim[0], self._observer.keep(claim[1], track.looks)
 
@@ -116,6 +113,7 @@ class Identities:
         if earlier.passage and later.passage:
             self._merged.append((later.passage, earlier.passage))
         kept.passage, kept.person = earlier.passage, earlier.person
+        kept.vouched = max(kept.vouched, dropped.vouched, key=lambda place: place.time_s)
         kept.first = min(kept.first, dropped.first, key=lambda place: place.time_s)
         kept.looks = self._observer.keep(dropped.looks, kept.looks)
         kept.figure = dropped.figure and kept.figure

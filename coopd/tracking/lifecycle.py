@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from coopd.api import Box, Size
 from coopd.tracking.between import trace_back
 from coopd.tracking.candidates import NEAR_HEIGHT, PART_SHARE, Candidate
-from coopd.tracking.fallen import landing
+from coopd.tracking.fallen import SUNK_SHARE, landing
 from coopd.tracking.looks import take_template
 from coopd.tracking.motion import Motion
 from coopd.tracking.picture import Picture
@@ -24,6 +24,9 @@ was not seen to arrive, and for a box inside another, which may be a part of tha
 SURE_BELIEF, FOREGROUND_BELIEF = 0.1, 0.2
 """Added for each sure detection, and for each that lies on foreground."""
 TRIAL_S = 3.0
+UNVOUCHED_S = 1.0
+"""How long a track is kept once lost if it never had a second clear view, and so may be the
+detector's double of someone else."""
 
 MOVED, MOVED_IN_COMPANY = 0.15, 0.5
 """In statures: how far a figure must go to be alive. A passer-by can drag its box a little."""
@@ -86,12 +89,23 @@ class Lifecycle:
         if not track.confirmed:
             doubtful = track.time_s - track.first.time_s > TRIAL_S and track.belief < BELIEF
             return doubtful or track.misses > 1
+        unvouched = track.vouched is track.first and track.figure is None
+        patience_s = min(self._lost_s, UNVOUCHED_S) if unvouched else self._lost_s
         inside = track.box.covered_by(self._bounds)
-        if inside < GONE_SHARE or track.time_s - track.seen_s > self._lost_s:
+        if inside < GONE_SHARE or track.time_s - track.seen_s > patience_s:
             return True
-        leaving = inside < LEAVING_SHARE or track.box.y2 >= self._bounds.y2
         vanished = track.misses > 0 and not (track.in_view or track.search_due)
-        return leaving and vanished and not self._motion.filled(track.last.box)
+        leaving = inside < LEAVING_SHARE or self._was_heading_out(track)
+        return vanished and leaving and not self._motion.filled(track.last.box)
+
+    def _was_heading_out(self, track: Track) -> bool:
+        """Out by a side, or down past a high camera. Whoever comes in there next is another."""
+        last, across = track.last.box, track.velocity[0] if track.velocity else 0.0
+        outward = across * (last.centre[0] - self._bounds.centre[0]) > 0
+        low = max(last.y2, track.box.y2) > 0.97 * self._bounds.height
+        sinking = track.box.y1 > track.vouched.box.y1 + 0.2 * last.height
+        shrunk = last.height < SUNK_SHARE * track.tallest_px
+        return (self._at_side(last) and outward) or (low and (sinking or shrunk))
 
     def _at_side(self, box: Box) -> bool:
         return box.x1 < 0.01 * self._bounds.width or box.x2 > 0.99 * self._bounds.width

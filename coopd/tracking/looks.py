@@ -1,7 +1,7 @@
 """How a person looks, and how strongly two looks say that they are the same person."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -30,7 +30,9 @@ BACKGROUND_WEIGHT = 0.1
 @dataclass(frozen=True, eq=False)
 class Look:
     colours: Colours
-    embeddings: dict[Embedder, Floats] = field(default_factory=dict)
+    in_colour: bool
+    """False under infrared, where clothes are too much alike to link anyone by."""
+    embeddings: dict[Embedder, Floats]
 
 
 class Observer:
@@ -45,11 +47,16 @@ class Observer:
     ) -> Look:
         size = appearance.PATCH_SIZE
         mask = person_mask(picture, motion, detection, covers, size)
-        colours = appearance.describe(picture.patch(detection.box, size), mask)
+        patch = picture.patch(detection.box, size)
+        in_colour = picture.in_colour or appearance.has_colour(patch)
         if self._embedders and detection.mask is None:
             detection = replace(detection, mask=_outline(motion.mask(detection.box, size)))
         vectors = {each: each.embed(picture.frame, detection) for each in self._embedders}
-        return Look(colours, {each: v for each, v in vectors.items() if v is not None})
+        return Look(
+            appearance.describe(patch, mask),
+            in_colour,
+            {each: v for each, v in vectors.items() if v is not None},
+        )
 
     def evidence(
         self, ones: Sequence[Look], others: Sequence[Look], *, colour: bool = True
@@ -67,7 +74,7 @@ class Observer:
                 if embedder in a.embeddings and embedder in b.embeddings
             )
             if cosine is not None and (colour or embedder.part == "face"):
-                cues[embedder.part].append(min(1.0, (cosine - embedder.same_above) / COSINE_MARGIN))
+                cues[embedder.part].append((cosine - embedder.same_above) / COSINE_MARGIN)
         body, face = (sum(cue) / len(cue) if cue else None for cue in cues.values())
         return fuse(body, face, self._config.body_weight)
 

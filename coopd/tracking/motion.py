@@ -40,14 +40,14 @@ class Motion:
         self._frame_size = picture.frame.size
         self._span = Box(0, 0, *self._frame_size)
         self._halvings = int(max(self._frame_size) > 1.25 * SIDE_PX)
-        self.image = picture.level(self._halvings)
-        self._size = self.image.shape[1], self.image.shape[0]
+        self._image = picture.level(self._halvings)
+        self._size = self._image.shape[1], self._image.shape[0]
         self._time_s = picture.frame.time_s
-        self._scene = self.image.astype(np.float32)
-        self._muted_until_s = np.zeros(self.image.shape[:2])
-        self._unclaimed_s = np.zeros(self.image.shape[:2], np.float32)
-        self._unknown: Image = np.zeros(self.image.shape[:2], np.uint8)
-        self._foreground: Image = np.zeros(self.image.shape[:2], np.uint8)
+        self._scene = self._image.astype(np.float32)
+        self._muted_until_s = np.zeros(self._image.shape[:2])
+        self._unclaimed_s = np.zeros(self._image.shape[:2], np.float32)
+        self._unknown: Image = np.zeros(self._image.shape[:2], np.uint8)
+        self._foreground: Image = np.zeros(self._image.shape[:2], np.uint8)
         self._moving = self._foreground
         self.steady = True
         """The camera and the light hold still, so foreground means something."""
@@ -58,7 +58,7 @@ class Motion:
         empty = self._outside(box.grown(1.15) for box in people)
         self._expose(image, empty)
         self._foreground = differs(image, cv2.convertScaleAbs(self._scene)) & ~self._unknown
-        self._moving = differs(image, self.image)
+        self._moving = differs(image, self._image)
         self.steady = cv2.countNonZero(self._foreground & empty) < UNSTEADY_SHARE * empty.size
         if self.steady:
             plain = empty & ~self._foreground
@@ -72,7 +72,7 @@ class Motion:
             replaced = empty
         cv2.accumulateWeighted(image, self._scene, 1.0, replaced)
         self._unknown &= ~replaced
-        self.image, self._time_s = image, time_s
+        self._image, self._time_s = image, time_s
 
     def unlearn(self, box: Box) -> None:
         """Someone was here when the scene was learnt, so what is behind them is not known."""
@@ -113,11 +113,11 @@ class Motion:
         if not self.steady:
             return None
         allowed = self._outside(others) & ~self._outside([near])
-        solid = blobs.without_shadows(self._foreground & allowed, self.image, self._scene)
+        solid = blobs.without_shadows(self._foreground & allowed, self._image, self._scene)
         solid = blobs.bridged(solid, self._unknown & allowed)
         cores = [blobs.core(blob, solid) for blob in blobs.find(solid)]
         for blob in sorted(cores, key=lambda each: -each.area):
-            if not blobs.is_ghost(blob, solid, self._unknown, self.image, self._scene):
+            if not blobs.is_ghost(blob, solid, self._unknown, self._image, self._scene):
                 return self._in_frame(blob)
         return None
 

@@ -1,11 +1,13 @@
 """The small copy of a frame on which all following is done."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from coopd.api import Box, Floats, Frame, Image, Size
+from coopd.perception.appearance import has_colour
 
 SIDE_PX = 512
 """Someone whom the detector can find at all is large enough to follow at this size."""
@@ -27,6 +29,10 @@ class Picture:
             smaller = cv2.resize(self._levels[-1], half, interpolation=cv2.INTER_AREA)
             self._levels.append(np.asarray(smaller, np.uint8))
         return self._levels[halvings]
+
+    @cached_property
+    def in_colour(self) -> bool:
+        return has_colour(self.level(1))
 
     def patch(self, box: Box, size: Size) -> Image:
         """A box's pixels at a size, from the level that needs least shrinking."""

@@ -13,7 +13,7 @@ from coopd.tracking.motion import Motion
 from coopd.tracking.picture import Picture
 from coopd.tracking.schedule import Schedule
 from coopd.tracking.template import Match
-from coopd.tracking.track import Track
+from coopd.tracking.track import VOUCH_S, Track
 
 MAX_PEOPLE = 64
 """Tracks at once. Past this, newcomers wait for a free place, the surest first."""
@@ -79,7 +79,7 @@ class Pursuit:
             elif track in pairs and not track.unchanged:
                 self._hit(track, picture, pairs[track])
             else:
-                track.misses += 1
+                track.miss(crowded=sizing.is_crowded(track, track.box, self.tracks))
         fresh = [c for c in found if c not in pairs.values() and self._lifecycle.may_start(c)]
         for candidate in fresh[: MAX_PEOPLE - len(self.tracks)]:
             self.tracks.append(self._lifecycle.start(candidate, self.tracks, picture, held))
@@ -91,6 +91,8 @@ class Pursuit:
         crowded = sizing.is_crowded(track, found.box, self.tracks)
         evidence = self._observer.evidence([found.look], track.looks)
         box = sizing.reconcile(track, found.box, picture.frame.size, evidence, crowded=crowded)
+        vouched_lately = track.time_s - track.vouched.time_s < VOUCH_S
+        suspect = track.mingled and vouched_lately and (evidence or 0) < 0
         whole, followed = sizing.agree(box, found.box), track.in_view
         track.correct(picture.frame, found.detection, box)
         if whole:
@@ -102,5 +104,6 @@ class Pursuit:
             self._lifecycle.believe(track, found, self.tracks)
         if found.sure:
             track.search_due, track.sure_s = False, track.time_s
-        if found.sure and whole and not crowded:
+        if found.sure and whole and not (crowded or suspect):
+            track.vouched = track.last
             track.looks = self._observer.keep(track.looks, [found.look])

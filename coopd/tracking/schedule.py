@@ -28,7 +28,8 @@ APPROACH, RUSH = 0.05, 0.25
 """The same for someone coming head-on, as the growth of their box."""
 PROMISING_BELIEF = 0.3
 MAX_FRUITLESS = 10
-NEAR_SHARE = 1.0
+CROSSING_SHARE = 0.8
+"""Of the usual wait, while two boxes overlap."""
 
 
 class Schedule:
@@ -90,7 +91,7 @@ class Schedule:
         if track.misses:
             return self._usual_s * min(track.misses, 3)
         if any(track.box.shared_area(other.box) for other in tracks if other is not track):
-            return self._usual_s * NEAR_SHARE
+            return self._usual_s * CROSSING_SHARE
         if track.blind_s or track.speed > RUN or abs(track.growth) > RUSH:
             return self._usual_s / 2
         return self._usual_s * (1 if track.speed > STROLL or abs(track.growth) > APPROACH else 2)

@@ -19,6 +19,11 @@ CROWDED_TRUST = 0.4
 """How much a step counts toward the velocity while the box overlaps another."""
 ASTRAY = 0.15
 """In statures. A detection this far to one side shows that the template had lost its person."""
+VOUCH_S = 3.0
+"""For how long a clear view from before a crossing is trusted over what came after."""
+STRAIGHTEN = 0.5
+"""Templates wobble with each step, so the path between two detections is pulled this far toward
+a straight line."""
 HEIGHT_NOISE = 0.05
 TALLEST_FADE_S = 8.0
 IN_PLACE_IOU = 0.6
@@ -46,6 +51,8 @@ class Track:
         self.box, self.time_s = first.box, first.time_s
         self.first = self.last = first
         """The first detection, and the latest."""
+        self.vouched = first
+        """The latest detection that was clear of others and looked like this person."""
         self.template, self.looks = template, looks
         self.trail = trail
         """By frame index, for the frames that are still held back."""
@@ -88,6 +95,11 @@ class Track:
         return self.seen_s == self.time_s
 
     @property
+    def mingled(self) -> bool:
+        """The person has been missed, or seen only among others, since their last clear view."""
+        return self.misses > 0 or self.vouched is not self.last
+
+    @property
     def inert(self) -> bool:
         """Scenery so far, and still just as it was found."""
         return self.figure is not None and self.unchanged
@@ -127,21 +139,35 @@ class Track:
     def correct(self, frame: Frame, detection: Detection, box: Box) -> None:
         """Take a detection, and spread the surprise back over the frames since the last one."""
         elapsed_s = frame.time_s - self.last.time_s
-        surprise = [new - old for new, old in zip(box.xyxy, self.box.xyxy, strict=True)]
-        for index, place in self.trail.items():
-            share = (place.time_s - self.last.time_s) / elapsed_s if elapsed_s > 0 else 0.0
-            if share > 0:
-                moved = Box(*(v + share * s for v, s in zip(place.box.xyxy, surprise, strict=True)))
-                self.trail[index] = replace(place, box=moved, seen=True)
+        self._amend_trail(box, elapsed_s)
         self.growth = _looming(self.last.box, box) / max(elapsed_s, VELOCITY_S)
         fade = math.exp(-elapsed_s / TALLEST_FADE_S)
         self.tallest_px = max(box.height, self.tallest_px * fade)
         if self.blind_s or abs(box.centre[0] - self.box.centre[0]) > ASTRAY * stature(box):
-            self._steer(self.last.box, box, elapsed_s)
+            start = self.vouched if frame.time_s - self.vouched.time_s < VOUCH_S else self.last
+            self._steer(start.box, box, frame.time_s - start.time_s)
         self.last = Place(frame.time_s, box, True, detection.score > 0, detection.skeleton)
         self.trail[frame.index] = self.last
         self.box, self.seen_s, self.blind_s = box, frame.time_s, 0.0
         self.misses = 0
+
+    def miss(self, *, crowded: bool) -> None:
+        """The detector did not find the person. Beside another, the template may have strayed."""
+        self.misses += 1
+        if crowded and not self.unchanged:
+            for index, place in self.trail.items():
+                if place.time_s > self.last.time_s:
+                    self.trail[index] = replace(place, seen=False)
+
+    def _amend_trail(self, box: Box, elapsed_s: float) -> None:
+        surprise = [new - old for new, old in zip(box.xyxy, self.box.xyxy, strict=True)]
+        for index, place in self.trail.items():
+            if place.time_s > self.last.time_s:
+                share = (place.time_s - self.last.time_s) / elapsed_s
+                moved = Box(*(v + share * s for v, s in zip(place.box.xyxy, surprise, strict=True)))
+                straight = self.last.box.towards(box, share)
+                moved = moved.towards(straight, 1 if self.misses else STRAIGHTEN)
+                self.trail[index] = replace(place, box=moved, seen=True)
 
     def _steer(self, start: Box, end: Box, elapsed_s: float, trust: float = 1) -> None:
         if elapsed_s <= 0:

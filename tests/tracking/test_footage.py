@@ -1,0 +1,183 @@
+"""The default detector and tracker on real clips, and on clips composed from them."""
+
+import itertools
+from collections import Counter
+
+import cv2
+import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
+
+from benchmarks.body_scenes import WALKER, lying_then_rising, staged
+from benchmarks.models import PETS09, TUD_CAMPUS, read_truth
+from benchmarks.rig import excerpt
+from benchmarks.speed_clips import ONE_BY_ONE
+from benchmarks.tracking import ETH_SUNNYDAY
+from benchmarks.weights import SFACE, wheel_file
+from coopd.api import Frame
+from coopd.cli.models import ensure_models
+from coopd.config.load import from_table
+from coopd.sources.decode import read_frames
+
+LOOKALIKES = "017_03.jpg", "033_03.jpg", "017_08.jpg"
+"""The same white shirt, and the likest hair and skin among thirty people."""
+
+pytestmark = pytest.mark.usefixtures("videos")
+
+
+def played(pictures, fps=10):
+    return (Frame.of(np.ascontiguousarray(p), i, i / fps) for i, p in enumerate(pictures))
+
+
+def idf1(truth, tracks):
+    shared = Counter(
+        (who, passage)
+        for index, boxes in tracks.items()
+        for (who, true), (passage, box) in itertools.product(
+            truth[index + 1].items(), boxes.items()
+        )
+        if true.iou(box) >= 0.5
+    )
+    table = np.zeros(np.max(list(shared), axis=0) + 1)
+    table[tuple(np.transpose(list(shared)))] = list(shared.values())
+    right = table[linear_sum_assignment(table, maximize=True)].sum()
+    return 200 * right / sum(len(boxes) for side in (truth, tracks) for boxes in side.values())
+
+
+@pytest.mark.parametrize(("clip", "floor"), [(PETS09, 80), (TUD_CAMPUS, 75), (ETH_SUNNYDAY, 76)])
+def test_accuracy_does_not_fall(followed, clip, floor):
+    """The floors lie a few points under the measured figures, as int8 differs between CPUs."""
+    outcome = followed(read_frames(clip))
+    assert idf1(read_truth(clip), outcome.trails.by_frame(outcome.passages)) >= floor
+    assert len(outcome.passes_s) < 4 * outcome.times_s[-1] + 2
+
+
+@pytest.mark.parametrize(
+    ("clip", "people"),
+    [
+        ("face/intel/classroom", 4),
+        ("face/intel/face-demographics-walking", 2),
+        ("face/intel/face-demographics-walking-and-pause", 3),
+        ("face/intel/head-pose-face-detection-female", 1),
+        ("face/intel/head-pose-face-detection-male", 1),
+        ("retail/intel/store-aisle-detection", 3),
+        ("zone/intel/worker-zone-detection", 1),
+    ],
+)
+def test_each_person_is_one_passage(followed, videos, clip, people):
+    assert len(followed(read_frames(videos / f"{clip}.from-gif.mp4")).alive) == people
+
+
+def test_a_runner_is_seen_for_the_whole_of_each_crossing(followed, videos):
+    passages = followed(read_frames(videos / "gait/kth/person15_running_d1_uncomp.avi")).alive
+    assert [seen[-1][0] - seen[0][0] > 0.7 for seen in passages] == [True] * 4
+
+
+def test_a_walker_hidden_for_two_seconds_keeps_their_passage(followed):
+    def behind_a_wall(frame):
+        return cv2.rectangle(frame.rgb().copy(), (205, 0), (435, 480), (90, 60, 40), cv2.FILLED)
+
+    walk = staged(WALKER, (-3.5, 6), (3.5, 6), 0.95)
+    [passage] = followed(played(map(behind_a_wall, walk), 25)).alive
+    assert np.diff([time_s for time_s, _ in passage]).max() >= 2
+    assert passage[-1][1].box.x1 > 500
+
+
+@pytest.fixture(scope="module")
+def visits(videos):
+    """A woman visits, then another, and the first comes back in frames that were not shown before."""
+    film = list(excerpt(ONE_BY_ONE, 0, 54, side_px=384))
+    empty, arrives, leaves, other = film[:20], film[55:90], film[170:205], film[498:535]
+    return [
+        *empty,
+        *arrives,
+        *arrives[::-1],
+        *empty,
+        *other,
+        *other[::-1],
+        *empty,
+        *leaves[::-1],
+        *leaves,
+    ]
+
+
+def test_someone_who_returns_keeps_their_person_and_a_stranger_does_not_get_it(followed, visits):
+    outcome = followed(played(visits))
+    assert outcome.persons == [1, 2, 1]
+    assert outcome.alive[2][0][0] - outcome.alive[0][-1][0] > 10
+
+
+def test_nobody_is_linked_under_infrared(followed, visits):
+    tinted = (np.uint8(picture.mean(axis=2, keepdims=True) * (1, 0.85, 1)) for picture in visits)
+    assert followed(played(tinted)).persons == [1, 2, 3]
+
+
+def test_faces_separate_two_people_whom_clothes_cannot(followed, faces):
+    def visit(name):
+        bust = cv2.resize(cv2.imread(str(faces / "groups/london" / name))[..., ::-1], (270, 270))
+        for x in [*range(-270, 100, 37), *[100] * 12, *range(100, 1000, 37)]:
+            shift = np.float32([[1, 0, x], [0, 1, 0]])
+            yield cv2.warpAffine(bust, shift, (480, 270), borderValue=bust[5, 5].tolist())
+
+    film = [picture for name in LOOKALIKES for picture in visit(name)]
+    assert followed(played(film)).persons == [1, 1, 1]
+    config = from_table({"models": {"face_embedder": str(wheel_file(SFACE))}})
+    ensure_models(config)
+    assert followed(played(film), config=config).persons == [1, 2, 1]
+
+
+@pytest.mark.parametrize(
+    "clip",
+    ["urfall/fall-01-cam0", "urfall/fall-21-cam0", "urfall/fall-27-cam0", "gmdcsa24/s3_fall_16"],
+)
+def test_someone_who_falls_stays_in_view_lying(followed, videos, clip):
+    outcome = followed(read_frames(videos / "falls" / f"{clip}.mp4"))
+    [passage] = outcome.alive
+    last_s = [time_s for time_s in outcome.times_s if time_s > outcome.times_s[-1] - 3]
+    assert [time_s for time_s, _ in passage[-len(last_s) :]] == last_s
+    assert passage[-1][1].box.width > passage[-1][1].box.height < 0.6 * passage[0][1].box.height
+
+
+def test_lying_for_a_minute_and_getting_up_is_one_passage(followed, videos):
+    [passage] = followed(
+        lying_then_rising(videos / "falls/urfall/fall-27-cam0.mp4", 3.2, 60, 30)
+    ).alive
+    assert np.diff([time_s for time_s, _ in passage]).max() < 1.5
+    assert passage[-1][1].box.height > passage[-1][1].box.width
+
+
+@pytest.mark.parametrize("minutes", [2, pytest.param(60, marks=pytest.mark.slow)])
+def test_sitting_still_is_one_passage(followed, videos, minutes):
+    arrival = list(excerpt(videos / "falls/urfall/adl-07-cam0.mp4", 0, 7))[::6]
+    grain = np.random.default_rng(0).normal(0, 2, (7, *arrival[0].shape))
+    seated = itertools.cycle(np.uint8(np.clip(arrival[-1] + grain, 0, 255)))
+    outcome = followed(played([*arrival, *itertools.islice(seated, 300 * minutes)], 5))
+    [passage] = outcome.alive
+    assert passage[-1][0] == outcome.times_s[-1]
+    assert len(outcome.passes_s) < 20 + 15 * minutes
+
+
+def test_a_poster_stays_scenery_through_a_change_of_light(followed, videos):
+    [poster] = excerpt(videos / "face/intel/head-pose-face-detection-male.from-gif.mp4", 0, 0.01)
+    outcome = followed(played(np.uint8(poster * (1 if i < 30 else 0.6)) for i in range(80)))
+    assert (len(outcome.passages), outcome.alive) == (1, [])
+
+
+@pytest.mark.parametrize("trouble", ["lights", "rain", "pan"])
+def test_a_restless_empty_scene_gives_nobody_and_few_passes(followed, trouble):
+    [room] = excerpt(ONE_BY_ONE, 0, 0.05, side_px=384)
+    chance = np.random.default_rng(0)
+
+    def troubled(index):
+        if trouble == "lights":
+            return np.uint8(room * (0.3 if index // 20 % 2 else 1))
+        if trouble == "pan":
+            return np.roll(room, 3 * index, axis=1)
+        picture = room.copy()
+        for x, y in chance.integers(0, 384, (60, 2)).tolist():
+            cv2.line(picture, (x, y), (x + 3, y + 25), (220, 220, 220), 3)
+        return picture
+
+    outcome = followed(played(map(troubled, range(300))))
+    assert not outcome.alive
+    assert len(outcome.passes_s) < 20
