@@ -10,11 +10,15 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.data import VIDEO
 from benchmarks.rig import Daemon, RtspServer, excerpt, write_clip
+from coopd.api import Image
 
 CLIP = VIDEO / "zone" / "intel" / "one-by-one-person-detection.mp4"
 SAMPLE_S, DROP_S = 5, 60
@@ -34,12 +38,18 @@ def footprint(pids: Iterable[int]) -> tuple[float, int]:
     return megabytes, descriptors
 
 
+def quiet(picture: Image, seconds: int) -> list[Image]:
+    """An empty scene. Without a sensor's noise it would count as frozen."""
+    noise = np.random.default_rng(0)
+    grain = (noise.integers(0, 4, picture.shape, np.uint8) for _ in range(seconds * RATE))
+    return [np.minimum(picture, 251) + each for each in grain]
+
+
 def soak(folder: Path, seconds: float) -> dict[str, object]:
     visit = list(excerpt(CLIP, 0, 20, side_px=384))
-    quiet = (visit[:10] + visit[9::-1]) * 15
     clips = {
-        "gate": write_clip(folder / "gate.mp4", visit + quiet, RATE),
-        "yard": write_clip(folder / "yard.mp4", quiet + visit[::-1] + quiet, RATE),
+        "gate": write_clip(folder / "gate.mp4", visit + quiet(visit[0], 30), RATE),
+        "yard": write_clip(folder / "yard.mp4", visit[::-1] + quiet(visit[0], 60), RATE),
     }
     inbox = folder / "inbox"
     inbox.mkdir()
@@ -58,9 +68,10 @@ def soak(folder: Path, seconds: float) -> dict[str, object]:
                 time.sleep(SAMPLE_S)
                 samples.append(footprint(pids))
             final = {name: daemon.source(name) for name in sources}
+            health = daemon.events("source_offline", "source_degraded")
             counts = {
                 "events": len(daemon.events("out_of_zone")),
-                "health_events": len(daemon.events("source_offline", "source_degraded")),
+                "health_events": Counter(event["reasons"][0] for event in health),
                 "files_done": sum(row["state"] == "done" for row in daemon.files().values()),
                 "worker_restarts": sum(each.worker_restarts for each in final.values()),
                 "frames": sum(each.figures.frames for each in final.values()),

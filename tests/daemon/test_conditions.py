@@ -20,6 +20,7 @@ from coopd.records import PassageRecord, Results
 from coopd.sources.decode import read_frames
 from coopd.store.entries import Stream
 from coopd.store.writer import Writer
+from coopd.tracking.pursuit import MAX_PEOPLE
 
 pytestmark = pytest.mark.slow
 
@@ -114,10 +115,10 @@ class Blobs:
 
 
 def waves():
-    """For ever: 24 figures walk for two seconds, and the scene is empty for ten."""
+    """Again and again, 24 figures walk for two seconds, and the scene is empty for ten."""
     noise, empty = np.random.default_rng(0), np.zeros((160, 320, 3), np.uint8)
     index = itertools.count()
-    for start_s in itertools.count(0, 12):
+    for start_s in range(0, 60_000, 12):
         figures = noise.integers(60, 255, (24, 8, 3, 3), np.uint8).repeat(4, 1).repeat(4, 2)
         for step in range(6):
             picture = empty.copy()
@@ -146,6 +147,17 @@ def test_fifty_thousand_passages_in_one_stream_level_off(models, state_dir, monk
             if len(samples) == 10:
                 break
     print(np.round(samples, 1).tolist())
+    assert len(samples) == 10
     (early_mb, early_open, _), (late_mb, late_open, _) = samples[2], samples[-1]
     assert late_mb < 1.05 * early_mb
     assert late_open == early_open
+
+
+def test_a_crowd_past_the_limit_is_followed_up_to_the_limit(models, monkeypatch):
+    monkeypatch.setattr(people, "create_detector", lambda *_: Blobs())
+    figure = np.pad(np.full((88, 32, 3), 200, np.uint8), [(4, 4), (8, 8), (0, 0)])
+    crowd = np.tile(figure, (7, 15, 1))
+    frames = (Frame.of(np.roll(crowd, 2 * n, axis=1), n, n / 5) for n in range(10))
+    pipeline, in_view = Pipeline(models, only=["zones"], threads=1), []
+    list(pipeline.run(frames, watch=lambda tracked: in_view.append(len(tracked.sightings))))
+    assert max(in_view) == MAX_PEOPLE

@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import sqlite3
+import tempfile
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -122,6 +123,38 @@ def test_a_folder_that_goes_away_is_offline_until_it_is_back(daemon, inbox, stre
     assert daemon.finished("a.mp4")["a.mp4"]["state"] == "done"
     [offline] = daemon.events("source_offline")
     assert offline["ended_at"]
+
+
+@pytest.mark.slow
+def test_a_bare_mount_point_is_offline_and_nothing_is_read_again(daemon, inbox, clip, tmp_path):
+    """A link stands in for the mount: it leads to another file system, and then does not."""
+
+    def point_at(folder):
+        (tmp_path / "link").symlink_to(folder)
+        (tmp_path / "link").replace(inbox)
+
+    bare = inbox.rename(tmp_path / "bare")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as share:
+        shutil.copy(clip, share)
+        point_at(share)
+        ledger = daemon.start().finished(clip.name)
+        point_at(bare)
+        assert "no longer mounted" in daemon.source("inbox", "offline").problem
+        point_at(share)
+        daemon.source("inbox", "idle")
+    assert daemon.files() == ledger
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("mischief")
+def test_a_killed_worker_is_replaced_and_no_plugin_is_blamed(daemon, watched, inbox, clip):
+    plugins = {"enable": ["mischief"], "mischief": {"does": "dawdle"}}
+    daemon.configure(watched | {"plugins": plugins})
+    shutil.copy(clip, inbox)
+    daemon.start().until(lambda: daemon.source("inbox").figures.analysed_frames)
+    os.kill(daemon.source("inbox").worker_pid, signal.SIGKILL)
+    assert daemon.finished(clip.name)[clip.name]["attempts"] == 2
+    assert {event["kind"] for event in daemon.events()} == {"out_of_zone"}
 
 
 @pytest.mark.slow
