@@ -51,7 +51,7 @@ def head_pose(method: Method, every: int = 1) -> Figures:
             for angle in ("yaw", "pitch")
         },
         "Head pose: 25/20 decision right, %": percent(
-            (abs(pose.yaw_deg) <= 25 and abs(pose.pitch_deg) <= 20)
+            (abs(pose.yaw_deg) <= 25 and abs(pose.pitch_deg or 0) <= 20)
             == (labels["within_25_20"] == "1")
             for labels, pose in found
         ),

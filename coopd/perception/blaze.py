@@ -46,8 +46,9 @@ class BlazeDetector:
 
 
 def _anchors(size: int, cells: int, per_cell: int) -> Floats:
-    centres = (np.arange(cells, dtype=np.float32) + 0.5) * size / cells
-    return np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2).repeat(per_cell, axis=0)
+    centres = (np.arange(cells) + 0.5) * size / cells
+    grid = np.stack(np.meshgrid(centres, centres), axis=-1, dtype=np.float32)
+    return grid.reshape(-1, 2).repeat(per_cell, axis=0)
 
 
 def _blend(scores: Floats, sides: Floats, points: Floats) -> list[Hit]:
@@ -63,7 +64,7 @@ def _blend(scores: Floats, sides: Floats, points: Floats) -> list[Hit]:
         best = left[0]
         same = [best, *(i for i in left[1:] if boxes[i].iou(boxes[best]) > SAME_OBJECT_IOU)]
         mean = np.average(points[same], axis=0, weights=scores[same])
-        side = np.average(sides[same], weights=scores[same])
+        side = float(np.average(sides[same], weights=scores[same]))
         hits.append(Hit(square(side, mean[0]), float(scores[best]), mean[1:]))
         left = [i for i in left if i not in same]
     return hits

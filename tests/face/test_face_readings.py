@@ -13,6 +13,7 @@ from coopd.config.load import from_table
 from coopd.engine.stills import Inspector
 from coopd.pictures import read_picture
 from coopd.sources.decode import read_frames
+from coopd.testing import replay
 from coopd_plugins.occlusion.zones import PROBES
 from training.faces import classifiers, network
 
@@ -80,6 +81,12 @@ def test_eyes_behind_sunglasses_are_unknown(inspector, faces):
     [person] = inspector.inspect(Frame.of(read_picture(faces / "occlusion/sunglasses/sun_001.jpg")))
     assert "eyes" in person.get(OCCLUSION).covered
     assert person.get(EYES) is None
+
+
+def test_a_beard_in_profile_is_not_a_cover(models, videos):
+    [passage] = replay(videos / "falls/gmdcsa24/s1_adl_16.mp4").passages
+    assert "head_turned" in passage.reasons
+    assert "face_covered" not in passage.reasons
 
 
 def test_the_skin_method_needs_colour(models, portrait):

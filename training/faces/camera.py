@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from coopd.api import Floats, Image
-from training.faces.canvas import Canvas, X, Y, soft, spread, tinted
+from coopd.api import Image
+from training.faces.canvas import Array, Canvas, X, Y, floats, soft, spread, tinted
 from training.faces.sitters import DEPTH_CELLS, SIZE
 
 EYE_DISTANCE_PX = 52
@@ -12,7 +12,7 @@ EYE_DISTANCE_PX = 52
 CELLS = (np.arange(DEPTH_CELLS) + 0.5) * SIZE / DEPTH_CELLS
 
 
-def photograph(canvas: Canvas) -> tuple[Image, Floats]:
+def photograph(canvas: Canvas) -> tuple[Image, Array]:
     """The picture, and which of its pixels are covered."""
     _light(canvas)
     x, y = _viewpoint(canvas)
@@ -39,12 +39,12 @@ def _light(canvas: Canvas) -> None:
     canvas.shade(np.exp(light))
 
 
-def _viewpoint(canvas: Canvas) -> tuple[Floats, Floats]:
+def _viewpoint(canvas: Canvas) -> tuple[Array, Array]:
     """For each pixel of a turned and slightly reshaped face, where it is on the canvas."""
     depth = canvas.sitter.depth - np.median(canvas.sitter.depth[12:20, 12:20])
     yaw, pitch = np.clip(canvas.rng.normal(0, (0.35, 0.17)), -0.85, 0.85)
-    x = cv2.resize(_unturned(depth, yaw), (SIZE, SIZE))
-    y = cv2.resize(np.ascontiguousarray(_unturned(depth.T, pitch).T), (SIZE, SIZE))
+    x: Array = cv2.resize(_unturned(depth, yaw), (SIZE, SIZE))
+    y: Array = cv2.resize(np.ascontiguousarray(_unturned(depth.T, pitch).T), (SIZE, SIZE))
     x += canvas.clouds(5) * 1.5 + (X - SIZE / 2) * canvas.between(-0.12, 0.06)
     y += canvas.clouds(5) * 1.5
     if canvas.chance(0.3):  # A tight crop, whose edges the mesh's region repeats.
@@ -55,16 +55,16 @@ def _viewpoint(canvas: Canvas) -> tuple[Floats, Floats]:
     return (x[:, ::-1].copy(), y[:, ::-1].copy()) if canvas.chance(0.5) else (x, y)
 
 
-def _unturned(depth: Floats, angle_rad: float) -> Floats:
+def _unturned(depth: Array, angle_rad: float) -> Array:
     """Inverts a turn about the vertical axis, row by row. Nearer surfaces hide farther ones."""
     if angle_rad < 0:
         return np.ascontiguousarray(SIZE - _unturned(depth[:, ::-1], -angle_rad)[:, ::-1])
     turned = (CELLS - SIZE / 2) * np.cos(angle_rad) + depth * np.sin(angle_rad) + SIZE / 2
     visible = np.minimum.accumulate(turned[:, ::-1], axis=1)[:, ::-1]
-    return np.float32([np.interp(CELLS, row, CELLS) for row in visible])
+    return floats([np.interp(CELLS, row, CELLS) for row in visible])
 
 
-def _expose(canvas: Canvas, pixels: Floats) -> Floats:
+def _expose(canvas: Canvas, pixels: Array) -> Array:
     if canvas.chance(0.25):  # Grey, or infrared, where skin is as bright as in the red channel.
         pixels = spread(pixels @ canvas.rng.dirichlet([4, 4, 1]).astype(np.float32))
     else:
@@ -79,13 +79,13 @@ def _expose(canvas: Canvas, pixels: Floats) -> Floats:
     return pixels * (1 - haze) + haze * canvas.between(0.4, 1)
 
 
-def _record(canvas: Canvas, pixels: Floats) -> Image:
+def _record(canvas: Canvas, pixels: Array) -> Image:
     """At any resolution up to the source's, with blur, noise and compression."""
     wanted_px = canvas.between(13, 32) if canvas.chance(0.4) else canvas.between(32, 75)
     side = round(
         SIZE * min(wanted_px, canvas.sitter.eye_distance_px, EYE_DISTANCE_PX) / EYE_DISTANCE_PX
     )
-    small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+    small: Array = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
     small = soft(small, 0) if canvas.chance(0.2) else small
     small = small + (soft(small, 0) - small) * canvas.between(-1, 1)
     small += spread(
@@ -93,4 +93,4 @@ def _record(canvas: Canvas, pixels: Floats) -> Image:
     )
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(canvas.between(35, 98))]
     _, jpeg = cv2.imencode(".jpg", cv2.convertScaleAbs(np.maximum(small, 0), alpha=255), quality)
-    return cv2.resize(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), (SIZE, SIZE))
+    return np.asarray(cv2.resize(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), (SIZE, SIZE)))

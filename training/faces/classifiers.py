@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.data import ROOT
-from coopd.api import Face, Floats
+from coopd.api import Face
 from coopd.config.load import load
 from coopd.perception.face import FaceReader
 from coopd.perception.face.finder import WEAK_MESH_SCORE, Finder
@@ -18,13 +18,13 @@ from coopd_plugins.gaze import lids
 from coopd_plugins.occlusion import learned
 from coopd_plugins.occlusion.zones import PROBES
 from training.faces import camera, covers, looks, network, sitters
-from training.faces.canvas import Canvas
+from training.faces.canvas import Array, Canvas, floats
 
 PLUGINS = ROOT / "plugins" / "coopd_plugins"
 WHOLE_FACE = Region((sitters.SIZE / 2, sitters.SIZE / 2), sitters.SIZE / sitters.ROOM)
 CLIP_SHARE = 0.06
 
-Example = tuple[Floats, Floats]
+Example = tuple[Array, Array]
 """Features, points x channels, and a label for each point."""
 
 
@@ -60,12 +60,12 @@ class Studio:
         face, _ = self._shoot(canvas)
         if face.detail and face.score >= WEAK_MESH_SCORE:
             for eye in lids.features(face.landmarks, face.detail):
-                yield eye[None], np.float32([closed])
+                yield eye[None], floats([closed])
 
     def _canvas(self, rng: np.random.Generator, among: list[sitters.Sitter]) -> Canvas:
         return Canvas(among[rng.integers(len(among))], self._scenes, rng)
 
-    def _shoot(self, canvas: Canvas) -> tuple[Face, Floats]:
+    def _shoot(self, canvas: Canvas) -> tuple[Face, Array]:
         image, cover = camera.photograph(canvas)
         return self._finder.settle(image, WHOLE_FACE, refits=2), cover
 
@@ -78,7 +78,8 @@ def collect(draw: Callable[[np.random.Generator], Iterator[Example]], faces: int
 
 def train(target: Path, examples: Example, hidden: int, steps: int) -> None:
     weights = network.fit(*examples, hidden, steps)
-    np.savez(target, **{name: values.astype(np.float16) for name, values in weights.items()})
+    halves = {name: values.astype(np.float16) for name, values in weights.items()}
+    np.savez(target, allow_pickle=False, **halves)
 
 
 def main() -> None:

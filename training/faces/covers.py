@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from coopd.api import Floats
-from training.faces.canvas import Canvas, X, Y, oval, shape, soft, spread, tinted
+from training.faces.canvas import Array, Canvas, X, Y, floats, oval, shape, soft, spread, tinted
 from training.faces.looks import JAW, lenses
 from training.faces.sitters import SIZE
 
 TARGETS = [13, 13, 14, 17, 17, 61, 291, 1, 205, 425, 187, 411, 147, 376, 159, 386, 151]
 """Where hands and objects go: most often to the mouth."""
-SURGICAL_BLUE = np.float32([0.6, 0.78, 0.9])
+SURGICAL_BLUE = floats([0.6, 0.78, 0.9])
 
 
 def mask(canvas: Canvas) -> None:
@@ -17,17 +16,12 @@ def mask(canvas: Canvas) -> None:
     points = canvas.points
     peak = points[canvas.rng.choice([6, 197, 195, 5, 164], p=[0.25, 0.3, 0.25, 0.1, 0.1])]
     sag = canvas.between(0, 16)
-    left, right = (np.float32([points[side, 0], peak[1] + sag + 4]) for side in (234, 454))
-    top = [
-        left,
-        (peak[0] - 25, peak[1] + sag * 0.6),
-        peak,
-        (peak[0] + 25, peak[1] + sag * 0.6),
-        right,
-    ]
+    left, right = (floats([points[side, 0], peak[1] + sag + 4]) for side in (234, 454))
+    cheeks = floats([peak, peak]) + floats([(-25, sag * 0.6), (25, sag * 0.6)])
+    top = np.vstack([left, cheeks[0], peak, cheeks[1], right])
     jaw = points[JAW] + np.outer(np.hanning(len(JAW)), (0, canvas.between(0, 14)))
     if canvas.chance(0.15):
-        jaw = np.float32([np.add(right, (25, 5)), (SIZE, SIZE), (0, SIZE), np.add(left, (-25, 5))])
+        jaw = np.vstack([np.add(right, (25, 5)), [(SIZE, SIZE), (0, SIZE)], np.add(left, (-25, 5))])
     outline = np.vstack([top, jaw])
     outline[:, 0] = peak[0] + (outline[:, 0] - peak[0]) * canvas.between(0.85, 1.08)
     cloth = tinted(np.ones_like(X), SURGICAL_BLUE) if canvas.chance(0.15) else canvas.material()
@@ -44,9 +38,7 @@ def sunglasses(canvas: Canvas) -> None:
     glass, frame = lenses(canvas, (11, 24))
     downward = np.clip((Y - canvas.points[168, 1] + 8) / 30, 0, 1)
     through = canvas.between(0, 0.35) * canvas.chance(0.7) + downward * canvas.between(0, 0.6) ** 2
-    tint = canvas.between(0.55, 1) ** np.float32(
-        [-0.5, 0.5, 1] if canvas.chance(0.7) else [1, 0, 0]
-    )
+    tint = canvas.between(0.55, 1) ** floats([-0.5, 0.5, 1] if canvas.chance(0.7) else [1, 0, 0])
     canvas.shade(1 - np.roll(soft(glass, 2), 4, 0) * canvas.between(0, 0.4))
     mirrored = canvas.between(0.3, 1) if canvas.chance(0.3) else canvas.between(0, 0.25)
     glints = np.clip(canvas.clouds(40) * 2 - 2.5, 0, 1) * canvas.chance(0.4)
@@ -59,11 +51,11 @@ def hand(canvas: Canvas) -> None:
     """An open hand, a fist or one raised finger, in the face's own skin tone."""
     target = _target(canvas)
     angle = canvas.rng.normal(0, 0.8) + (SIZE / 2 - target[0]) / 150
-    along = np.float32([np.sin(angle), -np.cos(angle)])
-    across = np.float32([-along[1], along[0]]) * canvas.rng.choice([-1, 1])
+    along = floats([np.sin(angle), -np.cos(angle)])
+    across = floats([-along[1], along[0]]) * canvas.rng.choice([-1, 1])
     width = canvas.between(11, 18)
     poses = [[4.2, 4.7, 4.4, 3.5], [1.7, 1.9, 1.7, 1.4], [4.5, 1.6, 1.4, 1.2], [4, 4.3, 2, 1.5]]
-    lengths = width * np.float32(poses[canvas.rng.choice(4, p=[0.4, 0.25, 0.25, 0.1])])
+    lengths = width * floats(poses[canvas.rng.choice(4, p=[0.4, 0.25, 0.25, 0.1])])
     knuckle = target - along * lengths[0] * canvas.between(0.2, 0.9)
     tone = canvas.skin() * canvas.between(0.8, 1.2) * canvas.rng.normal(1, 0.025, 3)
     skin = tinted(np.exp(canvas.clouds(14) * 0.05 + canvas.clouds(90) * 0.02), tone)
@@ -79,12 +71,12 @@ def hand(canvas: Canvas) -> None:
         _finger(canvas, np.stack([base, joint, tip]), width, skin)
 
 
-def _finger(canvas: Canvas, bones: Floats, width: float, skin: Floats) -> None:
+def _finger(canvas: Canvas, bones: Array, width: float, skin: Array) -> None:
     base, joint, tip = bones
     heading = (tip - joint) / np.linalg.norm(tip - joint)
     outline = np.maximum(shape([base, joint], width=width), shape([joint, tip], width=width * 0.87))
     rooted = np.clip(((X - base[0]) * heading[0] + (Y - base[1]) * heading[1]) / width + 0.6, 0, 1)
-    across = np.float32([-heading[1], heading[0]]) * width * 0.3
+    across = floats([-heading[1], heading[0]]) * width * 0.3
     creases = [[at - across, at + across] for at in (joint, joint + heading * 2, (joint + tip) / 2)]
     nail = shape([tip - heading * width * 0.35, tip], width=width * 0.55)
     marks = 1 - shape(creases, width=1) * canvas.between(0, 0.2) + nail * canvas.between(-0.1, 0.25)
@@ -123,8 +115,8 @@ def _hang(canvas: Canvas, below_brows_px: float, slope: float) -> None:
         canvas.solid(np.clip(edge, 0, 1), canvas.material(), 4)
 
 
-def _target(canvas: Canvas) -> Floats:
-    return canvas.points[canvas.rng.choice(TARGETS)] + canvas.rng.normal(0, 5, 2)
+def _target(canvas: Canvas) -> Array:
+    return np.asarray(canvas.points[canvas.rng.choice(TARGETS)] + canvas.rng.normal(0, 5, 2))
 
 
 def cover(canvas: Canvas) -> None:

@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-from coopd.api import Floats
-from training.faces.canvas import Canvas, X, Y, oval, shape, soft, tinted
+from training.faces.canvas import Array, Canvas, X, Y, floats, oval, shape, soft, tinted
 from training.faces.sitters import SIZE
 
 OUTLINE = [10, 297, 284, 389, 454, 361, 397, 379, 400, 152, 176, 150, 172, 132, 234, 162, 54, 67]
@@ -61,7 +60,7 @@ def skin_tone(canvas: Canvas) -> None:
     bare = 1 - shape(canvas.points[MOUTH_GAP])
     for upper, lower in canvas.sitter.lids:
         bare -= shape(np.vstack([upper, lower[::-1]]))
-    tone = canvas.between(0.45, 1.25) ** np.float32([0.9, 1.05, 1.15])
+    tone = canvas.between(0.45, 1.25) ** floats([0.9, 1.05, 1.15])
     canvas.pixels *= 1 + tinted(soft(bare, 0), tone - 1)
 
 
@@ -75,9 +74,7 @@ def wrinkles(canvas: Canvas) -> None:
 
 def make_up(canvas: Canvas) -> None:
     lips = soft(shape(canvas.points[LIPS]) - shape(canvas.points[MOUTH_GAP]), 0)
-    red = np.float32(
-        [canvas.between(0.7, 1.3), *canvas.rng.uniform(0.15, 0.9) * np.float32([1, 1.2])]
-    )
+    red = floats([canvas.between(0.7, 1.3), *canvas.rng.uniform(0.15, 0.9) * floats([1, 1.2])])
     canvas.pixels *= 1 + tinted(lips, red - 1)
     shadow, liner = canvas.between(0, 0.8), canvas.between(0, 0.9)
     colour = canvas.colour() * 0.6
@@ -97,7 +94,7 @@ def open_mouth(canvas: Canvas) -> None:
     shift = drop * (lens + (soft(lens, 12) - lens) * np.clip((Y - middle) / 25, 0, 1)) * (line < Y)
     canvas.pixels = cv2.remap(canvas.pixels, X, np.maximum(Y - shift, np.minimum(Y, line)), 1)
     gap = soft(((line < Y) & (Y - shift < line)).astype(np.float32), 0)
-    canvas.paint(gap, np.float32([1, 0.35, 0.35]) * canvas.between(0.05, 0.45))
+    canvas.paint(gap, floats([1, 0.35, 0.35]) * canvas.between(0.05, 0.45))
 
 
 def beard(canvas: Canvas) -> None:
@@ -123,13 +120,13 @@ def surroundings(canvas: Canvas) -> None:
     )
 
 
-def lenses(canvas: Canvas, half_heights: tuple[float, float]) -> tuple[Floats, Floats]:
+def lenses(canvas: Canvas, half_heights: tuple[float, float]) -> tuple[Array, Array]:
     """The masks of a pair of lenses, and of their frame."""
     eyes = canvas.points[[[33, 133], [362, 263]]].mean(axis=1)
-    radii = np.float32([canvas.between(18, 26), canvas.between(*half_heights)])
+    radii = floats([canvas.between(18, 26), canvas.between(*half_heights)])
     lens = oval((0, 0), radii, canvas.between(2, 4.5))
     lens[:, 1] += np.maximum(lens[:, 1], 0) * lens[:, 0] / radii[0] * canvas.between(-0.1, 0.4)
-    offset = np.float32([max(radii[0] - 22, 0) + 1, radii[1] * canvas.between(-0.15, 0.45)])
+    offset = floats([max(radii[0] - 22, 0) + 1, radii[1] * canvas.between(-0.15, 0.45)])
     eyes = np.add(eyes, (canvas.between(-3, 3), 0))
     pair = np.stack([eyes[0] + (lens + offset) * (-1, 1), eyes[1] + lens + offset])
     y = eyes[:, 1].mean() - canvas.between(0, 5)

@@ -1,6 +1,5 @@
 """Makes the mean face, and the table of its symmetry: `python -m training.faces.mean_face`."""
 
-import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -11,6 +10,7 @@ from coopd.api import Face, Floats, Frame
 from coopd.config.load import load
 from coopd.perception.face import FaceReader
 from coopd.perception.face.mesh import region_of
+from coopd.pictures import read_picture
 from training.faces import london
 
 TWINS = ROOT / "coopd/perception/face/twins.txt"
@@ -31,8 +31,10 @@ def main() -> None:
     reader = FaceReader(load())
     meshes = []
     for file in london.training_files():
-        image = cv2.imread(str(file), cv2.IMREAD_COLOR_RGB)
-        meshes += [levelled(reader.find_all(Frame.of(i))[0]) for i in (image, cv2.flip(image, 1))]
+        image = read_picture(file)
+        meshes += [
+            levelled(reader.find_all(Frame.of(i))[0]) for i in (image, image[:, ::-1].copy())
+        ]
     mean = np.mean(meshes, axis=0)
     _, twins = linear_sum_assignment(cdist(mean * (-1, 1, 1), mean, "sqeuclidean"))
     np.savetxt(TWINS, twins.reshape(-1, 18), "%d", header="Each mesh point's mirror image.")

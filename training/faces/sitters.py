@@ -12,6 +12,7 @@ from benchmarks.data import VIDEO
 from coopd.api import Face, Floats, Frame, Image
 from coopd.perception.face import FaceReader
 from coopd.perception.face.mesh import region_of
+from coopd.pictures import read_picture
 from coopd.sources.decode import read_frames
 from training.faces import london
 
@@ -47,7 +48,7 @@ class Sitter:
 
 
 def from_london(reader: FaceReader) -> list[Sitter]:
-    images = (cv2.imread(str(file), cv2.IMREAD_COLOR_RGB) for file in london.training_files())
+    images = map(read_picture, london.training_files())
     return [_cut(image, reader.find_all(Frame.of(image))[0]) for image in images]
 
 
@@ -77,6 +78,6 @@ def _cut(image: Image, face: Face) -> Sitter:
     z = face.landmarks[:, 2] * SIZE / region.side
     cells = (np.arange(DEPTH_CELLS) + 0.5) * SIZE / DEPTH_CELLS
     depth = griddata(points, z, tuple(np.meshgrid(cells, cells)), fill_value=z.max())
-    depth = cv2.GaussianBlur(depth.astype(np.float32), (0, 0), 0.7)
+    smooth = np.asarray(cv2.GaussianBlur(depth.astype(np.float32), (0, 0), 0.7), np.float32)
     cut = region.cut(image, SIZE, cv2.BORDER_REPLICATE)
-    return Sitter(cut, points, lids, depth, face.eye_distance_px)
+    return Sitter(cut, points, lids, smooth, face.eye_distance_px)

@@ -24,6 +24,8 @@ RETRY_TURN_RAD = 0.45
 """The detector's eye points give a poor angle for a masked or turned face."""
 PORTRAIT_SHARE = 0.43
 """A face this large, in sides of its picture, is the picture's subject."""
+HEAD_SHARE = 0.55
+"""A larger share of the square around a head is more often a whole bent body than a face."""
 SAME_FACE_IOU = 0.3
 SNUG = 0.93
 """A face whose place is known needs no room to move, and gets more of the network's pixels."""
@@ -78,7 +80,8 @@ class Finder:
         if isinstance(self._detector, BlazeFace):
             for look in (self._detector.far, self._detector.near):
                 for found in look(image, Region(head.centre, head.width)):
-                    yield replace(found, trusted=found.score >= SURE_SCORE)
+                    fits = found.box.width <= HEAD_SHARE * head.width
+                    yield replace(found, trusted=fits and found.score >= SURE_SCORE)
         else:
             yield from _from_plugin(self._detector, image, head)
 

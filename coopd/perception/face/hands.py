@@ -37,7 +37,8 @@ class Hands:
         hands = []
         for palm in self._palms.detect(image, search, MIN_PALM_SCORE)[:2]:
             region = _hand_region(palm)
-            points, score, *_ = self._points.run(region.cut(image, SIZE) / np.float32(255)).values()
+            pixels = np.divide(region.cut(image, SIZE), 255, dtype=np.float32)
+            points, score, *_ = self._points.run(pixels).values()
             if score.item() >= MIN_HAND_SCORE:
                 hands.append(region.to_picture(points.reshape(-1, 3)[:, :2], SIZE))
         return hands

@@ -58,7 +58,7 @@ class HeadPoseAnalyzer(Analyzer[HeadPoseSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             angles = person.passage.state(Angles)
-            if angles.is_due(scene.frame.time_s) and person.get(FACE):
+            if angles.is_due(scene.frame.time_s) and person.get(FACE) is not None:
                 pose = person.get(HEAD_POSE)
                 if pose and pose.pitch_deg is not None:
                     angles.add(scene.frame.time_s, **vars(pose))

@@ -1,5 +1,7 @@
 """Reads which zones of a face are covered, and sums them to a weighted score."""
 
+import math
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -7,11 +9,13 @@ from pydantic import Field
 
 from coopd.api import (
     FACE,
+    HEAD_POSE,
     OCCLUSION,
     Analyzer,
     Face,
     FaceDetail,
     FaceZone,
+    HeadPose,
     Means,
     Occlusion,
     Passage,
@@ -30,6 +34,8 @@ MIN_CONTRAST = 0.13
 """A face this dark or flat is little but the camera's noise."""
 SURE_MESH_SCORE = 0.9
 """The points of a less sure mesh may have drifted off the face."""
+TURN_BACK_S = 0.5
+"""For this long after a profile, a poor fit is put down to the profile and not to a mask."""
 MOST = 0.5
 SUSPECT_SHARE = 0.03
 """The hand networks cost five times the mesh, so they run only on this much sign of a cover."""
@@ -52,6 +58,8 @@ class OcclusionSettings(Settings):
     """What each zone adds to the score."""
     min_eye_distance_px: float = Field(default=14.0, ge=0)
     """The zones of a smaller face are unknown."""
+    max_turn_deg: float = Field(default=55.0, gt=0, le=180)
+    """So are those of a face that points further than this from the camera."""
     covered_share: float = Field(default=0.17, gt=0, lt=1)
     """Learned method: a zone is covered when this share of it is."""
     doubtful_share: float = Field(default=0.45, gt=0, lt=1)
@@ -68,15 +76,23 @@ class Covers(Means):
     pass
 
 
+@dataclass
+class LastProfile:
+    time_s: float = -math.inf
+
+
 class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
     name = "occlusion"
     settings_model = OcclusionSettings
     needs = (FACE,)
+    uses = (HEAD_POSE,)
 
     @provides(OCCLUSION)
     def read(self, person: Person) -> Occlusion | None:
         face = person.get(FACE)
         if face is None or face.eye_distance_px < self.settings.min_eye_distance_px:
+            return None
+        if self._in_profile(person, face):
             return None
         if self.settings.method == "skin":
             shares = self._by_skin(person, face)
@@ -101,6 +117,14 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
         means = passage.state(Covers).rounded(digits=2)
         return Summary(readings={name: v for name, v in means.items() if v or name == "score"})
 
+    def _in_profile(self, person: Person, face: Face) -> bool:
+        """There the mesh slides onto hair and background, which would read as covers."""
+        pose, last = person.get(HEAD_POSE), person.passage.state(LastProfile)
+        if pose and turn_deg(pose) > self.settings.max_turn_deg:
+            last.time_s = person.frame.time_s
+            return True
+        return face.score < SURE_MESH_SCORE and person.frame.time_s - last.time_s <= TURN_BACK_S
+
     def _limit(self, face: Face) -> float:
         """The share of a zone that must be hidden for it to count as covered."""
         if self.settings.method == "skin":
@@ -124,6 +148,12 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
     def _by_skin(self, person: Person, face: Face) -> Shares | None:
         tone = person.passage.state(skin.SkinTone)
         return skin.foreign_shares(person.frame, face, tone, self.settings.skin_distance)
+
+
+def turn_deg(pose: HeadPose) -> float:
+    """The angle between the nose's direction and the camera's."""
+    yaw, pitch = math.radians(pose.yaw_deg), math.radians(pose.pitch_deg or 0)
+    return math.degrees(math.acos(math.cos(yaw) * math.cos(pitch)))
 
 
 def weighted_score(covered: tuple[FaceZone, ...], weights: Weights) -> float:
