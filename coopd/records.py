@@ -8,6 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
+EVENT_KINDS = (
+    *("non_cooperation", "running", "out_of_zone", "person_down"),
+    *("source_offline", "source_degraded", "plugin_fault"),
+)
+"""Those of the default configuration. Plugins may add more."""
 MAX_DETAILS_BYTES = 1000
 """The most JSON that an event's reasons and details may hold."""
 MAX_READINGS_BYTES = 1400

@@ -10,19 +10,11 @@ from pydantic import Field, field_validator
 
 from coopd.api.messages import Message, SourceState
 from coopd.api.settings import Settings
+from coopd.records import EVENT_KINDS
 
 SiteName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,63}$")]
 
-BUILT_IN_KINDS = (
-    "non_cooperation",
-    "running",
-    "out_of_zone",
-    "person_down",
-    "source_offline",
-    "source_degraded",
-    "plugin_fault",
-    "shot_ready",
-)
+BUILT_IN_KINDS = (*EVENT_KINDS, "shot_ready")
 MISSPELT_LIKENESS = 0.85
 
 

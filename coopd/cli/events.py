@@ -14,6 +14,7 @@ from coopd.cli.output import Column, Format, Row, console, notice, say, show, sh
 from coopd.cli.period import period
 from coopd.config.locate import locate
 from coopd.errors import CoopdError
+from coopd.records import EVENT_KINDS
 from coopd.store import follow as change_log
 from coopd.store import queries
 from coopd.store.database import Connection, reading
@@ -135,8 +136,8 @@ def events(
 def _note_strangers(db: Connection, which: Filter) -> None:
     """A misspelt kind would read as good news. Plugins may add kinds, so it is no error."""
     for kind in which.kinds:
-        if kind not in KIND_STYLES and not any(queries.events(db, Filter(kinds=(kind,), limit=1))):
-            notice(f"No event was ever of kind {kind}. Built in: {', '.join(KIND_STYLES)}.")
+        if kind not in EVENT_KINDS and not any(queries.events(db, Filter(kinds=(kind,), limit=1))):
+            notice(f"No event was ever of kind {kind}. Built in: {', '.join(EVENT_KINDS)}.")
 
 
 def _find(db: Connection, event_id: int) -> Row:
