@@ -10,7 +10,7 @@ from coopd.errors import CoopdError
 from coopd.models.choice import needed_models
 from coopd.models.folder import model_file
 from coopd.service.programs import pip
-from coopd.service.wheels import make_wheel, to_carry
+from coopd.service.wheels import extras_in_use, make_wheel, to_carry
 
 
 def make_bundle(bundle: Path, config: Config) -> None:
@@ -18,9 +18,9 @@ def make_bundle(bundle: Path, config: Config) -> None:
     if bundle.exists() and any(bundle.iterdir()):
         raise CoopdError(f"{bundle} is not empty; name a new folder")
     with tempfile.TemporaryDirectory(prefix="coopd-") as scratch:
-        own = [make_wheel(each, Path(scratch)) for each in to_carry()]
-        failure = "pip cannot get the packages"
-        pip(sys.executable, "wheel", f"--wheel-dir={bundle}", *own, failure=failure)
+        own = [str(make_wheel(each, Path(scratch))) for each in to_carry()]
+        arguments = ["wheel", f"--wheel-dir={bundle}", *own, *extras_in_use()]
+        pip(sys.executable, *arguments, failure="pip cannot get the packages")
     for model in dict.fromkeys(needed_models(config)):
         folder = model_file(config, model).parent
         shutil.copytree(folder, bundle / "models" / folder.name)

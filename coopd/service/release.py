@@ -12,7 +12,7 @@ from coopd.errors import CoopdError
 from coopd.models.folder import sha256
 from coopd.service.layout import CURRENT, PREVIOUS, RELEASES, Root, is_hidden
 from coopd.service.programs import pip, run
-from coopd.service.wheels import make_wheel, to_carry
+from coopd.service.wheels import extras_in_use, make_wheel, to_carry
 
 SYSTEM_PYTHON = Path("/usr/bin/python3")
 COMPLETE = ".complete"
@@ -39,13 +39,14 @@ def build(root: Root, bundle: Path | None) -> Path:
     if running.parent == (root / RELEASES).resolve():
         return running  # So going back to the previous one takes no network.
     python = service_python()
+    extras = extras_in_use(root / CURRENT)
     with tempfile.TemporaryDirectory(prefix="coopd-") as scratch:
         wheels = [make_wheel(each, Path(scratch), bundle) for each in to_carry(root / CURRENT)]
-        content = hashlib.sha256(" ".join([str(python), *map(sha256, wheels)]).encode())
+        content = hashlib.sha256(" ".join([str(python), *extras, *map(sha256, wheels)]).encode())
         release = root / RELEASES / f"{metadata.version('coopd')}-{content.hexdigest()[:8]}"
         if not (release / COMPLETE).exists():
             prune(root, keep=release)
-            _create(release, python, wheels, bundle)
+            _create(release, python, [*map(str, wheels), *extras], bundle)
     return release
 
 
@@ -74,7 +75,7 @@ def link(path: Path, target: Path) -> None:
     draft.replace(path)
 
 
-def _create(release: Path, python: Path, wheels: list[Path], bundle: Path | None) -> None:
+def _create(release: Path, python: Path, packages: list[str], bundle: Path | None) -> None:
     failure = f"{python} cannot make an environment (on Debian: apt install python3-venv)"
     run(python, "-I", "-m", "venv", "--clear", release, failure=failure)
     if bundle:
@@ -83,7 +84,7 @@ def _create(release: Path, python: Path, wheels: list[Path], bundle: Path | None
     else:
         options = []
         failure = "pip cannot install the packages; without a network, use --from"
-    pip(release / "bin/python", "install", *options, *wheels, failure=failure)
+    pip(release / "bin/python", "install", *options, *packages, failure=failure)
     (release / "bin/coopd").write_text(LAUNCHER)
     os.sync()  # Or a power cut could leave the mark without the files.
     (release / COMPLETE).touch()

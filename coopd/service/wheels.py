@@ -24,14 +24,20 @@ from coopd.service.programs import pip
 ORIGIN = "direct_url.json"
 """pip writes this for whatever did not come from an index."""
 INSTALLERS_FILES = {ORIGIN, "INSTALLER", "RECORD", "REQUESTED"}
+DAEMONS_EXTRAS = {"psycopg": "psycopg[binary]"}
+"""The optional packages that the daemon itself uses. The other extras only convert models."""
 
 
 def to_carry(service: Path | None = None) -> list[Distribution]:
     """The running coopd, the plugins beside it, and any others in the service's environment."""
-    sites = service.glob("lib/python*/site-packages") if service else ()
-    theirs = _with_plugins(metadata.distributions(path=list(map(str, sites))))
-    carried = theirs | _with_plugins(metadata.distributions())
+    carried = _with_plugins(_installed_in(service)) | _with_plugins(metadata.distributions())
     return [carried[name] for name in sorted(carried)]
+
+
+def extras_in_use(service: Path | None = None) -> list[str]:
+    """What to ask the index for, to keep the extras that either environment has."""
+    names = {_file_name(each.name) for each in [*_installed_in(service), *metadata.distributions()]}
+    return [requirement for name, requirement in DAEMONS_EXTRAS.items() if name in names]
 
 
 def make_wheel(installed: Distribution, folder: Path, bundle: Path | None = None) -> Path:
@@ -48,6 +54,11 @@ def make_wheel(installed: Distribution, folder: Path, bundle: Path | None = None
     for wheel in wheels.glob(f"{_file_name(installed.name)}-*.whl"):
         return wheel
     raise CoopdError(f"{wheels} has no wheel of {installed.name}; run `coopd service bundle` again")
+
+
+def _installed_in(service: Path | None) -> Iterable[Distribution]:
+    sites = service.glob("lib/python*/site-packages") if service else ()
+    return metadata.distributions(path=list(map(str, sites)))
 
 
 def _with_plugins(environment: Iterable[Distribution]) -> dict[str, Distribution]:

@@ -7,7 +7,7 @@ import pytest
 
 from coopd.errors import CoopdError
 from coopd.service.programs import pip
-from coopd.service.wheels import make_wheel, to_carry
+from coopd.service.wheels import extras_in_use, make_wheel, to_carry
 from tests.service.packages import PLUGIN, write_wheel
 
 SITE = "lib/python3.11/site-packages"
@@ -28,7 +28,7 @@ def service(tmp_path_factory):
         folder / SITE,
         write_wheel(folder, "coopd", version="0.0.1", is_plugin=False),
         write_wheel(folder, "door_bell", requires=["coopd", "Chime.Sounds>=1", "numpy"]),
-        *(write_wheel(folder, n, is_plugin=False) for n in ["chime_sounds", "numpy", "unrelated"]),
+        *(write_wheel(folder, n, is_plugin=False) for n in ["chime_sounds", "numpy", "psycopg"]),
     )
     return folder
 
@@ -37,6 +37,10 @@ def test_plugins_are_carried_with_their_private_requirements_and_the_running_coo
     found = carried(service)
     assert found.keys() - carried(None).keys() == {"door_bell", "chime_sounds"}
     assert found["coopd"].version == importlib.metadata.version("coopd")
+
+
+def test_the_postgresql_driver_is_kept(service):
+    assert extras_in_use(service) == ["psycopg[binary]"]
 
 
 def test_a_plugin_beside_the_running_coopd_replaces_the_services(service, tmp_path, monkeypatch):
