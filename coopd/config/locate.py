@@ -41,7 +41,9 @@ def read_table(file: Path | None) -> dict[str, Any]:
             raise CoopdError(f"{file}: larger than 1 MiB, so not a configuration file")
         return tomllib.loads(text)
     except OSError as error:
-        raise CoopdError(f"cannot read the configuration {file}: {error.strerror}") from error
+        closed = file == SYSTEM_FILE and isinstance(error, PermissionError)
+        fix = "; join the group coopd, then log in again" if closed else ""
+        raise CoopdError(f"cannot read the configuration {file}: {error.strerror}{fix}") from error
     except UnicodeDecodeError as error:
         raise CoopdError(f"{file}: not UTF-8 text; save it again as UTF-8") from error
     except tomllib.TOMLDecodeError as error:
