@@ -33,14 +33,16 @@ WEAK_IOU = 0.45
 
 
 def match(
-    tracks: Sequence[Track], candidates: Sequence[Candidate], observer: Observer
+    tracks: Sequence[Track], candidates: Sequence[Candidate], observer: Observer, *, steady: bool
 ) -> dict[Track, Candidate]:
     """Likely detections are shared out first, so that a weak one never takes a person's place."""
     pairs: dict[Track, Candidate] = {}
     for likely in (True, False):
         rows = [track for track in tracks if track not in pairs]
         columns = [each for each in candidates if each.likely == likely]
-        costs = [[_cost(track, each, observer) for each in columns] for track in rows]
+        costs = [
+            [_cost(track, each, observer, steady=steady) for each in columns] for track in rows
+        ]
         pairs |= {rows[row]: columns[column] for row, column in assign(costs)}
         for track in rows if likely else ():
             free = [each for each in columns if each.sure and each not in pairs.values()]
@@ -72,7 +74,7 @@ def motion_cost(track: Track, box: Box) -> float:
     return _tail(across**2 + down**2, 8) + _tail(scale**2, 2) + math.log(spread / DETECTOR_SPREAD)
 
 
-def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
+def _cost(track: Track, candidate: Candidate, observer: Observer, *, steady: bool) -> float:
     if not candidate.sure and track.time_s - track.sure_s > UNSURE_S and candidate.crowded:
         return MAX_COST
     if not candidate.likely and track.box.iou(candidate.box) < WEAK_IOU:
@@ -80,7 +82,7 @@ def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
     doubt = 0.0 if candidate.sure else UNSURE_COST if candidate.likely else WEAK_COST
     clear = candidate.sure and not candidate.crowded
     cost = motion_cost(track, candidate.box)
-    if clear and track.vouched is not track.first and track.mingled:
+    if steady and clear and track.vouched is not track.first and track.mingled:
         cost = min(cost, _detour_cost(track, candidate.box))
     cost += doubt + TENTATIVE_COST * (not track.confirmed)
     weight = CLEAR_LOOK_WEIGHT if clear else LOOK_WEIGHT
@@ -90,7 +92,10 @@ def _cost(track: Track, candidate: Candidate, observer: Observer) -> float:
 
 
 def _detour_cost(track: Track, box: Box) -> float:
-    """The cost if the box strayed in a crossing, and the person walked on from before it."""
+    """The cost if the box strayed in a crossing, and the person walked on from before it.
+
+    It needs a steady camera, for the earlier place to mean anything.
+    """
     start, elapsed_s = track.vouched.box, track.time_s - track.vouched.time_s
     distance = math.dist(start.centre, box.centre) / stature(start)
     scale = math.log(box.height / start.height) / (SCALE_SPREAD + 0.05 * elapsed_s)

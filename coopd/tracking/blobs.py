@@ -58,7 +58,7 @@ def core(blob: Box, mask: Image) -> Box:
 def is_ghost(blob: Box, mask: Image, unknown: Image, image: Image, scene: Floats) -> bool:
     """Foreground left by something that went away has its outline in the learnt scene."""
     at = _cells(blob.grown(1.2))
-    outline = cv2.morphologyEx(mask[at], cv2.MORPH_GRADIENT, SPECK) & ~unknown[at]
+    outline = cv2.bitwise_and(cv2.morphologyEx(mask[at], cv2.MORPH_GRADIENT, SPECK), ~unknown[at])
     now, before = (
         sum(cv2.mean(cv2.morphologyEx(each[at], cv2.MORPH_GRADIENT, SPECK), outline))
         for each in (image, scene)

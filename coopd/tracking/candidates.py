@@ -11,7 +11,7 @@ from coopd.tracking.motion import PRESENT_SHARE, Motion
 from coopd.tracking.picture import Picture, uncovered
 from coopd.tracking.track import covers_of, overlap
 
-DUPLICATE_IOU = 0.65
+DUPLICATE_IOU = 0.55
 PART_SHARE = 0.7
 """A box this far inside another may be a part of the same body."""
 MIN_OWN_SHARE = 0.25

@@ -98,7 +98,7 @@ class Identities:
         best, needed = None, MERGE_EVIDENCE + HUDDLE_EVIDENCE * huddled
         for lost in tracks:
             gap_s = young.first.time_s - lost.last.time_s
-            if not (lost.confirmed and lost.misses and gap_s > 0):
+            if lost.in_view or not (lost.confirmed and lost.misses and gap_s > 0):
                 continue
             start, end = lost.last.box, young.first.box
             distance = math.dist(start.centre, end.centre) / max(stature(start), stature(end))

@@ -66,10 +66,11 @@ class Lifecycle:
 
     def believe(self, track: Track, found: Candidate, tracks: Sequence[Track]) -> None:
         track.belief += max(0.0, found.certainty) + SURE_BELIEF * found.sure
-        track.belief += FOREGROUND_BELIEF * self._motion.filled(found.box)
+        foreground = self._motion.filled(found.box)
+        track.belief += FOREGROUND_BELIEF * foreground
         if any(track.box.covered_by(other) > PART_SHARE for other in others_of(track, tracks)):
             needed = BELIEF_PART
-        elif track.figure and track.box.height < NEAR_HEIGHT[0] * self._bounds.height:
+        elif not foreground and track.box.height < NEAR_HEIGHT[0] * self._bounds.height:
             needed = BELIEF_STILL
         else:
             needed = BELIEF

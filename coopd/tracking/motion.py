@@ -57,7 +57,8 @@ class Motion:
         image, time_s = picture.level(self._halvings), picture.frame.time_s
         empty = self._outside(box.grown(1.15) for box in people)
         self._expose(image, empty)
-        self._foreground = differs(image, cv2.convertScaleAbs(self._scene)) & ~self._unknown
+        scene = np.asarray(cv2.convertScaleAbs(self._scene), np.uint8)
+        self._foreground = differs(image, scene) & ~self._unknown
         self._moving = differs(image, self._image)
         self.steady = cv2.countNonZero(self._foreground & empty) < UNSTEADY_SHARE * empty.size
         if self.steady:

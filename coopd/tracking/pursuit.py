@@ -67,7 +67,7 @@ class Pursuit:
         detections = self._detector.detect(frame, search)
         confident = self._detector.confident_score
         found = candidates.select(detections, confident, picture, self.motion, self._observer)
-        pairs = association.match(self.tracks, found, self._observer)
+        pairs = association.match(self.tracks, found, self._observer, steady=self.motion.steady)
         sure = {track: candidate for track, candidate in pairs.items() if candidate.sure}
         for track, candidate in sure.items():
             self._hit(track, picture, candidate)

@@ -123,9 +123,11 @@ class Track:
     def advance(self, frame: Frame, match: Match | None, *, crowded: bool = False) -> None:
         """Move to a new frame: to where the template was found, else straight on."""
         box = match.box if match else self.expected(frame.time_s)
-        # Past the bottom edge, someone has left or is lying just there. Either way, wait there.
-        if not match and box.y2 > frame.size[1] and self.box.y2 >= frame.size[1]:
-            box, self.velocity = self.box, (0.0, 0.0)
+        if not match and min(box.y2, self.box.y2) >= frame.size[1] and box.y2 > self.box.y2:
+            # Someone who sinks past the bottom edge has left or is lying just there.
+            (x, y), box = self.velocity or (0.0, 0.0), self.box
+            self.velocity = (0.0 if y > MAX_CLIMB / 2 * box.height else x), 0.0
+            box = self.expected(frame.time_s)
         if match:
             self._steer(self.box, box, frame.time_s - self.time_s, CROWDED_TRUST if crowded else 1)
             self.seen_s = frame.time_s
@@ -167,7 +169,7 @@ class Track:
                 moved = Box(*(v + share * s for v, s in zip(place.box.xyxy, surprise, strict=True)))
                 straight = self.last.box.towards(box, share)
                 moved = moved.towards(straight, 1 if self.misses else STRAIGHTEN)
-                self.trail[index] = replace(place, box=moved, seen=True)
+                self.trail[index] = replace(place, box=moved, seen=place.seen or self.misses < 2)
 
     def _steer(self, start: Box, end: Box, elapsed_s: float, trust: float = 1) -> None:
         if elapsed_s <= 0:

@@ -85,7 +85,7 @@ def test_a_walker_hidden_for_two_seconds_keeps_their_passage(followed):
 
 @pytest.fixture(scope="module")
 def visits(videos):
-    """A woman visits, then another, and the first comes back in frames that were not shown before."""
+    """A woman visits, then another, and the first comes back in frames not shown before."""
     film = list(excerpt(ONE_BY_ONE, 0, 54, side_px=384))
     empty, arrives, leaves, other = film[:20], film[55:90], film[170:205], film[498:535]
     return [
