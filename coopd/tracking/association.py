@@ -108,7 +108,7 @@ def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) 
     if track.inert:
         return None
     recent = track.time_s - track.seen_s < RECENT_S
-    others = others_of(track, [each for each in tracks if not each.unchanged])
+    others = others_of(track, [each for each in tracks if not (each.unchanged or each.figure)])
     for each in free:
         fits = (recent and overlap(track.box, each.box) > 0.3) or (
             has_sunk(track, each.box) and (recent or track.search_due)

@@ -96,7 +96,10 @@ class FloorSearch:
     def _body(self, track: Track, tracks: Sequence[Track], size: Size) -> Box | None:
         """Low foreground where the person was, unless they left or someone else explains it."""
         others = [each for each in tracks if each is not track and not each.misses]
-        moving, last = [each.box for each in others if not each.unchanged], track.last.box
+        moving, last = (
+            [each.box for each in others if not (each.unchanged or each.figure)],
+            track.last.box,
+        )
         passed = last.height > last.width and any(map(last.shared_area, moving))
         if passed or _walked_out(track, size):
             return None

@@ -72,7 +72,9 @@ class Pursuit:
         for track, candidate in sure.items():
             self._hit(track, picture, candidate)
         for track in (each for each in self.tracks if each not in sure):
-            if lying := self._floor.find(track, self.tracks, picture, detections, search.side_px):
+            lying = self._floor.find(track, self.tracks, picture, detections, search.side_px)
+            stayed = track in pairs and pairs[track].likely and track.is_in_place(pairs[track].box)
+            if lying and (lying.score or not stayed):
                 track.correct(frame, lying, lying.box)
                 track.template = take_template(picture, self.motion, lying, ())
                 track.velocity = 0.0, 0.0
