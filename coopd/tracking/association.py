@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from coopd.api import Box
 from coopd.tracking.candidates import Candidate
-from coopd.tracking.fallen import has_sunk, resembles
+from coopd.tracking.fallen import has_risen, has_sunk, resembles
 from coopd.tracking.looks import Observer
 from coopd.tracking.track import Track, others_of, overlap, stature
 
@@ -110,7 +110,7 @@ def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) 
     recent = track.time_s - track.seen_s < RECENT_S
     others = others_of(track, [each for each in tracks if not (each.unchanged or each.figure)])
     for each in free:
-        fits = (recent and overlap(track.box, each.box) > 0.3) or (
+        fits = (recent and (overlap(track.box, each.box) > 0.3 or has_risen(track, each.box))) or (
             has_sunk(track, each.box) and (recent or track.search_due)
         )
         # A change of light alters every colour, but not the box.

@@ -41,6 +41,15 @@ def has_sunk(track: Track, body: Box) -> bool:
     )
 
 
+def has_risen(track: Track, box: Box) -> bool:
+    """Whether a box could be the track's person, up again from where they lay."""
+    last = track.last.box
+    beside = box.shared_area(last.grown(2)) > 0
+    return (
+        last.width > last.height and box.y1 < last.y1 and box.y2 > last.y1 - last.height and beside
+    )
+
+
 def resembles(track: Track, look: Look) -> bool:
     """Whether a look has the person's colours, whichever way up."""
     return any(look.colours.palette_likeness(own.colours) > SAME_PALETTE for own in track.looks)

@@ -11,7 +11,7 @@ from coopd.tracking.looks import take_template
 from coopd.tracking.motion import Motion
 from coopd.tracking.picture import Picture
 from coopd.tracking.scenery import Figure
-from coopd.tracking.track import Place, Track, others_of, overlap, stature
+from coopd.tracking.track import VOUCH_S, Place, Track, others_of, overlap, stature
 
 MIN_STILL_PX, MIN_ARRIVING_PX = 40, 28
 """In the detector's largest picture. Smaller figures are too often bollards to start on."""
@@ -106,7 +106,8 @@ class Lifecycle:
         low = max(last.y2, track.box.y2) > 0.97 * self._bounds.height
         sinking = track.box.y1 > track.vouched.box.y1 + 0.2 * last.height
         shrunk = last.height < SUNK_SHARE * track.tallest_px
-        return (self._at_side(last) and outward) or (low and (sinking or shrunk))
+        walking = track.seen_s - track.vouched.time_s < VOUCH_S
+        return (self._at_side(last) and outward) or (low and walking and (sinking or shrunk))
 
     def _at_side(self, box: Box) -> bool:
         return box.x1 < 0.01 * self._bounds.width or box.x2 > 0.99 * self._bounds.width

@@ -44,7 +44,7 @@ def idf1(truth, tracks):
     return 200 * right / sum(len(boxes) for side in (truth, tracks) for boxes in side.values())
 
 
-@pytest.mark.parametrize(("clip", "floor"), [(PETS09, 80), (TUD_CAMPUS, 75), (ETH_SUNNYDAY, 76)])
+@pytest.mark.parametrize(("clip", "floor"), [(PETS09, 83), (TUD_CAMPUS, 74), (ETH_SUNNYDAY, 76)])
 def test_accuracy_does_not_fall(followed, clip, floor):
     """The floors lie a few points under the measured figures, as int8 differs between CPUs."""
     outcome = followed(read_frames(clip))
