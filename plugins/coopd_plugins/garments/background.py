@@ -25,6 +25,8 @@ class Background:
         self._empty = rgb.copy()
         self._recent = rgb.copy()
         self._changed_s = np.full(rgb.shape[:2], time_s)
+        self._unseen = np.ones(rgb.shape[:2], np.bool_)
+        """Someone has stood there since the first frame."""
 
     def foreground(self, rgb: Image) -> Mask:
         """Shadows and changes of exposure are not foreground."""
@@ -42,7 +44,9 @@ class Background:
         changed = differs(rgb, self._recent) | busy
         cv2.copyTo(rgb, changed.view(np.uint8), self._recent)
         self._changed_s[changed] = time_s
-        cv2.copyTo(rgb, (self._changed_s <= time_s - SETTLE_S).view(np.uint8), self._empty)
+        settled = (self._changed_s <= time_s - SETTLE_S) | (self._unseen & ~busy)
+        cv2.copyTo(rgb, settled.view(np.uint8), self._empty)
+        self._unseen &= busy
 
 
 def differs(rgb: Image, other: Image) -> Mask:

@@ -1,5 +1,6 @@
 """Finds the garments in each frame: foreground in the display zones that is not a person."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -13,8 +14,8 @@ from coopd_plugins.garments.garment import Garment
 from coopd_plugins.garments.patches import Patch, find_patches
 from coopd_plugins.garments.settings import GarmentSettings
 
-BESIDE_BODY = 0.3
-"""A patch that never lies this much outside every body is being worn."""
+CLEAR_OF_BODY = 0.28
+"""In torso lengths. Clothes that are worn stick out of the skeleton's silhouette by less."""
 MAX_SIZE = 2.5
 """The side of a square with more cloth than a long coat has, in torso lengths."""
 GLANCE_S = 0.3
@@ -47,7 +48,8 @@ class Finder:
             patches = find_patches(rgb, self._foreign(rgb, foreground, figures, time_s))
             if patches or self._garments:
                 self._follow(patches, rgb, foreground, figures, time_s)
-        for box in [f.box for f in figures] + [g.patch.box for g in self._garments]:
+        held = [garment.patch.box for garment in self._garments if garment.is_active]
+        for box in [figure.box for figure in figures] + held:
             busy |= box_mask(box, self._size)
         self._background.learn(rgb, time_s, busy)
         return self._garments
@@ -61,7 +63,7 @@ class Finder:
         for figure in figures:
             palette = figure.person.passage.state(Palette)
             if time_s == self._start_s:  # There is no background yet to tell them from.
-                palette.learn(lab[figure.chest])
+                palette.learn(lab[figure.body])
             elif self._is_arriving(figure, time_s):
                 palette.learn(lab[foreground & box_mask(figure.box, self._size) & ~self._held()])
             near = foreground & box_mask(figure.reach, self._size)
@@ -100,9 +102,8 @@ class Finder:
         new = [Garment(patch, bare, time_s) for patch in patches if self._is_garment(patch, near)]
         self._garments = [*self._garments, *new][:MAX_GARMENTS]
         for garment in self._garments:
-            if garment.seen_s == time_s and self._is_garment(garment.patch, near):
-                beside = int(np.count_nonzero(garment.patch.mask & ~bodies))
-                garment.is_loose |= beside >= BESIDE_BODY * garment.patch.pixels
+            if garment.seen_s == time_s and not garment.is_loose:
+                garment.is_loose = _hangs_clear(garment.patch, bodies, near)
 
     def _is_garment(self, patch: Patch, figures: Sequence[Figure]) -> bool:
         """It must first show in a display zone, and can then be carried out of it."""
@@ -111,6 +112,13 @@ class Finder:
             self._settings.min_size <= patch.pixels**0.5 / px <= MAX_SIZE for px in torsos_px
         )
         return fits and bool((patch.mask & self._display).any())
+
+
+def _hangs_clear(patch: Patch, bodies: Mask, figures: Sequence[Figure]) -> bool:
+    beside = np.pad(patch.mask & ~bodies, 1).view(np.uint8)
+    thickness_px = 2 * float(cv2.distanceTransform(beside, cv2.DIST_L2, 3).max()) - 1
+    torsos_px = [f.torso_px for f in figures if f.reach.shared_area(patch.box)]
+    return thickness_px >= CLEAR_OF_BODY * max(torsos_px, default=math.inf)
 
 
 def _zones_mask(zones: Sequence[Zone], size: Size) -> Mask:

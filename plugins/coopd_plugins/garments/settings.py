@@ -11,7 +11,7 @@ class GarmentSettings(Settings):
     """At 0.5, a wrist is no further from the garment's centre than the garment is wide."""
     min_duration_s: float = Field(default=1.5, ge=0)
     """Shorter handling is no interest."""
-    release_s: float = Field(default=1.0, gt=0)
+    release_s: float = Field(default=1.5, gt=0)
     """A garment can be out of sight or out of hand for this long, and the interest goes on."""
     still_s: float = Field(default=10.0, gt=0)
     """A garment that has not moved for this long has been put down, whatever hand is near."""
