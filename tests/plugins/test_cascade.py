@@ -178,6 +178,7 @@ def test_a_damaged_model_is_refused(model, damage, tmp_path):
     "text",
     [
         "\ufeffFile, X1, Y1, X2, Y2\r\n\r\na.jpg, 10, 10, 50.0, 50\r\n,,,,\r\n",
+        "file;x1;y1;x2;y2\na.jpg;10;10;50;50",
         "note,y2,x2,y1,x1,file\nhat,50,50,10,10,C:\\photos\\a.jpg\n,,,,,b.jpg",
     ],
 )

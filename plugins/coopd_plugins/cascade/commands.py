@@ -65,22 +65,29 @@ def train(
     model: Annotated[Path, typer.Option(metavar="FILE", help="Where to save the model.")],
     features: Annotated[Features, typer.Option(help="Dense SIFT, or HOG.")] = Features.SIFT,
     stages: Annotated[
-        int, typer.Option(min=1, max=model_file.MAX_STAGES, help="Stop after this many stages.")
+        int,
+        typer.Option(
+            min=1, max=model_file.MAX_STAGES, metavar="N", help="Stop after this many stages."
+        ),
     ] = 6,
     false_positive_rate: Annotated[
-        float, typer.Option(min=0, max=1, help="Stop once no more of the scenes' windows pass.")
+        float, typer.Option(min=0, max=1, metavar="SHARE", help="Stop once so few windows pass.")
     ] = 1e-6,
     stage_recall: Annotated[
-        float, typer.Option(min=0.5, max=1, help="The share of faces that each stage must keep.")
+        float, typer.Option(min=0.5, max=1, metavar="SHARE", help="Faces that a stage must keep.")
     ] = 0.995,
     negatives: Annotated[
         int,
-        typer.Option(min=training.MIN_NEGATIVES, max=50_000, help="Windows to train a stage on."),
+        typer.Option(
+            min=training.MIN_NEGATIVES, max=50_000, metavar="N", help="Windows to train a stage on."
+        ),
     ] = 8000,
     mining: Annotated[
         bool, typer.Option(help="Train later stages on false positives, not on random windows.")
     ] = True,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the random choices.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, max=9999, metavar="N", help="For the random choices.")
+    ] = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing model.")] = False,
 ) -> None:
     """Train a cascade of linear SVMs."""
@@ -147,7 +154,10 @@ def evaluate(
         typer.Option(metavar="FILE", help="CSV of file,x1,y1,x2,y2. By default DIR/labels.csv."),
     ] = None,
     overlap: Annotated[
-        float, typer.Option(min=0.01, max=1, help="The overlap over union that finds a face.")
+        float,
+        typer.Option(
+            min=0.01, max=1, metavar="IOU", help="The overlap over union that finds a face."
+        ),
     ] = 0.3,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw precision against recall, as PNG.")

@@ -20,6 +20,8 @@ MAX_LABELS_BYTES = 64 << 20
 
 def pictures_in(folder: Path) -> list[Path]:
     """By name, without hidden files or subfolders."""
+    if not folder.is_dir():
+        raise CoopdError(f"{folder}: not a folder; name one that holds pictures")
     found = (path for path in folder.iterdir() if path.suffix.lower() in PICTURE_SUFFIXES)
     pictures = sorted(path for path in found if not path.name.startswith("."))
     if not pictures:
@@ -43,7 +45,7 @@ def read_faces(path: Path, terminal: Terminal) -> list[Image]:
 def _read_array(path: Path) -> Image:
     try:
         array = np.lib.format.open_memmap(path, mode="r")  # It cannot unpickle.
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, FileNotFoundError) as error:
         raise CoopdError(f"{path}: not a folder, nor a whole .npy file of numbers") from error
     is_pictures = array.ndim == 3 or (array.ndim == 4 and array.shape[3] == 3)
     if array.dtype != np.uint8 or not is_pictures or min(array.shape[1:3]) < WINDOW_PX / 2:
@@ -65,14 +67,17 @@ def read_labels(path: Path, pictures: Collection[str]) -> dict[str, list[Box]]:
         raise CoopdError(f"{path}: not a file of up to 64 MiB; name the labels with --labels")
     faces: dict[str, list[Box]] = {name: [] for name in pictures}
     with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        lines = csv.reader(file, skipinitialspace=True)
+        # The header's words are fixed, so its separator is never in doubt.
+        separator = max(",;\t", key=file.readline().count)
+        file.seek(0)
+        lines = csv.reader(file, delimiter=separator, skipinitialspace=True)
         rows = ([cell.strip() for cell in line] for line in lines if "".join(line).strip())
         try:
             header = [title.lower() for title in next(rows, [])]
             if any(header.count(title) != 1 for title in LABEL_COLUMNS):
                 raise ValueError(
                     f"expected the header {','.join(LABEL_COLUMNS)}; "
-                    "save the table alone, as UTF-8 CSV with commas"
+                    "save the table alone, as UTF-8 CSV"
                 )
             for row in rows:
                 _add_label(faces, header, row)
