@@ -100,3 +100,18 @@ def greet(name: str): print("hello", name)
 coopd_commands = hookimpl(specname="coopd_commands")(lambda: [app])
 """)
     assert coopd("greet", "you").stdout == "hello you\n"
+
+
+def test_the_command_in_the_docs_queries_the_store(install, coopd):
+    section = (ROOT / "docs/plugins.md").read_text().split("### Commands")[1]
+    install(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1])
+    done = coopd("stays", "--over-s", "5", "--source", "gate", "--format", "json")
+    assert (done.stdout, "Nothing was ever stored" in done.stderr) == ("", True)
+    assert "cannot tell what time" in coopd("stays", "--since", "soon", status=1).stderr
+
+
+def test_a_fault_in_one_plugins_commands_leaves_the_others(install, coopd):
+    install('COOPD_API = 1\ncoopd_commands = hookimpl(specname="coopd_commands")(lambda: 1 / 0)')
+    done = coopd("garments")
+    assert "plugin mine failed to make its commands" in done.stderr
+    assert "No interest" in done.stdout
