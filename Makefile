@@ -26,7 +26,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 # Crash and reconnect marathons, a real systemd, and parity with the reference libraries.
 test-slow: .venv/.installed-dev .venv-oracle/.installed
