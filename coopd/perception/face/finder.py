@@ -27,7 +27,7 @@ PORTRAIT_SHARE = 0.43
 HEAD_SHARE = 0.55
 """A larger share of the square around a head is more often a whole bent body than a face."""
 SAME_FACE_IOU = 0.3
-SNUG = 0.93
+SNUG = 0.92
 """A face whose place is known needs no room to move, and gets more of the network's pixels."""
 SETTLED = 0.06
 """A mesh that asks for a region this near the one it got, in sides, gains nothing from a refit."""
@@ -117,7 +117,8 @@ class Finder:
     def polish(self, image: Image, face: Face) -> Face:
         """The best mesh that can be had, for a picture with no next frame to average with."""
         region = region_of(face)
-        return self._mesh.fit(image, replace(region, side=region.side * SNUG), both_ways=True)
+        snug = replace(region, side=region.side * SNUG)
+        return self._mesh.fit(image, region, [snug, replace(snug, mirrored=True)])
 
     def settle(self, image: Image, region: Region, refits: int) -> Face:
         """Fit a mesh, and again in the region that it asks for, until that stops moving."""

@@ -51,22 +51,23 @@ class FaceMesh:
         with resources.files(__package__).joinpath("twins.txt").open() as file:
             return np.loadtxt(file, np.intp).ravel()
 
-    def fit(self, image: Image, region: Region, *, both_ways: bool = False) -> Face:
+    def fit(self, image: Image, region: Region, closer: Sequence[Region] = ()) -> Face:
         """The mesh of whatever a region shows. Its score says whether that is a face.
 
-        `both_ways` averages it with the mesh of the mirror image, which takes out some noise.
+        The points are averaged with those of any `closer` views, which takes out some noise.
         """
         pixels = region.cut(image, SIZE, cv2.BORDER_REPLICATE)
         exposure = Exposure.of(pixels)
-        values = exposure.apply(pixels)
-        points, presence, *maps = self._model.run(values).values()
-        points = points.reshape(-1, 3)
-        if both_ways:
-            other, other_presence, *_ = self._model.run(values[:, ::-1]).values()
-            other = other.reshape(-1, 3)[self._twins]
-            other[:, 0] = SIZE - other[:, 0]
-            points, presence = (points + other) / 2, (presence + other_presence) / 2
-        landmarks = region.to_picture(points, SIZE)
+        points, presence, *maps = self._model.run(exposure.apply(pixels)).values()
+        landmarks = region.to_picture(points.reshape(-1, 3), SIZE)
+        for view in closer:
+            pixels = view.cut(image, SIZE, cv2.BORDER_REPLICATE)
+            points, again, *_ = self._model.run(exposure.apply(pixels)).values()
+            placed = view.to_picture(points.reshape(-1, 3), SIZE)
+            landmarks += placed[self._twins] if view.mirrored else placed
+            presence += again
+        landmarks /= 1 + len(closer)
+        presence /= 1 + len(closer)
         box = Box(*landmarks[:, :2].min(axis=0).tolist(), *landmarks[:, :2].max(axis=0).tolist())
         left, right = landmarks[EYE_CORNERS].mean(axis=1)
         detail = _Detail(

@@ -37,7 +37,7 @@ SURE_MESH_SCORE = 0.9
 TURN_BACK_S = 0.5
 """For this long after a profile, a poor fit is put down to the profile and not to a mask."""
 MOST = 0.5
-SUSPECT_SHARE = 0.03
+SUSPECT_SHARE = 0.02
 """The hand networks cost five times the mesh, so they run only on this much sign of a cover."""
 
 Shares = dict[FaceZone, float]
@@ -60,7 +60,7 @@ class OcclusionSettings(Settings):
     """The zones of a smaller face are unknown."""
     max_turn_deg: float = Field(default=55.0, gt=0, le=180)
     """So are those of a face that points further than this from the camera."""
-    covered_share: float = Field(default=0.17, gt=0, lt=1)
+    covered_share: float = Field(default=0.15, gt=0, lt=1)
     """Learned method: a zone is covered when this share of it is."""
     doubtful_share: float = Field(default=0.45, gt=0, lt=1)
     """Learned method: the same for a face that is small, hazy, turned far or poorly fitted."""
