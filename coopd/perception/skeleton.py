@@ -95,7 +95,7 @@ class SkeletonReader:
 
     def _look(self, frame: Frame, box: Box, region: Region) -> _Answer:
         size = self._model.input_shape[1]
-        outputs = self._model.run(region.cut(frame.rgb(), size).astype(np.float32) / 255)
+        outputs = self._model.run(np.divide(region.cut(frame.rgb(), size), 255, dtype=np.float32))
         rows = outputs["Identity"].reshape(-1, 5)  # x, y, depth, visibility, presence
         points = region.to_picture(rows[:, :2], size)
         inside = ((points >= 0) & (points <= frame.size)).all(axis=1)

@@ -145,6 +145,21 @@ def test_a_box_that_jumps_in_size_is_no_sprint():
     assert gait(through((1, Box(600, 200, 680, 420)), (1.3, STANDING)), 4, walk).kinds == []
 
 
+def test_under_a_high_camera_legs_that_pass_behind_a_sign_are_no_run():
+    high = {"camera_m": 6, "horizon": 50}
+    passer = walking((-2, 20), (1.2, 0), **high)
+
+    def behind_a_sign(time_s):
+        box = passer(time_s - 14)
+        hidden = np.interp(time_s, [15, 15.8, 16.2, 17], [0, 0.35, 0.35, 0])
+        return Box(box.x1, box.y1, box.x2, box.y2 - hidden * box.height)
+
+    teacher = Actor(walking((0, 30), (0, -1.3), **high), end_s=13)
+    outcome = play(GaitAnalyzer, teacher, Actor(behind_a_sign, 14, 18, {SKELETON: RUN}))
+    assert outcome.kinds == []
+    assert outcome.passages[1].speed_mps < 2
+
+
 def marks(places):
     return [
         {"picture": [0.5 + x * FOCAL_PX / z / WIDTH, (250 + 1.5 * FOCAL_PX / z) / HEIGHT]}

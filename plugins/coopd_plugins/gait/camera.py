@@ -13,6 +13,8 @@ MEMORY = 1000
 MIN_STRIDES = 20
 FIT_EVERY = 5
 
+HIGH_SLOPE = 0.7
+"""That of a camera 2.4 m up."""
 MIN_CORRELATION = 0.85
 MIN_HEIGHT_SPREAD = 0.08
 """Heights that vary less than this are explained by people's own sizes."""
@@ -61,7 +63,7 @@ def floor_slope(feet_px: np.ndarray, heights_px: np.ndarray) -> float | None:
         return None
     correlation = np.corrcoef(feet_px, heights_px)[0, 1]
     slope = correlation * heights_px.std() / feet_px.std()
-    return float(slope) if correlation > MIN_CORRELATION and slope < 1 else None
+    return float(slope) if correlation > MIN_CORRELATION and slope < HIGH_SLOPE else None
 
 
 def focal_length(across_mps: np.ndarray, away_per_px: np.ndarray, default_px: float) -> float:

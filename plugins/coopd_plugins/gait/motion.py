@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, linear_regression
+from statistics import fmean, linear_regression, median
 
 from coopd.api import Box, Person, Size, ground_point
 from coopd_plugins.gait.camera import Camera
@@ -22,6 +22,8 @@ MEASURE_S = 0.35
 
 BOX_NOISE = 0.04
 """How far a box's edge wanders between two detections, as a share of its height."""
+MAX_STRETCH_PER_S = 0.15
+"""A height that changes this much more than the floor explains is not a walker's."""
 MAX_FLOOR_SLOPE = 3.0
 """Stature over camera height, for a camera at knee level."""
 
@@ -114,11 +116,19 @@ def _growth(steps: Sequence[Step], camera: Camera) -> float:
     """The share by which the person's picture grows in a second, from coming closer."""
     heights = [step.box.height for step in steps]
     feet_rate = _rate(steps, [step.box.y2 for step in steps]) / fmean(heights)
-    if camera.floor_slope:
-        return camera.floor_slope * feet_rate
+    height_rate = _rate(steps, heights) / fmean(heights)
+    if slope := camera.floor_slope:
+        if abs(height_rate - slope * feet_rate) < MAX_STRETCH_PER_S:
+            return slope * feet_rate
+        # Legs that pass behind something move the box's lower edge too, but not the head.
+        return slope * _within(feet_rate, (feet_rate - height_rate) / (1 - slope))
     # Crouching and rising change the height too, but leave the feet where they are.
-    low, high = sorted((0.0, MAX_FLOOR_SLOPE * feet_rate))
-    return min(max(_rate(steps, heights) / fmean(heights), low), high)
+    return _within(height_rate, MAX_FLOOR_SLOPE * feet_rate)
+
+
+def _within(value: float, bound: float) -> float:
+    """The nearest value between zero and a bound of either sign."""
+    return median((0.0, value, bound))
 
 
 def _roughly(steps: Sequence[Step], camera: Camera, stature_m: float) -> Velocity:
