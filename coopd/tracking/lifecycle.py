@@ -13,8 +13,9 @@ from coopd.tracking.picture import Picture
 from coopd.tracking.scenery import Figure
 from coopd.tracking.track import VOUCH_S, Place, Track, others_of, overlap, stature
 
-MIN_STILL_PX, MIN_ARRIVING_PX = 40, 28
-"""In the detector's largest picture. Smaller figures are too often bollards to start on."""
+MIN_STILL_PX, MIN_ARRIVING_PX = 40, 35
+"""In the detector's largest picture. It finds smaller people only now and then, and takes bollards
+for them."""
 SLIVER_ASPECT = 0.15
 """So little of someone at the picture's side cannot be followed yet."""
 
