@@ -65,7 +65,7 @@ class Identities:
         sightings = []
         for track in (*tracks, *self._leaving):
             place = track.trail.pop(frame.index, None)
-            if place is None or not (place.seen and track.confirmed):
+            if place is None or track.distant or not (place.seen and track.confirmed):
                 continue
             box = place.box.clipped(frame.size)
             if min(box.width, box.height) >= 1:
@@ -116,6 +116,7 @@ class Identities:
         kept.vouched = max(kept.vouched, dropped.vouched, key=lambda place: place.time_s)
         kept.first = min(kept.first, dropped.first, key=lambda place: place.time_s)
         kept.looks = self._observer.keep(dropped.looks, kept.looks)
+        kept.distant &= dropped.distant
         kept.figure = dropped.figure and kept.figure
         kept.tallest_px = max(kept.tallest_px, dropped.tallest_px)
         tracks.remove(dropped)

@@ -13,9 +13,11 @@ from coopd.tracking.picture import Picture
 from coopd.tracking.scenery import Figure
 from coopd.tracking.track import VOUCH_S, Place, Track, others_of, overlap, stature
 
-MIN_STILL_PX, MIN_ARRIVING_PX = 40, 35
-"""In the detector's largest picture. It finds smaller people only now and then, and takes bollards
-for them."""
+MIN_STILL_PX, MIN_ARRIVING_PX = 40, 28
+"""In the detector's largest picture. Smaller figures are too often bollards to start on."""
+MIN_REPORTED_PX = 35
+"""Smaller people are found only now and then. They are followed, so that their motion calls for no
+passes, but become a passage only once they come nearer."""
 SLIVER_ASPECT = 0.15
 """So little of someone at the picture's side cannot be followed yet."""
 
@@ -76,6 +78,7 @@ class Lifecycle:
         else:
             needed = BELIEF
         track.confirmed |= track.belief >= needed
+        track.distant &= stature(found.box) * self._detector_scale < MIN_REPORTED_PX
 
     def notice_life(self, tracks: Sequence[Track], picture: Picture) -> None:
         for track in tracks:

@@ -78,6 +78,8 @@ class Track:
 
         self.belief = 0.0
         self.confirmed = False
+        self.distant = True
+        """Too small so far to be reported."""
         self.figure: Figure | None = None
         """Set for as long as the track may be scenery."""
         self.twin: Track | None = None
