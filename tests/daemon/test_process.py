@@ -142,7 +142,7 @@ def test_a_full_disk_is_reported_and_work_resumes(daemon, inbox, street):
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, unlimited)
     assert daemon.finished("a.mp4")["a.mp4"]["state"] == "done"
     assert daemon.passages()
-    assert control.snapshot(daemon.state_dir).store_error is None
+    daemon.until(lambda: control.snapshot(daemon.state_dir).store_error is None)
 
 
 def test_it_refuses_to_start_with_one_clear_message(coopd, tmp_path):
