@@ -97,6 +97,8 @@ class Provenance:
     version: str
     config_digest: str
     models: tuple[str, ...]
+    zones: dict[str, str] = field(default_factory=dict)
+    """Each zone's role, by its name, so that a configuration that lacks them can be told."""
 
 
 @dataclass

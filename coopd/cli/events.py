@@ -220,6 +220,7 @@ def export(
     """Cut a still or a clip from the original file, with privacy zones blanked."""
     from coopd.config.load import load
     from coopd.export.events import write_clip, write_still
+    from coopd.export.shots import zones_to_blank
 
     output = output or Path(f"event-{event_id}.{'mp4' if clip else 'jpg'}")
     suffixes = (".mp4",) if clip else (".jpg", ".jpeg", ".mp4")
@@ -229,15 +230,16 @@ def export(
         raise CoopdError(f"{output} already exists; name a new file with --output")
     settings = load(config)
     with reading(settings.places.state_dir) as db:
-        event = _find(db, event_id)
+        event, earlier = _find(db, event_id), queries.zones_of_event(db, event_id)
     if event["file"] is None:
         raise CoopdError(
             f"event {event_id} did not come from a file, and coopd records no video; "
             "`coopd shots export` gives the face, if keep_crops is on"
         )
+    zones = zones_to_blank(settings, event["source"], earlier)
     os.umask(0o077)
     if output.suffix.lower() == ".mp4":
-        write_clip(output, event, settings, margin)
+        write_clip(output, event, zones, margin)
     else:
-        write_still(output, event, settings)
+        write_still(output, event, zones)
     say(str(output))

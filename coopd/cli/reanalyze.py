@@ -95,6 +95,8 @@ def _redo(pipeline: "Pipeline", old: "Stream", dry_run: bool) -> dict[str, objec
     config, path = pipeline.plan.config, Path(str(old.file))
     if not path.is_file() or fingerprint(path) != old.content:
         return {"outcome": "kept: the footage is gone"}
+    if old.provenance.zones and old.source not in config.sources:
+        return {"outcome": "kept: its source had zones, and is not in this configuration"}
     if dry_run:
         return {"outcome": "due"}
     footage = describe(path, config.sources.get(old.source))

@@ -88,4 +88,5 @@ class Pipeline:
             "plugins": {s.analyzer.name: s.settings.model_dump() for s in self.plan.steps(source)},
         }
         digest = hashlib.sha256(json.dumps(shaping, sort_keys=True, default=str).encode())
-        return Provenance(self._version, digest.hexdigest()[:12], self._model_names)
+        roles: dict[str, str] = {zone.name: zone.role for zone in view.zones}
+        return Provenance(self._version, digest.hexdigest()[:12], self._model_names, roles)

@@ -1,9 +1,10 @@
 """Cuts a best shot from its file, or takes the crop that was kept."""
 
 import functools
+from collections.abc import Mapping
 from pathlib import Path
 
-from coopd.api import Box
+from coopd.api import Box, Zone
 from coopd.config.schema import Config
 from coopd.errors import CoopdError
 from coopd.pictures import jpeg_bytes
@@ -24,8 +25,27 @@ def shot_jpeg(shot: Shot, config: Config) -> bytes:
             "see keep_crops under [privacy]"
         )
     file = original(shot.file, shot.content)
-    frame = frame_at(file, shot.time_s, config.view(shot.source).zones)
+    frame = frame_at(file, shot.time_s, zones_to_blank(config, shot.source, shot.zones))
     return jpeg_bytes(frame.crop(Box(*shot.box).grown(MARGIN)))
+
+
+def zones_to_blank(config: Config, source: str, earlier: Mapping[str, str]) -> tuple[Zone, ...]:
+    """The source's zones now, unless a picture might show what its `earlier` ones kept hidden."""
+    where = config.places.config_file or "the default configuration"
+    if earlier and source not in config.sources:
+        raise CoopdError(
+            f"source {source} had zones, which a picture must respect, but {where} has no such "
+            "source; name its configuration with --config"
+        )
+    zones = config.view(source).zones
+    private = {zone.name for zone in zones if zone.role == "privacy"}
+    for name, role in earlier.items():
+        if role == "privacy" and name not in private:
+            raise CoopdError(
+                f"source {source} had the privacy zone {name}, which {where} lacks; name its "
+                "configuration with --config or, if the zone went on purpose, run `coopd reanalyze`"
+            )
+    return zones
 
 
 def original(name: str, content: str | None) -> Path:

@@ -18,6 +18,17 @@ PAGE_ROWS = 1000
 
 Fields = dict[str, Any]
 
+_TIMES = "started_at", "ended_at", "start_s", "end_s"
+_ORIGIN = "time_basis", "content", "version", "config_digest", "models"
+EVENT_FIELDS = (
+    *("id", "kind", "source", "file", "passage", *_TIMES),
+    *("reasons", "details", "false_alarm", *_ORIGIN),
+)
+PASSAGE_FIELDS = (
+    *("id", "person", "source", "file", *_TIMES, "open", "verdict", "score", "reasons"),
+    *("gait", "speed_mps", "best_shot", "readings", *_ORIGIN),
+)
+
 
 @dataclass(frozen=True)
 class Filter:
@@ -74,6 +85,8 @@ class Shot:
     box: tuple[float, float, float, float]
     score: float
     jpeg: bytes | None
+    zones: dict[str, str]
+    """Those that the footage was analysed with."""
 
 
 def events(db: Connection, which: Filter) -> Iterator[Fields]:
@@ -93,7 +106,13 @@ def best_shots(db: Connection, which: Filter) -> Iterator[Shot]:
         if shot := crop.shot if crop else row.best_shot:
             place = shot["time_s"], tuple(shot["box"]), shot["score"]
             jpeg = crop.jpeg if crop else None
-            yield Shot(row.id, row.source, row.file, row.content, *place, jpeg)
+            yield Shot(row.id, row.source, row.file, row.content, *place, jpeg, row.zones)
+
+
+def zones_of_event(db: Connection, event_id: int) -> dict[str, str]:
+    """The zones that its footage was analysed with."""
+    query = select(tables.streams.c.zones).join(tables.events).where(tables.events.c.id == event_id)
+    return db.scalar(query) or {}
 
 
 def files(db: Connection, source: str | None = None) -> list[Fields]:
@@ -104,10 +123,11 @@ def files(db: Connection, source: str | None = None) -> list[Fields]:
     return [row._asdict() for row in rows]
 
 
-def stored_files(db: Connection, which: Filter) -> list[Stream]:
+def stored_files(db: Connection, which: Filter, content: str | None = None) -> list[Stream]:
     """The files that have results, by the filter's sources and period, oldest first."""
     c = tables.streams.c
-    query = select(tables.streams).where(c.content.is_not(None), *which.on(tables.streams))
+    is_wanted = c.content.is_not(None) if content is None else c.content == content
+    query = select(tables.streams).where(is_wanted, *which.on(tables.streams))
     rows = db.execute(query.order_by(c.started_ms, c.id)).all()
     db.rollback()
     return [
@@ -115,7 +135,7 @@ def stored_files(db: Connection, which: Filter) -> list[Stream]:
             row.source,
             row.started_ms / 1000,
             row.time_basis,
-            Provenance(row.version, row.config_digest, tuple(row.models)),
+            Provenance(row.version, row.config_digest, tuple(row.models), row.zones),
             row.file,
             row.content,
             row.duration_s,
@@ -136,7 +156,7 @@ def knows_source(db: Connection, source: str) -> bool:
 
 
 def _with_stream(table: Table) -> Select[Any]:
-    origin = tables.streams.c["file", "content", "time_basis", "version", "config_digest", "models"]
+    origin = tables.streams.c[("file", *_ORIGIN, "zones")]
     return select(table, *origin).outerjoin(tables.streams, table.c.stream == tables.streams.c.id)
 
 

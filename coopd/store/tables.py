@@ -44,6 +44,7 @@ streams = Table(
     Column("version", Text, nullable=False),
     Column("config_digest", Text, nullable=False),
     Column("models", Json, nullable=False),
+    Column("zones", Json, nullable=False, server_default="{}"),
     Column("stored_s", Double, nullable=False),
     Index("streams_by_content", "content", "source", "ended_ms"),
 )

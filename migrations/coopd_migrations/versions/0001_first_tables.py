@@ -64,6 +64,7 @@ def upgrade() -> None:
         sa.Column("version", sa.Text(), nullable=False),
         sa.Column("config_digest", sa.Text(), nullable=False),
         sa.Column("models", sa.Text(), nullable=False),
+        sa.Column("zones", sa.Text(), nullable=False, server_default="{}"),
         sa.Column("stored_s", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
