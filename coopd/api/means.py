@@ -16,13 +16,12 @@ class Means:
         self._sums: defaultdict[str, float] = defaultdict(float)
         self._counts: Counter[str] = Counter()
 
-    def is_due(self, time_s: float) -> bool:
-        """Whether a second has passed since the last sample."""
-        return self._sampler.is_due(time_s, SAMPLE_EVERY_S)
+    def takes_turn(self, time_s: float) -> bool:
+        """True once a second: the time to try for a sample."""
+        return self._sampler.take(time_s, SAMPLE_EVERY_S)
 
-    def add(self, time_s: float, **values: float | None) -> None:
-        """Take a sample. Unknown values are left out, and a flag's mean is its share."""
-        self._sampler.step(time_s)
+    def add(self, **values: float | None) -> None:
+        """Unknown values are left out, and a flag's mean is its share."""
         for name, value in values.items():
             if value is not None:
                 self._sums[name] += value

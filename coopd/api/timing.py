@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 MAX_STEP_S = 2.0
 """A longer gap between two looks at someone is unknown time."""
-EARLY_SHARE = 0.1
-"""A frame this little ahead of its turn is taken, or rounding would halve some rates."""
+SLACK_S = 0.001
+"""Timestamps are rounded."""
 
 
 @dataclass
@@ -15,7 +15,19 @@ class Sampler:
     last_s: float | None = None
 
     def is_due(self, time_s: float, every_s: float) -> bool:
-        return self.last_s is None or time_s - self.last_s >= every_s * (1 - EARLY_SHARE)
+        """True once in each multiple of `every_s`.
+
+        So samplers whose periods halve and double pick the same frames, and share their readings.
+        """
+        if self.last_s is None:
+            return True
+        return (time_s + SLACK_S) // every_s > (self.last_s + SLACK_S) // every_s
+
+    def take(self, time_s: float, every_s: float) -> bool:
+        """Take a sample if one is due."""
+        if due := self.is_due(time_s, every_s):
+            self.last_s = time_s
+        return due
 
     def step(self, time_s: float) -> float:
         """Take a sample. Returns the time since the last one; 0 for the first, or after a gap."""

@@ -1,5 +1,6 @@
 """What `coopd analyze` does with each file."""
 
+import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -19,7 +20,12 @@ from coopd.export.trails import Trails, write_mot
 from coopd.records import Results
 from coopd.sources.decode import read_frames
 from coopd.sources.footage import Footage, describe
+from coopd.errors import CoopdError
+from coopd.store.database import reading
+from coopd.store.entries import Stream
+from coopd.store.queries import Filter, stored_files
 
+HOLDER = "coopd analyze"
 DEFAULT_SOURCE = "analyze"
 """What results are stored under when no source is named."""
 
@@ -39,11 +45,14 @@ class Job:
         for name, error in Plan(config, only).broken.items():
             notice(f"Plugin {name} {error}.")
         for folder in filter(None, [tracks_dir, annotate_dir]):
-            folder.mkdir(parents=True, exist_ok=True)
+            _make_folder(folder)
         ensure_models(config)
         self._config, self._source, self._view = config, source, config.view(source)
         self._tracks_dir, self._annotate_dir = tracks_dir, annotate_dir
+        with writing(config.places.state_dir, HOLDER):
+            pass  # It makes or upgrades the database, or says why that cannot be done.
         self._pipeline = Pipeline(config, only)
+        self._is_partial = bool(only)
 
     def analyze(self, video: Path) -> Row:
         began = time.perf_counter()
@@ -56,8 +65,14 @@ class Job:
         provenance = self._pipeline.provenance(self._source)
         stream = file_stream(path, self._source or DEFAULT_SOURCE, footage, provenance)
         state_dir, privacy = self._config.places.state_dir, self._config.privacy
-        with writing(state_dir, "coopd analyze", privacy) as writer:
+        with writing(state_dir, HOLDER, privacy) as writer:
+            is_narrowed = self._is_partial and self._replaces_others(stream)
             stored = writer.save_file(stream, results.records())
+        if is_narrowed:
+            notice(
+                f"{video.name} now has only these plugins' results, in place of its earlier ones; "
+                "analyse it without --only to get them all."
+            )
         wall_s = time.perf_counter() - began
 
         boxes = trails.by_frame(results.passages)
@@ -74,6 +89,11 @@ class Job:
             "passages": stored.passages,
             "events": stored.events,
         }
+
+    def _replaces_others(self, stream: Stream) -> bool:
+        with reading(self._config.places.state_dir) as db:
+            earlier = stored_files(db, Filter(sources=(stream.source,)), stream.content)
+        return any(each.provenance != stream.provenance for each in earlier)
 
     def _annotate(
         self,
@@ -92,3 +112,12 @@ class Job:
             shown = with_bar(frames, output.name, footage.frames)
             pictures = annotated(shown, boxes, results, self._view, models)
             write_video(output, pictures, footage.frames / footage.duration_s)
+
+
+def _make_folder(folder: Path) -> None:
+    """And prove that it takes files."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise CoopdError(f"cannot write in the folder {folder}: {error.strerror}") from error

@@ -3,17 +3,23 @@
 import hashlib
 import importlib.metadata
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
+from coopd.ahead import ahead
 from coopd.api import FACE, SKELETON, Frame, Key, Person
 from coopd.config.schema import Config
 from coopd.engine.analysis import Analysis
 from coopd.engine.guard import Meter
 from coopd.engine.plan import Plan, Step
 from coopd.models.choice import needed_models
+from coopd.models.cpus import available_cpus
 from coopd.records import Provenance, Record
 from coopd.tracking.results import TrackedFrame
+
+TRACK_AHEAD = 4
+"""About the frames between two detector passes, so that the analyzers work during one."""
 
 
 class Pipeline:
@@ -28,6 +34,7 @@ class Pipeline:
         self.plan = plan = Plan(config, only)
         self.meter = Meter()
         self._config = config
+        self._overlaps = (threads or available_cpus()) > 1
         self._version = importlib.metadata.version("coopd")
         from_plugins = (backend.name for backend in plan.backends.values())
         self._model_names = (*from_plugins, *(model.name for model in needed_models(config)))
@@ -48,16 +55,17 @@ class Pipeline:
         frames: Iterable[Frame],
         source: str | None = None,
         *,
-        pace: Callable[[], float] = lambda: 1.0,
+        pace: Callable[[], float] | None = None,
         watch: Callable[[TrackedFrame], None] | None = None,
         crops: bool = False,
         extra: Sequence[Step] = (),
     ) -> Iterator[Record]:
         """Analyse one stream.
 
-        `pace` falls under 1 when the box cannot keep up with a camera. `watch` sees each tracked
-        frame, and `extra` analyzers run after the configured ones. `crops` puts the picture in
-        each `ShotOffer` even where the store is not to keep it.
+        A camera gives a `pace`, which falls under 1 when the box cannot keep up. For a file,
+        tracking runs ahead on another core, so `frames` may be read in another thread. `watch`
+        sees each tracked frame, and `extra` analyzers run after the configured ones. `crops` puts
+        the picture in each `ShotOffer` even where the store is not to keep it.
         """
         view = self._config.view(source)
         analysis = Analysis(
@@ -69,13 +77,23 @@ class Pipeline:
             keep_crops=crops or self._config.privacy.keep_crops,
         )
 
-        def tracked_frames() -> Iterator[TrackedFrame]:
-            for tracked in self._follower.follow(frames, view, pace):
-                if watch:
-                    watch(tracked)
-                yield tracked
+        with closing(self._track(frames, pace, watch)) as tracked:
+            if self._overlaps and pace is None:
+                with closing(ahead(tracked, TRACK_AHEAD)) as early:
+                    yield from analysis.run(early)
+            else:
+                yield from analysis.run(tracked)
 
-        return analysis.run(tracked_frames())
+    def _track(
+        self,
+        frames: Iterable[Frame],
+        pace: Callable[[], float] | None,
+        watch: Callable[[TrackedFrame], None] | None,
+    ) -> Generator[TrackedFrame, None, None]:
+        for tracked in self._follower.follow(frames, pace or (lambda: 1.0)):
+            if watch:
+                watch(tracked)
+            yield tracked
 
     def provenance(self, source: str | None) -> Provenance:
         """The digest covers all that shapes this source's results, and no camera address."""

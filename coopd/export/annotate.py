@@ -16,7 +16,7 @@ from coopd.export.drawing import GREEN, GREY, RED, Canvas
 from coopd.records import EventRecord, PassageRecord, Results
 from coopd.tracking.results import Sighting
 
-SKELETON_EVERY_S = 0.14
+SKELETON_EVERY_S = 0.2
 """In between, the last skeleton moves along with its box."""
 VERDICT_COLOURS = {"cooperative": GREEN, "non_cooperative": RED}
 
@@ -67,8 +67,7 @@ def _caption(passage: PassageRecord) -> list[str]:
 
 def _skeleton(person: Person) -> Skeleton | None:
     last = person.passage.state(_LastSkeleton)
-    if last.clock.is_due(person.frame.time_s, SKELETON_EVERY_S):
-        last.clock.step(person.frame.time_s)
+    if last.clock.take(person.frame.time_s, SKELETON_EVERY_S):
         last.skeleton, last.box = person.get(SKELETON), person.box
     if last.skeleton is None or last.box is None:
         return None

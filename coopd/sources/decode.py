@@ -1,17 +1,15 @@
 """Video to frames, by presentation timestamps."""
 
 import math
-import queue
-import sys
-import threading
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from itertools import islice
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 
 import av
 from av.container import InputContainer
 
+from coopd.ahead import ahead
 from coopd.api import Frame, Zone
 from coopd.sources.blanking import blanked
 from coopd.sources.container import (
@@ -27,6 +25,7 @@ from coopd.sources.timeline import Timeline
 
 AHEAD_PIXELS = 16_000_000
 """Decoding runs this far ahead: 17 frames of 720p, enough to fill a detector pass, in 24 MB."""
+MAX_AHEAD = 32
 SAME_FRAME_S = 0.0009
 """Times are stored to the millisecond."""
 MIN_SEEK_S = 1.0
@@ -42,9 +41,12 @@ def read_frames(
     With `start_s`, times stay as they are but indexes do not count what was skipped.
     Raises `BadVideoError`, possibly after some frames.
     """
-    with closing(_ahead(_frames(path, start_s))) as frames:
-        for frame in frames:
-            yield blanked(frame, zones)
+    with closing(_frames(path, start_s)) as frames:
+        first = next(frames)
+        depth = min(max(AHEAD_PIXELS // (first.size[0] * first.size[1]), 1), MAX_AHEAD)
+        with closing(ahead(chain([first], frames), depth)) as early:
+            for frame in early:
+                yield blanked(frame, zones)
 
 
 def frame_at(path: Path, time_s: float, zones: Sequence[Zone] = ()) -> Frame:
@@ -102,38 +104,3 @@ def _skipping(stream: av.VideoStream, start_s: float) -> Iterator[av.VideoFrame]
             offset = round(start_s / (stream.time_base or 1))
             container.seek((first.best_effort_timestamp or 0) + offset, stream=stream)
     yield from decoded(packets(stream))
-
-
-def _ahead(frames: Generator[Frame, None, None]) -> Generator[Frame, None, None]:
-    """Runs the generator in a thread. FFmpeg releases the GIL, so this overlaps with analysis."""
-    with closing(frames):
-        first = next(frames)
-        depth = min(max(AHEAD_PIXELS // (first.size[0] * first.size[1]), 1), 32)
-        ready: queue.Queue[Frame | Exception | None] = queue.Queue(depth)
-        wanted = True
-
-        def fill() -> None:
-            try:
-                for frame in frames:
-                    ready.put(frame)
-                    if not wanted:
-                        return
-                ready.put(None)
-            except Exception as error:
-                ready.put(error)
-
-        thread = threading.Thread(target=fill, name="decode", daemon=True)
-        thread.start()
-        try:
-            item: Frame | Exception | None = first
-            while isinstance(item, Frame):
-                yield item
-                item = ready.get()
-            if item is not None:
-                raise item
-        finally:
-            wanted = False
-            while thread.is_alive() and not sys.is_finalizing():
-                with suppress(queue.Empty):
-                    ready.get_nowait()
-                thread.join(0.005)

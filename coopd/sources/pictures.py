@@ -1,6 +1,7 @@
 """Decoded pictures to frames: upright, with square pixels, and of one size for a whole stream."""
 
 import struct
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -16,6 +17,8 @@ MAX_STRETCH = 4
 """Pixels said to be longer or taller than this are a corrupt tag."""
 FIELD_BLEND = np.array([[0.25], [0.5], [0.25]], np.float32)
 """Mixes an interlaced picture's two fields, which would comb whatever moves."""
+_SCALING = threading.Lock()
+"""The tracker and the analyzers may run in two threads, and they share the scalers."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ class Layout:
 
     def frame(self, picture: av.VideoFrame, index: int, time_s: float) -> Frame:
         def render(size: Size, grey: bool) -> Image:
-            image = _scaled(picture, size[::-1] if self.transposed else size, grey)
+            with _SCALING:
+                image = _scaled(picture, size[::-1] if self.transposed else size, grey)
             if self.transposed:
                 image = np.asarray(cv2.transpose(image), np.uint8)
             return np.ascontiguousarray(image[:: self.step_y, :: self.step_x])
@@ -68,5 +72,5 @@ def _scaled(picture: av.VideoFrame, size: Size, grey: bool) -> Image:
 
 @lru_cache(maxsize=16)
 def _scaler(size: Size, grey: bool) -> VideoReformatter:
-    """One for each output, as setting it up costs more than using it. For one thread only."""
+    """One for each output, as setting it up costs more than using it."""
     return VideoReformatter()

@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
-from coopd.api import Frame, PeopleDetector, View
+from coopd.api import Frame, PeopleDetector
 from coopd.config.schema import Config
 from coopd.perception.embedders import create_embedders
 from coopd.tracking.botsort import BotSort
@@ -39,7 +39,7 @@ class Follower:
         self._observer = Observer(config.tracking, create_embedders(config, threads))
 
     def follow(
-        self, frames: Iterable[Frame], view: View, pace: Callable[[], float] = lambda: 1.0
+        self, frames: Iterable[Frame], pace: Callable[[], float] = lambda: 1.0
     ) -> Iterator[TrackedFrame]:
         """Follow one stream. A `pace` under 1 lowers the rates of analysis and detection."""
         rate_hz = self._config.rate_hz

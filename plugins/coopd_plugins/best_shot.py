@@ -38,7 +38,7 @@ WORTH_OFFERING = 2.0
 
 
 class BestShotSettings(Settings):
-    looks_per_s: float = Field(default=5.0, gt=0)
+    looks_per_s: float = Field(default=4.0, gt=0)
     quality_weight: float = Field(default=0.45, ge=0)
     frontality_weight: float = Field(default=0.35, ge=0)
     clearness_weight: float = Field(default=0.2, gt=0)
@@ -61,6 +61,8 @@ def frontality(pose: HeadPose) -> float:
 class Best:
     shot: Shot | None = None
     offered_score: float = -math.inf
+    shows_face: bool = False
+    """At the last look. Following a face is cheap, and searching for one is not."""
     clock: Sampler = field(default_factory=Sampler)
 
     def absorb(self, later: Self) -> None:
@@ -78,9 +80,10 @@ class BestShot(Analyzer[BestShotSettings]):
         time_s = scene.frame.time_s
         for person in scene.people:
             best = person.passage.state(Best)
-            lingering = best.shot and time_s - person.passage.start_s > LINGERING_AFTER_S
-            if best.clock.is_due(time_s, 1.0 if lingering else 1 / self.settings.looks_per_s):
-                best.clock.step(time_s)
+            every_s = (1 if best.shows_face else 2) / self.settings.looks_per_s
+            if best.shot and time_s - person.passage.start_s > LINGERING_AFTER_S:
+                every_s = max(every_s, 1.0)
+            if best.clock.take(time_s, every_s):
                 self._consider(person, best)
 
     def summarize(self, passage: Passage) -> Summary:
@@ -88,6 +91,9 @@ class BestShot(Analyzer[BestShotSettings]):
 
     def _consider(self, person: Person, best: Best) -> None:
         quality = person.get(FACE_QUALITY)
+        best.shows_face = bool(
+            quality and quality.sharpness is not None and "face_too_small" not in quality.faults
+        )
         face = person.get(FACE) if quality and not quality.faults else None
         pose = person.get(HEAD_POSE) if face else None
         if not (quality and face and pose):

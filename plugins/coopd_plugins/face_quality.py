@@ -33,6 +33,9 @@ EYES_PER_WIDTH = 0.1
 FACE_PER_EYES = 2.3
 HOPELESS_SHARE = 0.4
 """A head that seems under this share of the size needed is not worth a look for its face."""
+UNLIKELY_SHARE = 0.8
+"""Under this share, one look a second is enough to correct what the body suggests."""
+GLARE = 225
 PATCH_PX = 48
 """Faces are compared at this size, about 20 px between the eyes."""
 SMEARED, CRISP = 0.2, 0.6
@@ -76,6 +79,13 @@ def grey_patch(frame: Frame, box: Box) -> Floats | None:
 
 
 @dataclass
+class Build:
+    factor: float = 1.0
+    """How much larger the face last proved than the body suggested: a child's, or a sitter's."""
+    clock: Sampler = field(default_factory=Sampler)
+
+
+@dataclass
 class Largest:
     quality: FaceQuality | None = None
     clock: Sampler = field(default_factory=Sampler)
@@ -89,30 +99,39 @@ class Quality(Analyzer[QualitySettings]):
     @provides(FACE_QUALITY)
     def measure(self, person: Person) -> FaceQuality | None:
         limits, frame = self.settings, person.frame
-        eyes_px = guess_eye_distance(person.box, frame)
-        worth_a_look = self.view.still or eyes_px >= HOPELESS_SHARE * limits.min_eye_distance_px
-        if not worth_a_look:
+        build, guess_px = person.passage.state(Build), guess_eye_distance(person.box, frame)
+        eyes_px = guess_px * build.factor
+        share, turn = eyes_px / limits.min_eye_distance_px, build.clock.take(frame.time_s, 1.0)
+        hopeless = max(guess_px, eyes_px) < HOPELESS_SHARE * limits.min_eye_distance_px
+        if not self.view.still and (hopeless or (share < UNLIKELY_SHARE and not turn)):
             return FaceQuality(eyes_px, ("face_too_small",))
         if face := person.get(FACE):
             box, eyes_px = face.box, face.eye_distance_px
+            build.factor = eyes_px / max(guess_px, 1.0)
         elif person.box.y1 > 0.01 * frame.size[1]:
+            eyes_px = min(eyes_px, guess_px)
             side = FACE_PER_EYES * eyes_px
             box = Box.around((person.box.centre[0], person.box.y1 + 0.9 * side), side, side)
         else:
             return None  # The head may be above the picture.
+        return self._examine(frame, box, eyes_px, is_face=face is not None)
 
+    def _examine(self, frame: Frame, box: Box, eyes_px: float, is_face: bool) -> FaceQuality | None:
+        limits = self.settings
         inner, wide = grey_patch(frame, box.grown(0.8)), grey_patch(frame, box.grown(3))
         if inner is None or wide is None:
             return None
-        brightness = float(np.percentile(inner, 95))
-        backlight = float(np.percentile(wide, 75)) / max(brightness, 1.0)
-        detail = sharpness(inner) if face else None
+        brightness, around = float(np.percentile(inner, 95)), float(np.percentile(wide, 75))
+        backlight = around / max(brightness, 1.0)
+        detail = sharpness(inner) if is_face else None
         too_small = eyes_px < limits.min_eye_distance_px
         backlit = backlight > limits.max_backlight and brightness < 2 * limits.min_brightness
+        dark = brightness < limits.min_brightness and not backlit
+        # Hair or a hood is dark in any light, so without a face the surroundings must agree.
         faults = {
             "face_too_small": too_small,
-            "too_dark": brightness < limits.min_brightness and not backlit,
-            "backlit": backlit,
+            "too_dark": dark and (is_face or around < limits.min_brightness),
+            "backlit": backlit and (is_face or around > GLARE),
             "blurred": detail is not None and detail < limits.min_sharpness and not too_small,
         }
         found = tuple(fault for fault, holds in faults.items() if holds)
@@ -121,8 +140,7 @@ class Quality(Analyzer[QualitySettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             largest = person.passage.state(Largest)
-            if largest.clock.is_due(scene.frame.time_s, every_s=1.0):
-                largest.clock.step(scene.frame.time_s)
+            if largest.clock.take(scene.frame.time_s, every_s=1.0):
                 seen = filter(None, [largest.quality, person.get(FACE_QUALITY)])
                 largest.quality = max(seen, key=_merit, default=None)
 

@@ -141,8 +141,9 @@ def test_a_face_in_two_boxes_goes_to_the_body_that_it_crowns():
 
 def test_means_skip_unknowns_and_survive_a_merge():
     earlier, later = Means(), Means()
-    earlier.add(0, yaw=10, open=None)
-    later.add(5, yaw=-20, open=True)
+    earlier.add(yaw=10, open=None)
+    assert later.takes_turn(5)
+    later.add(yaw=-20, open=True)
     earlier.absorb(later)
     assert earlier.rounded(1) == {"yaw": -5, "open": 1}
-    assert not earlier.is_due(5.5)
+    assert not earlier.takes_turn(5.5)

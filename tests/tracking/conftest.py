@@ -2,7 +2,6 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from coopd.api import View
 from coopd.config.load import from_table
 from coopd.export.trails import Trails
 from coopd.perception.people import create_detector
@@ -65,6 +64,6 @@ def followed(request):
     def follow(frames, detector=None, config=None, pace=1.0, **tracking):
         counted = Counted(detector or request.getfixturevalue("detr"))
         follower = Follower(config or from_table({"tracking": tracking}), counted, 1)
-        return Outcome(follower.follow(frames, View(), lambda: pace), counted.times_s)
+        return Outcome(follower.follow(frames, lambda: pace), counted.times_s)
 
     return follow

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coopd.api import Box, Detection, Frame, View
+from coopd.api import Box, Detection, Frame
 from coopd.config.load import from_table
 from coopd.tracking.follow import HOLD_S, Follower, sample
 from coopd.tracking.pursuit import MAX_PEOPLE
@@ -106,7 +106,7 @@ def test_an_empty_scene_is_detected_once_and_still_keeps_time(followed):
 def test_frames_are_held_back_only_briefly():
     read = []
     frames = (read.append(f.time_s) or f for f in film(lambda t: [(RED, walker(t))], 6))
-    for result in Follower(from_table({}), ColourDetector(), 1).follow(frames, View()):
+    for result in Follower(from_table({}), ColourDetector(), 1).follow(frames):
         assert read[-1] - result.frame.time_s < HOLD_S + 0.2
 
 

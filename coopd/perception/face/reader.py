@@ -12,7 +12,7 @@ from coopd.perception.region import Region
 
 MIN_BODY_PX = 40
 """A narrower body has under 6 px between the eyes, where the mesh finds nothing."""
-FOLLOW_S = 0.5
+FOLLOW_S = 1.2
 """How old a mesh may be and still say where to look."""
 REDETECT_S = 2.0
 """A mesh that follows itself could cling to something face-like, so the detector checks on it."""

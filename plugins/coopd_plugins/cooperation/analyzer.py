@@ -27,9 +27,6 @@ from coopd_plugins.cooperation.moment import MOVING_MPS, at_checkpoint, judge
 from coopd_plugins.cooperation.settings import CooperationSettings
 from coopd_plugins.cooperation.tally import Tally
 
-UNDECIDED_EVERY_S = 0.125
-SETTLED_EVERY_S = 1.0
-"""Once someone has cooperated, further looks only refine the score."""
 PASSAGES_TO_LEARN_PITCH = 7
 PITCH_MEMORY = 101
 MIN_CAMERA_PITCH_DEG = 10.0
@@ -60,8 +57,7 @@ class Cooperation(Analyzer[CooperationSettings]):
         time_s = scene.frame.time_s
         for person in scene.people:
             tally = person.passage.state(Tally)
-            every_s = UNDECIDED_EVERY_S if tally.cooperated_s is None else SETTLED_EVERY_S
-            if not tally.clock.is_due(time_s, every_s):
+            if not tally.clock.is_due(time_s, tally.look_every_s()):
                 continue
             gait = person.get(GAIT)
             if gait and gait.approach_mps and abs(gait.approach_mps) > MOVING_MPS:

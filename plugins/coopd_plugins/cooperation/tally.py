@@ -9,6 +9,7 @@ from coopd_plugins.cooperation.settings import CooperationSettings
 
 MAIN_REASON_SHARE = 0.3
 """A reason is named if it held for this share of the time that the leading one did."""
+LINGERING_S = 10.0
 SLACK_S = 1e-6
 
 
@@ -26,6 +27,7 @@ class Reasons(defaultdict[str, float]):
 @dataclass
 class Tally:
     clock: Sampler = field(default_factory=Sampler)
+    last: Moment | None = None
     cooperated_s: float | None = None
     """When the passage became cooperative."""
     first_unusable_s: float | None = None
@@ -42,6 +44,9 @@ class Tally:
 
     def add(self, moment: Moment, time_s: float, limits: CooperationSettings) -> None:
         step_s = self.clock.step(time_s)
+        if self.last and self.last.verdict != moment.verdict:
+            step_s /= 2  # The change came somewhere between the two looks.
+        self.last = moment
         reasons = self.installation if moment.verdict == "not_assessable" else self.own
         for reason in moment.reasons:
             reasons[reason] += step_s
@@ -59,6 +64,15 @@ class Tally:
             if self.first_unusable_s is None:
                 self.first_unusable_s = time_s
 
+    def look_every_s(self) -> float:
+        """Looks are costly, so they come fastest when the verdict is about to turn."""
+        if self.cooperated_s is not None:
+            return 1.0
+        if self.last is None or self.last.verdict == "cooperative":
+            return 0.125
+        excused = self.last.verdict == "not_assessable" and self.last.reasons
+        return 0.5 if excused or self.unusable_s > LINGERING_S else 0.25
+
     def verdict(self, limits: CooperationSettings) -> Verdict:
         if self.cooperated_s is not None:
             return "cooperative"
@@ -73,6 +87,7 @@ class Tally:
 
     def absorb(self, later: Self) -> None:
         self.clock, self.run_s, self.came_closer = later.clock, later.run_s, later.came_closer
+        self.last = later.last
         if self.cooperated_s is None:
             self.cooperated_s = later.cooperated_s
         if self.first_unusable_s is None:

@@ -11,7 +11,7 @@ from coopd_plugins.garments.figure import Figure
 from coopd_plugins.garments.finder import Finder
 from coopd_plugins.garments.garment import Garment, confidence
 from coopd_plugins.garments.settings import GarmentSettings
-from coopd_plugins.garments.staff import Staff
+from coopd_plugins.garments.staff import Staff, named_zones
 
 KIND = "garment_interest"
 SIDE_PX = 384
@@ -62,6 +62,10 @@ class Garments(Analyzer[GarmentSettings]):
         self._displays = view.zones_of("display")
         self._staff = Staff(settings, view)
         self._finder: Finder | None = None
+
+    @classmethod
+    def check(cls, settings: GarmentSettings, view: View) -> None:
+        named_zones(settings.staff_zones, view)
 
     def analyze(self, scene: Scene) -> None:
         time_s, size = scene.frame.time_s, scene.frame.fit(SIDE_PX)

@@ -34,7 +34,7 @@ class Staff:
     def __init__(self, settings: GarmentSettings, view: View) -> None:
         self._settings = settings
         self._colours = [COLOURS.index(colour) for colour in settings.staff_colours]
-        self._zones = _named(settings.staff_zones, view)
+        self._zones = named_zones(settings.staff_zones, view)
         self.is_defined = bool(self._colours or self._zones)
 
     def observe(self, figure: Figure, rgb: Image) -> None:
@@ -56,7 +56,7 @@ class Staff:
         return bool(in_uniform or evidence.behind_till_s >= self._settings.staff_after_s)
 
 
-def _named(names: Sequence[str], view: View) -> list[Zone]:
+def named_zones(names: Sequence[str], view: View) -> list[Zone]:
     zones = {zone.name: zone for zone in view.zones}
     for name in sorted(set(names) - zones.keys()):
         raise CoopdError(

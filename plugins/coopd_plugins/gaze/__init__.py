@@ -73,9 +73,9 @@ class Gaze(Analyzer[GazeSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             looks = person.passage.state(Looks)
-            if looks.is_due(scene.frame.time_s) and (eyes := person.get(EYES)):
+            if looks.takes_turn(scene.frame.time_s) and (eyes := person.get(EYES)):
                 on_camera = eyes.gaze_on_camera
-                looks.add(scene.frame.time_s, open_share=eyes.open, on_camera_share=on_camera)
+                looks.add(open_share=eyes.open, on_camera_share=on_camera)
 
     def summarize(self, passage: Passage) -> Summary:
         return Summary(readings=passage.state(Looks).rounded(digits=2))

@@ -1,5 +1,6 @@
 """Reads yaw, pitch and roll from the face mesh, and a profile or back of head from the skeleton."""
 
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import Field
@@ -13,6 +14,7 @@ from coopd.api import (
     Means,
     Passage,
     Person,
+    Sampler,
     Scene,
     Settings,
     Summary,
@@ -24,6 +26,8 @@ from coopd_plugins.head_pose import geometry
 COOPD_API = 1
 
 METHODS = {"rigid": geometry.rigid_fit, "pnp": geometry.pnp}
+SKELETON_EVERY_S = 1.0
+"""A skeleton costs ten meshes, and a head that turns to the camera shows its face anyway."""
 
 
 class HeadPoseSettings(Settings):
@@ -37,6 +41,20 @@ class Angles(Means):
     pass
 
 
+@dataclass
+class LastGuess:
+    pose: HeadPose | None = None
+    clock: Sampler = field(default_factory=Sampler)
+
+
+def _from_the_body(person: Person) -> HeadPose | None:
+    last = person.passage.state(LastGuess)
+    if last.clock.take(person.frame.time_s, SKELETON_EVERY_S):
+        skeleton = person.get(SKELETON)
+        last.pose = geometry.from_skeleton(skeleton) if skeleton else None
+    return last.pose
+
+
 class HeadPoseAnalyzer(Analyzer[HeadPoseSettings]):
     name = "head_pose"
     settings_model = HeadPoseSettings
@@ -47,8 +65,7 @@ class HeadPoseAnalyzer(Analyzer[HeadPoseSettings]):
     def read(self, person: Person) -> HeadPose | None:
         face = person.get(FACE)
         if face is None or face.score < self.settings.min_mesh_score:
-            skeleton = person.get(SKELETON)
-            return geometry.from_skeleton(skeleton) if skeleton else None
+            return _from_the_body(person)
         landmarks = face.landmarks
         # A photo from no known camera may be a crop, whose centre is not the lens's axis.
         if self.view.source or not self.view.still:
@@ -58,10 +75,10 @@ class HeadPoseAnalyzer(Analyzer[HeadPoseSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             angles = person.passage.state(Angles)
-            if angles.is_due(scene.frame.time_s) and person.get(FACE) is not None:
-                pose = person.get(HEAD_POSE)
-                if pose and pose.pitch_deg is not None:
-                    angles.add(scene.frame.time_s, **vars(pose))
+            face = person.get(FACE) if angles.takes_turn(scene.frame.time_s) else None
+            sure = face and face.score >= self.settings.min_mesh_score
+            if sure and (pose := person.get(HEAD_POSE)):
+                angles.add(**vars(pose))
 
     def summarize(self, passage: Passage) -> Summary:
         return Summary(readings=passage.state(Angles).rounded(digits=1))

@@ -107,11 +107,11 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             covers = person.passage.state(Covers)
-            if covers.is_due(scene.frame.time_s) and (occlusion := person.get(OCCLUSION)):
+            if covers.takes_turn(scene.frame.time_s) and (occlusion := person.get(OCCLUSION)):
                 shares = {
                     f"{zone}_share": zone in occlusion.covered for zone in Weights.model_fields
                 }
-                covers.add(scene.frame.time_s, score=occlusion.score, **shares)
+                covers.add(score=occlusion.score, **shares)
 
     def summarize(self, passage: Passage) -> Summary:
         means = passage.state(Covers).rounded(digits=2)
