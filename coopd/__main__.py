@@ -1,4 +1,17 @@
-from coopd.cli.main import main
+"""The program's entry, which imports nothing until Ctrl-C can be handled."""
+
+INTERRUPTED = 130
+"""What a shell reports for SIGINT, as Typer does once it is running."""
+
+
+def start() -> None:
+    try:
+        from coopd.cli.main import main
+
+        main()
+    except KeyboardInterrupt:
+        raise SystemExit(INTERRUPTED) from None
+
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -14,7 +14,7 @@ MAX_BYTES = 256 << 20
 def read_picture(path: Path) -> Image:
     """RGB, turned upright by its EXIF tag."""
     try:
-        if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        if path.stat().st_size > MAX_BYTES or not path.is_file():
             raise CoopdError(f"{path}: not a picture file of up to 256 MiB")
         data = np.frombuffer(path.read_bytes(), np.uint8)
         rgb = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None

@@ -97,7 +97,7 @@ class Provenance:
     version: str
     config_digest: str
     models: tuple[str, ...]
-    zones: dict[str, str] = field(default_factory=dict)
+    zones: dict[str, str] = field(default_factory=dict, hash=False)
     """Each zone's role, by its name, so that a configuration that lacks them can be told."""
 
 

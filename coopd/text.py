@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Users' text, made safe to show, and words for messages."""
 
 import unicodedata
 
@@ -12,6 +12,10 @@ def printable(text: str) -> str:
         return text
     text = text.encode(errors="surrogateescape").decode(errors="backslashreplace")
     return "".join(ascii(c)[1:-1] if _is_unsafe(c) else c for c in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _is_unsafe(character: str) -> bool:

@@ -31,7 +31,6 @@ from coopd.api.paths import ConfigPath
 from coopd.api.scene import EventRule, Passage, Person, Scene, Shot, Summary, View
 from coopd.api.settings import Settings
 from coopd.api.sinks import (
-    BUILT_IN_KINDS,
     AlertSettings,
     BaseSink,
     DatabaseSink,
@@ -41,6 +40,7 @@ from coopd.api.sinks import (
     SiteName,
     UnreachableError,
 )
+from coopd.api.spelling import BUILT_IN_KINDS
 from coopd.api.timing import Sampler
 from coopd.errors import CoopdError
 

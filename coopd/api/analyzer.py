@@ -39,6 +39,10 @@ class Analyzer(Generic[S]):
         self.settings = settings
         self.view = view
 
+    @classmethod
+    def check(cls, settings: S, view: View) -> None:
+        """Raise `CoopdError` to refuse a configuration whose settings do not suit a source."""
+
     def analyze(self, scene: Scene) -> None:
         """Look at a frame. Frames come in order, at a rate that varies: count in seconds."""
 

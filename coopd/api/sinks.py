@@ -1,21 +1,17 @@
 """The classes that a sink derives from. Each sink runs in a process of its own."""
 
-import difflib
 import re
 import socket
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, Generic, TypeVar
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from coopd.api.messages import Message, SourceState
 from coopd.api.settings import Settings
-from coopd.records import EVENT_KINDS
+from coopd.api.spelling import Kinds
 
 SiteName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,63}$")]
-
-BUILT_IN_KINDS = (*EVENT_KINDS, "shot_ready")
-MISSPELT_LIKENESS = 0.85
 
 
 def _host_name() -> str:
@@ -35,7 +31,7 @@ class SinkSettings(Settings):
 class AlertSettings(SinkSettings):
     """coopd applies these itself, before a sink sees a message."""
 
-    kinds: list[str] = Field(default_factory=list)
+    kinds: Kinds = Field(default_factory=list)
     """Only events of these kinds; `shot_ready` counts as one. Empty: all."""
     sources: list[str] = Field(default_factory=list)
     """Only these sources. Empty: all."""
@@ -45,17 +41,6 @@ class AlertSettings(SinkSettings):
     """Mark what happened longer ago than this as late."""
     crops: bool = False
     """Send the face's picture with `shot_ready`."""
-
-    @field_validator("kinds")
-    @classmethod
-    def _not_misspelt(cls, kinds: list[str]) -> list[str]:
-        """Plugins may add kinds, but a slip of the finger must not silence an alarm."""
-        for kind in set(kinds).difference(BUILT_IN_KINDS):
-            for near in difflib.get_close_matches(
-                kind.lower(), BUILT_IN_KINDS, 1, MISSPELT_LIKENESS
-            ):
-                raise ValueError(f"{kind} looks like a misspelling of {near}")
-        return kinds
 
     def wants(self, kind: str, source: str) -> bool:
         return kind in (self.kinds or [kind]) and source in (self.sources or [source])

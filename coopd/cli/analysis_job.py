@@ -16,11 +16,11 @@ from coopd.daemon.control import writing
 from coopd.daemon.file_work import file_stream
 from coopd.engine.pipeline import Pipeline
 from coopd.engine.plan import Plan
+from coopd.errors import CoopdError
 from coopd.export.trails import Trails, write_mot
 from coopd.records import Results
 from coopd.sources.decode import read_frames
 from coopd.sources.footage import Footage, describe
-from coopd.errors import CoopdError
 from coopd.store.database import reading
 from coopd.store.entries import Stream
 from coopd.store.queries import Filter, stored_files

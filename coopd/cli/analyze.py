@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 COLUMNS = (
-    Column("File", lambda row: Path(row["file"]).name),
+    Column("File", lambda row: Path(row["file"]).name, is_name=True),
     Column("Video s", "video_s", numeric=True),
     Column("Took s", "wall_s", numeric=True),
     Column("Frames", "frames", numeric=True),
@@ -29,7 +29,9 @@ COLUMNS = (
 
 @app.command(epilog="Example: coopd analyze gate.mp4 --source gate --annotate review/")
 def analyze(
-    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", readable=False)],
+    videos: Annotated[
+        list[Path], typer.Argument(metavar="VIDEO", readable=False, help="The video files.")
+    ],
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Use this source's zones and settings.")
     ] = None,

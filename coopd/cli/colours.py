@@ -33,7 +33,7 @@ COLUMNS = (
 
 @group.command(epilog="Example: coopd colours assign trial.mp4 --people 4 --out trial/ --annotate")
 def assign(
-    video: Annotated[Path, typer.Argument(metavar="VIDEO", readable=False)],
+    video: Annotated[Path, typer.Argument(metavar="VIDEO", readable=False, help="The video file.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the results.")],
     people: Annotated[
         int | None,

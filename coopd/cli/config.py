@@ -28,6 +28,7 @@ def check(config: ConfigOption = None, form: FormatOption = Format.TABLE) -> Non
 
     settings = load(config)
     plan = Plan(settings)
+    plan.check_sinks_sources()
     for name, error in plan.broken.items():
         raise CoopdError(f"plugin {name} {error}")
     absent = [model.name for model in lacking(settings, needed_models(settings))]

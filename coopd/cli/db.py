@@ -5,14 +5,13 @@ from typing import Annotated
 
 import typer
 
-from coopd.cli.options import ConfigOption
-from coopd.cli.output import say
+from coopd.cli.options import ConfigOption, FormatOption
+from coopd.cli.output import Format, conclude, say
 from coopd.cli.selection import examples
-from coopd.cli.wording import counted
 from coopd.config.locate import locate
-from coopd.errors import CoopdError
 from coopd.store import backups, integrity
 from coopd.store.database import DATABASE, exists
+from coopd.text import counted
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="Back up, restore and check the database.")
@@ -25,10 +24,12 @@ def backup(
         Path | None,
         typer.Argument(help="A new file. By default, one in the state folder's `backups`."),
     ] = None,
+    form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:
     """Copy the database, without its crops. The daemon may be running."""
-    say(str(backups.back_up(locate(config).state_dir, file)))
+    written = str(backups.back_up(locate(config).state_dir, file))
+    conclude({"file": written}, written, form)
 
 
 @group.command(epilog=examples("coopd db restore /mnt/usb/coopd.db"))
@@ -47,13 +48,16 @@ def restore(
 @group.command(epilog=examples("coopd db check", "coopd db check /mnt/usb/coopd.db"))
 def check(
     file: Annotated[Path | None, typer.Argument(help="A backup to check instead.")] = None,
+    form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:
     """Read the whole database, and say whether it is sound."""
-    if file is not None and not file.is_file():
-        raise CoopdError(f"{file}: no such file")
-    file = file or locate(config).state_dir / DATABASE
-    if exists(file) and integrity.check(file):
-        say(f"ok: {file} is sound ({counted(file.stat().st_size >> 10, 'kilobyte')}).")
+    is_backup, file = file is not None, file or locate(config).state_dir / DATABASE
+    if is_backup:
+        integrity.check_backup(file)
+    if is_backup or (exists(file) and integrity.check(file)):
+        size = file.stat().st_size
+        sentence = f"ok: {file} is sound ({counted(size >> 10, 'kilobyte')})."
     else:
-        say(f"ok: nothing is stored in {file} yet.")
+        size, sentence = 0, f"ok: nothing is stored in {file} yet."
+    conclude({"ok": True, "file": str(file), "bytes": size}, sentence, form)

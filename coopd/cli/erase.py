@@ -9,17 +9,18 @@ import typer
 
 from coopd.cli import selection
 from coopd.cli.options import ConfigOption, FormatOption
-from coopd.cli.output import Format, say, show
+from coopd.cli.output import Format, notice, say, show
 from coopd.cli.period import period
-from coopd.cli.wording import counted
 from coopd.config.locate import locate
 from coopd.store.entries import Erased, Erasure
+from coopd.text import counted
 
 UNTRACKED_COPIES = (
     "backups outside the state folder (restoring one here erases the same passages again)",
     "pictures, clips and reports that were exported, and output that other programs have read",
     "messages that sinks have sent; a fleet's copy follows once the daemon next reaches it",
 )
+NO_MATCH = "Nothing matched. It may be gone already; `coopd passages` lists what is stored."
 
 app = typer.Typer()
 
@@ -48,11 +49,15 @@ def erase(
         found = _carry_out(state_dir, replace(erasure, dry_run=True))
         typer.confirm(f"Erase {_amounts(found)}?", abort=True, err=True)
     erased = _carry_out(state_dir, erasure)
-    erased = replace(erased, out_of_reach=erased.out_of_reach + UNTRACKED_COPIES)
+    matched = erased.passages or erased.events or erased.backups
+    if matched:
+        erased = replace(erased, out_of_reach=erased.out_of_reach + UNTRACKED_COPIES)
     if form is not Format.TABLE:
         show([{"dry_run": dry_run, **asdict(erased)}], (), form)
+        if not matched:
+            notice(NO_MATCH)
         return
-    say(f"{'Would erase' if dry_run else 'Erased'} {_amounts(erased)}.")
+    say(f"{'Would erase' if dry_run else 'Erased'} {_amounts(erased)}." if matched else NO_MATCH)
     for title, lines in ("Backups", erased.backups), ("Out of reach", erased.out_of_reach):
         if lines:
             say(f"{title}:", "bold")

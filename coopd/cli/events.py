@@ -10,7 +10,7 @@ from rich.text import Text
 
 from coopd.cli import selection, wording
 from coopd.cli.options import ConfigOption, FormatOption
-from coopd.cli.output import Column, Format, Row, console, notice, say, show, show_fields
+from coopd.cli.output import Column, Format, Row, conclude, console, notice, show, show_fields
 from coopd.cli.period import period
 from coopd.config.locate import locate
 from coopd.errors import CoopdError
@@ -59,10 +59,10 @@ COLUMNS = (
     Column("ID", "id", numeric=True),
     Column("Started", lambda event: wording.clock_time(event["started_at"]), whole=True),
     Column("Kind", _kind, whole=True),
-    Column("For", _length, numeric=True),
+    Column("For", _length, numeric=True, from_width=90),
     Column("Passage", "passage", numeric=True, from_width=100),
     Column("Source", "source", from_width=120),
-    Column("Where", wording.where),
+    Column("Where", wording.where, is_name=True),
     Column("Reasons", _reasons),
 )
 
@@ -120,8 +120,9 @@ def events(
     with open_store() as db:
         _note_strangers(db, which)
         if not follow:
+            rows = queries.events(db, which)
             selection.list_rows(
-                db, places, which, queries.events(db, which), COLUMNS, form, "events"
+                db, places, which, rows, COLUMNS, form, "events", queries.EVENT_FIELDS
             )
             return
         selection.note_coverage(db, places, which, form)
@@ -192,6 +193,7 @@ def mark(
     false_alarm: Annotated[
         bool, typer.Option("--false-alarm/--genuine", help="--genuine takes the mark off.")
     ] = True,
+    form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:
     """Mark an event as a false alarm. It stays, and `coopd stats` counts the marks."""
@@ -199,7 +201,8 @@ def mark(
 
     with writing(locate(config).state_dir, "coopd events mark") as writer:
         writer.mark_false_alarm(event_id, false_alarm)
-    say(f"Event {event_id} is {'' if false_alarm else 'not '}marked as a false alarm.")
+    sentence = f"Event {event_id} is {'' if false_alarm else 'not '}marked as a false alarm."
+    conclude({"id": event_id, "false_alarm": false_alarm}, sentence, form)
 
 
 @group.command(
@@ -215,6 +218,7 @@ def export(
     margin: Annotated[
         float, typer.Option(metavar="S", min=0, max=3600, help="Seconds around a clip's event.")
     ] = 2.0,
+    form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:
     """Cut a still or a clip from the original file, with privacy zones blanked."""
@@ -242,4 +246,4 @@ def export(
         write_clip(output, event, zones, margin)
     else:
         write_still(output, event, zones)
-    say(str(output))
+    conclude({"id": event_id, "file": str(output)}, str(output), form)

@@ -61,7 +61,7 @@ def retry(
     context: typer.Context,
     names: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="Paths or bare names. Default: all that failed."),
+        typer.Argument(metavar="FILE", help="Paths or bare names. Default: all that failed."),
     ] = None,
     source: SourceOption = None,
     config: ConfigOption = None,

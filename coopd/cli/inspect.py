@@ -28,7 +28,7 @@ def _angles(row: Row) -> str | None:
 
 
 COLUMNS = (
-    Column("File", lambda row: Path(row["file"]).name),
+    Column("File", lambda row: Path(row["file"]).name, is_name=True),
     Column("Yaw pitch roll", _angles, numeric=True),
     Column("Eyes open", "eyes_open"),
     Column("Gaze on", "gaze_on_camera"),
@@ -39,7 +39,9 @@ COLUMNS = (
 
 @app.command(epilog="Example: coopd inspect badge-photos/*.jpg --format json")
 def inspect(
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", readable=False)],
+    images: Annotated[
+        list[Path], typer.Argument(metavar="IMAGE", readable=False, help="The picture files.")
+    ],
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Use this source's lens and settings.")
     ] = None,

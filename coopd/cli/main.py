@@ -1,6 +1,7 @@
 """The `coopd` command. A subcommand's module is imported only when it is called."""
 
 import atexit
+import difflib
 import gc
 import importlib
 import os
@@ -9,7 +10,7 @@ from functools import cache
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperGroup, TyperOption
 
 from coopd.cli.output import complain
 from coopd.errors import CoopdError
@@ -59,9 +60,33 @@ class LazyGroup(TyperGroup):
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
-            return _plugin_commands().get(cmd_name)
+            command = _plugin_commands().get(cmd_name)
+            return command and _with_bare_flags(command, ctx)
         module = importlib.import_module(f"coopd.cli.{COMMANDS[cmd_name]}")
-        return typer.main.get_group(module.app).commands[cmd_name]
+        return _with_bare_flags(typer.main.get_group(module.app).commands[cmd_name], ctx)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Typer suggests only among commands that are already loaded."""
+        name = args[0]
+        if name not in COMMANDS and not ctx.resilient_parsing and name not in _plugin_commands():
+            for near in difflib.get_close_matches(name, self.list_commands(ctx), n=1):
+                ctx.fail(f"No such command {name!r}. Did you mean {near!r}?")
+        return super().resolve_command(ctx, args)
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _with_bare_flags(self, ctx)
+        super().format_help(ctx, formatter)
+
+
+def _with_bare_flags(command: Any, ctx: Any) -> Any:
+    """Typer's help shows `<bool>` after a flag, as if it took a value."""
+    for parameter in command.get_params(ctx):
+        if isinstance(parameter, TyperOption) and parameter.is_flag:
+            parameter.metavar = ""
+    if isinstance(command, TyperGroup):
+        for subcommand in command.commands.values():
+            _with_bare_flags(subcommand, ctx)
+    return command
 
 
 @cache
@@ -106,11 +131,17 @@ def configure_libraries() -> None:
         os.environ.setdefault(name, value)
 
 
+def _worded(error: Exception) -> str:
+    if not (isinstance(error, OSError) and error.strerror):
+        return str(error)
+    return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
+
+
 def main() -> None:
     configure_libraries()
     atexit.register(gc.freeze)  # The last collection frees nothing of use, and takes 0.1 s.
     try:
         app(prog_name="coopd")
     except (CoopdError, OSError) as error:
-        complain(error)
+        complain(_worded(error))
         raise SystemExit(1) from None

@@ -55,12 +55,12 @@ def models(
         _say_state(config)
 
 
-@group.command()
+@group.command(epilog="Example: coopd models pull --from /mnt/usb/models")
 def pull(
     context: typer.Context,
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="By default, all that the configuration needs."),
+        typer.Argument(metavar="NAME", help="By default, all that the configuration needs."),
     ] = None,
     source: Annotated[
         Path | None,
@@ -71,6 +71,7 @@ def pull(
         ),
     ] = None,
     config_file: ConfigOption = None,
+    form: FormatOption = Format.TABLE,
 ) -> None:
     """Get models from their makers, check them and convert them."""
     from coopd.config.load import load
@@ -80,11 +81,13 @@ def pull(
     config = load(config_file or context.obj)
     wanted = named_models(config, names) if names else needed_models(config)
     if source is None:
-        _install(config, dict.fromkeys(wanted, ()))
+        pulled = _install(config, dict.fromkeys(wanted, ()))
     else:
         find = files_of_each if names else files_of_any
-        _install(config, find(wanted, source.absolute()))
+        pulled = _install(config, find(wanted, source.absolute()))
     _say_state(config)
+    if form is not Format.TABLE:
+        show([{"pulled": pulled, "models_dir": str(config.places.models_dir)}], (), form)
 
 
 def ensure_models(config: "Config") -> None:
@@ -95,7 +98,8 @@ def ensure_models(config: "Config") -> None:
     _install(config, dict.fromkeys(lacking(config, needed_models(config)), ()))
 
 
-def _install(config: "Config", files: "Mapping[Model, Sequence[Path]]") -> None:
+def _install(config: "Config", files: "Mapping[Model, Sequence[Path]]") -> list[str]:
+    """Returns the names of those that were not there yet."""
     from coopd.models.folder import lacking
     from coopd.models.install import installing
 
@@ -107,6 +111,7 @@ def _install(config: "Config", files: "Mapping[Model, Sequence[Path]]") -> None:
             for model in absent:
                 installer.install(model, files[model])
                 notice(f"Pulled {model.name} ({model.maker}, {model.licence})")
+    return [model.name for model in absent]
 
 
 def _say_state(config: "Config") -> None:

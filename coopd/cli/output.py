@@ -9,12 +9,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from coopd.text import printable
 
 Row = Mapping[str, Any]
+
+GAP = 2
+"""Between a table's columns."""
+MIN_NAME_WIDTH = 10
 
 console = Console(markup=False, highlight=False, emoji=False)
 notices = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
@@ -36,19 +41,36 @@ class Column:
     numeric: bool = False
     whole: bool = False
     """Never broken over lines: the other columns give way."""
+    is_name: bool = False
+    """Holds file names, which lose their middle before another column's words are broken."""
     from_width: int = 0
     """Left out on a terminal narrower than this."""
 
 
-def show(rows: Iterable[Row], columns: Sequence[Column], form: Format, empty: str = "") -> None:
+def show(
+    rows: Iterable[Row],
+    columns: Sequence[Column],
+    form: Format,
+    empty: str = "",
+    fields: Sequence[str] = (),
+) -> None:
+    """With no rows, a table is the sentence `empty`, and CSV is a header of the `fields`."""
     match form:
         case Format.JSON:
             for row in rows:
                 print(json.dumps(row), flush=True)
         case Format.CSV:
-            _show_csv(rows)
+            _show_csv(rows, fields)
         case Format.TABLE:
             _show_table(list(rows), columns, empty)
+
+
+def conclude(row: Row, sentence: str, form: Format) -> None:
+    """What a command did: a sentence for people, or one row for programs."""
+    if form is Format.TABLE:
+        say(sentence)
+    else:
+        show([row], (), form)
 
 
 def say(message: str, style: str | None = None) -> None:
@@ -92,16 +114,45 @@ def _fit_table(rows: Sequence[Row], columns: Sequence[Column]) -> None:
     from rich.table import Table
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in columns:
+    lines = [_cells(row, columns) for row in rows]
+    room = _room_for_names(lines, columns)
+    for index, column in enumerate(columns):
+        width = None
+        if column.is_name:
+            for line in lines:
+                line[index] = Text(
+                    " ".join(_shortened(w, room) for w in line[index].plain.split(" "))
+                )
+            width = min(room, max(len(column.title), *(line[index].cell_len for line in lines)))
         table.add_column(
             _cell(column.title),
             justify="right" if column.numeric else "left",
             overflow="fold",
             no_wrap=column.whole or column.numeric,
+            width=width,
         )
-    for row in rows:
-        table.add_row(*_cells(row, columns))
+    for line in lines:
+        table.add_row(*line)
     console.print(table)
+
+
+def _room_for_names(lines: Sequence[Sequence[Text]], columns: Sequence[Column]) -> int:
+    """What the other columns leave when they are as narrow as their words allow."""
+    taken = GAP * (len(columns) - 1)
+    for column, *cells in zip(columns, *lines, strict=True):
+        texts = [column.title, *(cell.plain for cell in cells)]
+        if not (column.whole or column.numeric):
+            texts = " ".join(texts).split(" ")
+        taken += 0 if column.is_name else max(map(cell_len, texts))
+    return max(console.width - taken, MIN_NAME_WIDTH)
+
+
+def _shortened(word: str, width: int) -> str:
+    """Both ends stay: a recorder's names differ at the end."""
+    if len(word) <= width:
+        return word
+    head = (width - 1) // 2
+    return f"{word[:head]}…{word[head + 1 - width :]}"
 
 
 def _print_table(rows: Sequence[Row], columns: Sequence[Column]) -> None:
@@ -145,10 +196,12 @@ def _detail(value: object) -> Text:
     return Text(f"{value:g}") if isinstance(value, float) else _cell(value)
 
 
-def _show_csv(rows: Iterable[Row]) -> None:
+def _show_csv(rows: Iterable[Row], fields: Sequence[str]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
+    if fields:
+        writer.writerow(fields)
     for index, row in enumerate(rows):
-        if index == 0:
+        if index == 0 and not fields:
             writer.writerow(row)
         writer.writerow(map(_csv_cell, row.values()))
         sys.stdout.flush()

@@ -39,7 +39,7 @@ COLUMNS = (
     Column("Person", "person", numeric=True, from_width=100),
     Column("Started", lambda passage: wording.clock_time(passage["started_at"]), whole=True),
     Column("For", _length, numeric=True, from_width=100),
-    Column("Where", wording.where),
+    Column("Where", wording.where, is_name=True),
     Column("Verdict", _verdict, whole=True),
     Column("Score", _score, numeric=True),
     Column("Reasons", "reasons"),
@@ -103,7 +103,9 @@ def passages(
                 console.print()
             selection.note_coverage(db, places, which, form)
         else:
-            selection.list_rows(db, places, which, rows, COLUMNS, form, "passages")
+            selection.list_rows(
+                db, places, which, rows, COLUMNS, form, "passages", queries.PASSAGE_FIELDS
+            )
 
 
 def show_passage(passage: Row) -> None:

@@ -9,9 +9,9 @@ import typer
 
 from coopd.cli.options import ConfigOption, FormatOption
 from coopd.cli.output import Column, Format, show
-from coopd.cli.wording import counted
 from coopd.store import backups, queries
 from coopd.store.database import reading
+from coopd.text import counted
 
 if TYPE_CHECKING:
     from coopd.config.schema import Config

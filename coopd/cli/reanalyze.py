@@ -23,7 +23,7 @@ app = typer.Typer()
 
 COLUMNS = (
     Column("Source", "source"),
-    Column("File", lambda row: Path(row["file"]).name),
+    Column("File", lambda row: Path(row["file"]).name, is_name=True),
     Column("Outcome", "outcome"),
     Column("Passages", "passages", numeric=True),
     Column("Events", "events", numeric=True),
@@ -34,7 +34,7 @@ COLUMNS = (
 def reanalyze(
     names: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="Paths or bare names. Default: every file."),
+        typer.Argument(metavar="FILE", help="Paths or bare names. Default: every file."),
     ] = None,
     sources: SourcesOption = None,
     since: SinceOption = None,

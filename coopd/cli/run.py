@@ -19,7 +19,7 @@ from coopd.errors import CoopdError
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog="Example: coopd run --watch inbox/")
 def run(
     watch: Annotated[
         list[Path] | None, typer.Option(metavar="DIR", help="Also watch this folder for videos.")

@@ -16,7 +16,7 @@ from coopd.cli.wording import shortfall
 from coopd.config.locate import Places, read_table
 from coopd.errors import CoopdError
 from coopd.store.coverage import Coverage, coverage
-from coopd.store.database import Connection, Opener, reading
+from coopd.store.database import Connection, Opener, exists, reading
 from coopd.store.queries import Filter, knows_source
 
 TABLE_ROWS = 30
@@ -81,6 +81,10 @@ def has_subcommand(context: typer.Context) -> bool:
 
 def opener(places: Places, database: str | None) -> Opener:
     if database is None:
+        if not exists(places.state_dir):
+            notice(f"Nothing has been stored in {places.state_dir} yet: there is no such folder.")
+        elif not places.state_dir.is_dir():
+            raise CoopdError(f"nothing has been stored in {places.state_dir}: it is not a folder")
         return partial(reading, places.state_dir)
     from coopd.store.fleet.connection import Server
 
@@ -111,6 +115,7 @@ def list_rows(
     columns: Sequence[Column],
     form: Format,
     noun: str,
+    fields: Sequence[str],
 ) -> None:
     """Show a query's rows, then say what it could not have seen."""
     count, first = 0, None
@@ -123,7 +128,7 @@ def list_rows(
 
     if _is_fleet(db):  # Its longer ids and sources take the room.
         columns = [replace(c, from_width=100) if c.title == "Reasons" else c for c in columns]
-    show(counted(), columns, form, empty=f"No {noun}.")
+    show(counted(), columns, form, f"No {noun}.", fields)
     if first and count == which.limit:
         which = replace(which, since=datetime.fromisoformat(first["started_at"]).timestamp())
         if form is Format.TABLE:

@@ -26,7 +26,7 @@ RootOption = Annotated[
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="List the steps; change nothing.")]
 
 
-@group.command()
+@group.command(epilog="Example: coopd service install --dry-run")
 def install(
     source: Annotated[
         Path | None,

@@ -25,7 +25,7 @@ app.add_typer(group, name="shots")
 COLUMNS = (
     Column("Passage", "passage", numeric=True),
     Column("Source", "source"),
-    Column("File", lambda row: row["file"] and Path(row["file"]).name),
+    Column("File", lambda row: row["file"] and Path(row["file"]).name, is_name=True),
     Column("At", lambda row: wording.position(row["time_s"]), numeric=True),
     Column("Score", "score", numeric=True),
 )
@@ -51,7 +51,9 @@ def shots(
 
 @group.command(epilog=selection.examples("coopd shots export faces/ --since today"))
 def export(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", show_default="shots")] = Path("shots"),
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Where the pictures go.", show_default="shots")
+    ] = Path("shots"),
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="The same as DIR.")
     ] = None,

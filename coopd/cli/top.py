@@ -26,7 +26,7 @@ from coopd.errors import CoopdError
 from coopd.store import queries, stats
 from coopd.store.database import Opener
 from coopd.store.queries import Filter
-from coopd.text import printable
+from coopd.text import counted, printable
 
 RECENT_S = 3600
 EVENTS_ONCE = 10
@@ -143,5 +143,5 @@ def _draw(view: Row) -> None:
 def _summary(hour: Row) -> str:
     share = wording.share(hour["cooperation_rate"])
     rate = f" ({share} of those assessed cooperative)" if share else ""
-    passages = wording.counted(hour["passages"], "passage")
-    return f"{passages}{rate}, {wording.counted(hour['events'], 'event')}"
+    passages = counted(hour["passages"], "passage")
+    return f"{passages}{rate}, {counted(hour['events'], 'event')}"

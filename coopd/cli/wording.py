@@ -6,6 +6,7 @@ from coopd.cli.output import Row
 from coopd.store.columns import FLEET_ID_SPAN
 from coopd.store.coverage import Coverage
 from coopd.store.dates import iso
+from coopd.text import counted
 
 BASES = {
     "name": "the file's name",
@@ -18,10 +19,6 @@ BASES = {
 
 def share(fraction: float | None) -> str | None:
     return None if fraction is None else f"{fraction:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def lasting(seconds: float) -> str:

@@ -21,7 +21,9 @@ app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="Draw a source's zones, or see them on a picture.")
 app.add_typer(group, name="zones")
 
-SourceArgument = Annotated[str, typer.Argument(metavar="SOURCE")]
+SourceArgument = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="Its name in the configuration.")
+]
 VideoOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Take the picture from this video.")
 ]

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, SecretStr, field_validator, model_validator
 
 from coopd.api import ConfigPath, Credential, Secret, Settings, View, Zone, ZoneRole
+from coopd.api.spelling import Kinds
+from coopd.config import polygons
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Corner = Annotated[list[Fraction], Field(min_length=2, max_length=2)]
@@ -24,8 +26,18 @@ def name_regex(pattern: str) -> str:
 class ZoneConfig(Settings):
     role: ZoneRole
     polygon: list[Corner] = Field(min_length=3, max_length=1000)
-    silences: list[str] = Field(default_factory=list)
+    silences: Kinds = Field(default_factory=list)
     """The event kinds that an `ignore` zone silences."""
+
+    @field_validator("polygon")
+    @classmethod
+    def _is_an_outline(cls, polygon: list[Corner]) -> list[Corner]:
+        corners = [(x, y) for x, y in polygon]
+        if polygons.crosses_itself(corners):
+            raise ValueError("its edges cross; list the corners in order around the outline")
+        if polygons.area(corners) < polygons.ROUNDING:
+            raise ValueError("it has no area; its corners are all on one line")
+        return polygon
 
     @model_validator(mode="after")
     def _silences_go_with_ignore(self) -> Self:

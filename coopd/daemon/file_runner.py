@@ -16,6 +16,7 @@ from coopd.daemon.settings import RunSettings
 from coopd.daemon.snapshot import Figures, SourceStatus, State
 from coopd.sources.folder import Listing, Watcher
 from coopd.store.entries import Fault, FileEntry
+from coopd.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -147,8 +148,9 @@ class FileRunner(Runner):
             lambda writer: writer.save_file(stream, found.records, done, described.supersedes)
         )
         log.info(
-            "%s: %s: %d passages and %d events in %.0f s of video (took %.1f s)",
-            *(entry.source, entry.file, stored.passages, stored.events),
+            "%s: %s: %s and %s in %.0f s of video (took %.1f s)",
+            *(entry.source, entry.file),
+            *(counted(stored.passages, "passage"), counted(stored.events, "event")),
             *(stream.duration_s, time.monotonic() - began),
         )
         return None

@@ -48,6 +48,8 @@ def serve_sinks(channel: Channel, config: Config, setup: Setup) -> None:
     with reading(config.places.state_dir) as db:
         db.rollback()
         plan = Plan(config)
+        if setup.list_sinks:
+            plan.check_sinks_sources()
         works = {kind.name: SinkWork(channel, plan, kind) for kind in plan.sinks}
         if setup.sink is None:
             channel.send(Loaded((), {name: work.check() for name, work in works.items()}))

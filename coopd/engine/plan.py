@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from coopd.api import FACE, SKELETON, Analyzer, Key, Settings
+from coopd.api import FACE, SKELETON, AlertSettings, Analyzer, Key, Settings
 from coopd.api.sinks import BaseSink
+from coopd.api.spelling import not_misspelt
 from coopd.config.load import suggest, validate
 from coopd.config.schema import Config
 from coopd.engine.backends import chosen_backends
@@ -41,8 +42,7 @@ class Plan:
             order.update(dict.fromkeys(self._with_providers(analyzer, set())))
         self.analyzers = [analyzer for analyzer in order if self._can_run(analyzer, set())]
         """Each comes after those whose readings it takes."""
-        for source in config.sources or [None]:
-            self.steps(source)
+        self._check_steps()
 
     @property
     def enabled(self) -> list[Plugin]:
@@ -81,6 +81,27 @@ class Plan:
         """A plugin's detector for the job, or `None` where coopd's own is to do it."""
         backend = self.backends.get(job)
         return backend and backend.create(self.settings(backend))
+
+    def check_sinks_sources(self) -> None:
+        """Apart from the other checks: a worker knows only some sources, whose names are alike."""
+        for sink in self.sinks:
+            if isinstance(settings := self.settings(sink), AlertSettings):
+                try:
+                    not_misspelt(settings.sources, self.config.sources)
+                except ValueError as error:
+                    file = self.config.places.config_file
+                    raise CoopdError(f"{file}: plugins.{sink.name}.sources: {error}") from None
+
+    def _check_steps(self) -> None:
+        if not self.config.sources:
+            self.steps(None)
+        for source in self.config.sources:
+            for step in self.steps(source):
+                try:
+                    step.analyzer.check(step.settings, self.config.view(source))
+                except CoopdError as error:
+                    file = self.config.places.config_file
+                    raise CoopdError(f"{file}: source {source}: {error}") from None
 
     def _check_tables(self) -> None:
         file = self.config.places.config_file

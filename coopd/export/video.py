@@ -1,4 +1,4 @@
-"""Writes videos. A file appears whole under its name, or not at all."""
+"""Writes videos, for their owner's eyes. A file appears whole under its name, or not at all."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -35,6 +35,8 @@ def _whole(path: Path) -> Iterator[Path]:
     """The temporary name is hidden, so a watched folder passes over it."""
     partial = path.with_name(f".{path.name}.part")
     try:
+        partial.unlink(missing_ok=True)
+        partial.touch(0o600, exist_ok=False)
         yield partial
         partial.replace(path)
     finally:

@@ -28,6 +28,7 @@ class StoreDamagedError(CoopdError):
             f"{file} is damaged ({cause}) and was left as it is. Put back a backup with "
             "`coopd db restore`, or move the file away to start an empty database."
         )
+        self.cause = cause
 
 
 @contextmanager

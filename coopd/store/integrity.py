@@ -4,6 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from coopd.errors import CoopdError
 from coopd.store.database import BUSY_TIMEOUT_S, connect, driver, revision
 from coopd.store.errors import StoreDamagedError, explained
 
@@ -23,6 +24,17 @@ def check(file: Path, *, quick: bool = False) -> str | None:
         if not quick and (orphan := db.exec_driver_sql("PRAGMA foreign_key_check").first()):
             raise StoreDamagedError(file, f"a row of {orphan[0]} refers to a missing one")
         return found
+
+
+def check_backup(file: Path) -> None:
+    """It raises unless the file can be restored. A user may have named any file at all."""
+    try:
+        if file.is_file() and check(file):
+            return
+        cause: object = "it is empty" if file.is_file() else "no such file"
+    except StoreDamagedError as error:
+        cause = error.cause
+    raise CoopdError(f"{file} is not a usable backup of coopd's database ({cause})")
 
 
 def empty_journal(db: Connection, wait_s: float) -> bool:

@@ -18,8 +18,7 @@ HOLDER = "coopd db restore"
 
 def restore(state_dir: Path, backup: Path) -> Path | None:
     """Returns where the replaced database was kept. Until the last step, nothing has changed."""
-    if not backup.is_file() or integrity.check(backup) is None:
-        raise CoopdError(f"{backup} is not a backup of coopd's database")
+    integrity.check_backup(backup)
     file = state_dir / DATABASE
     with locked(state_dir, HOLDER), backups.copied(backup, state_dir) as draft:
         with explained(draft), connect(draft, write=True) as db:

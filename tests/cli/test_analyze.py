@@ -58,11 +58,17 @@ def test_an_unknown_name_is_refused_before_any_work(coopd, option, message):
     assert message in coopd("analyze", "any.mp4", option, "gat", status=1).stderr
 
 
+def test_an_unwritable_folder_is_refused_before_any_work(coopd):
+    done = coopd("analyze", "any.mp4", "--tracks-dir", "/proc", status=1)
+    assert "cannot write in the folder /proc" in done.stderr
+
+
 def test_inspect_names_each_bad_picture_and_stores_nothing(coopd, models, tmp_path, state_dir):
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "text.png").write_text("not a picture")
     done = coopd("inspect", tmp_path / "empty.jpg", tmp_path / "text.png", tmp_path, status=1)
     assert len(done.stderr.splitlines()) == 3
+    assert "nope: No such file" in coopd("inspect", tmp_path / "nope", status=1).stderr
     assert not state_dir.exists()
 
 

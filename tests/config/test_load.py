@@ -57,6 +57,12 @@ def test_other_editors_files_read_the_same(loaded, saved):
             r"polygon\[2\]\[0\]: should be less than or equal to 1",
         ),
         (CLEAN.replace("authorised", "allowed"), "role: should be 'authorised'"),
+        (CLEAN.replace("[1, 1]]", "[0, 1], [1, 1]]"), "polygon: its edges cross"),
+        (CLEAN.replace("[1, 0]", "[0.3, 0.3]"), "polygon: it has no area"),
+        (
+            CLEAN.replace('"authorised"', '"ignore"\nsilences = ["runing"]'),
+            "misspelling of running",
+        ),
         ("stat_dir = 'x'", "the nearest valid one is state_dir"),
         ("[models\n", "not valid TOML.*line 1"),
         ("a = " + "[" * 5000, "nested too deeply"),
@@ -73,6 +79,17 @@ def test_an_error_never_quotes_a_password(loaded):
     with pytest.raises(CoopdError) as raised:
         loaded('[sources.a]\ncamera = "rtsp://me:hunter2@cam/"\nfolder = "in"')
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_url_as_a_folder_is_refused_without_being_quoted(loaded):
+    with pytest.raises(CoopdError, match="not a URL") as raised:
+        loaded('[sources.a]\nfolder = "rtsp://me:hunter2@cam/"')
+    assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("end", ["[1, 1], [0, 0]]", "[1, 1], [0.5, 0.2], [0, 1]]"])
+def test_a_closed_or_concave_polygon_is_valid(loaded, end):
+    assert loaded(CLEAN.replace("[1, 1]]", end)).view("entrée").zones
 
 
 def test_the_example_is_valid_with_and_without_its_commented_lines(loaded):

@@ -69,3 +69,27 @@ def test_a_mistake_is_named_with_its_fix(plugins, message):
 def test_an_unknown_detector_is_refused(models, nearest):
     with pytest.raises(CoopdError, match=f"the nearest valid one is {nearest}"):
         plan(models=models)
+
+
+def test_a_sinks_misspelt_source_is_refused_but_not_by_a_worker(coopd, tmp_path):
+    secret = "A" * 32
+    (config := tmp_path / "c.toml").write_text(
+        'sources.gate.folder = "in"\nplugins.enable = ["webhook"]\n'
+        f'plugins.webhook = {{url = "http://127.0.0.1/", secret = "{secret}", sources = ["gat"]}}'
+    )
+    assert "misspelling of gate" in coopd("config", "check", "-c", config, status=1).stderr
+    webhook = {
+        "url": "http://127.0.0.1/",
+        "secret": secret,
+        "sources": ["camera1", "camera2"],
+    }
+    workers = plan(
+        sources={"camera1": {"folder": "in"}}, plugins={"enable": ["webhook"], "webhook": webhook}
+    )
+    assert [sink.name for sink in workers.sinks] == ["webhook"]
+
+
+def test_an_analyzer_can_refuse_settings_that_do_not_suit_a_source():
+    shop = {"folder": "in", "plugins": {"garments": {"staff_zones": ["til"]}}}
+    with pytest.raises(CoopdError, match="source shop: staff_zones names til"):
+        plan(sources={"shop": shop}, plugins={"enable": ["garments"]})

@@ -42,7 +42,8 @@ def test_without_a_network_the_error_says_how_to_use_from(coopd, bare_box, name)
 
 def test_pull_from_another_boxs_folder(coopd, models, bare_box):
     assert set(states(coopd).values()) == {"missing"}
-    assert coopd("models", "pull", "--from", models.places.models_dir).stdout == ""
+    done = coopd("models", "pull", "--from", models.places.models_dir, "--format", "json")
+    assert set(json.loads(done.stdout)["pulled"]) == set(states(coopd))
     assert set(states(coopd).values()) == {"ready"}
     assert "All that the configuration needs" in coopd("models", "pull").stderr
 

@@ -58,10 +58,11 @@ def test_a_backup_holds_no_crops_and_overwrites_nothing(writer, state_dir):
 
 
 @pytest.mark.parametrize("content", [b"", b"not a database at all" * 100])
-def test_a_bad_backup_is_refused(writer, state_dir, tmp_path, content):
+def test_a_bad_backup_is_refused(writer, state_dir, tmp_path, content, console):
     writer.save_file(clip(), visits(1))
     writer.close()
     (tmp_path / "bad.db").write_bytes(content)
-    with pytest.raises(CoopdError, match=r"bad\.db"):
-        restore(state_dir, tmp_path / "bad.db")
+    for command in "restore", "check":
+        with pytest.raises(CoopdError, match=r"bad\.db is not a usable backup[^.]*$"):
+            console("db", command, tmp_path / "bad.db")
     assert len(stored(state_dir)) == 1

@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -37,9 +38,61 @@ def day(writer):
 def test_before_anything_is_stored_a_query_is_empty_and_makes_no_folder(
     console, state_dir, command
 ):
-    assert console(command, "--format", "json").output == ""
+    assert console(command, "--format", "json").stdout == ""
     assert console(command).stdout.startswith("No")
+    assert f"Nothing has been stored in {state_dir} yet" in console(command).stderr
     assert not state_dir.exists()
+
+
+def test_a_state_folder_that_is_a_file_is_named(console, state_dir):
+    state_dir.touch()
+    with pytest.raises(CoopdError, match="not a folder"):
+        console("events")
+
+
+@pytest.mark.parametrize("command", ["events", "passages"])
+def test_an_empty_csv_has_the_header_of_a_full_one(day, console, command):
+    header = console(command, "--passage", 99, "--format", "csv").stdout
+    assert header.strip().split(",") == list(rows(console(command, "--format", "json"))[0])
+
+
+def test_commands_that_act_print_one_object(day, console, tmp_path):
+    def said(*args):
+        (row,) = rows(console(*args, "--format", "json"))
+        return row
+
+    copy, page = tmp_path / "copy.db", str(tmp_path / "a.html")
+    assert said("db", "backup", copy) == {"file": str(copy)}
+    assert said("db", "check", copy) == {
+        "ok": True,
+        "file": str(copy),
+        "bytes": copy.stat().st_size,
+    }
+    assert said("events", "mark", 1) == {"id": 1, "false_alarm": True}
+    assert said("report", "-o", page) == {"file": page}
+
+
+@pytest.mark.parametrize("which", [("--source", "nope"), ("--passage", 999)])
+def test_an_erasure_that_matches_nothing_says_so(day, console, which):
+    assert console("erase", *which).stdout.startswith("Nothing matched")
+    assert rows(console("erase", *which, "--format", "json"))[0]["passages"] == 0
+
+
+def test_a_long_file_name_gives_way_to_the_longest_reason(writer, coopd, monkeypatch):
+    records = [
+        passage(1, verdict="non_cooperative", reasons=("head_turned", "gaze_averted")),
+        event(1, 1, kind="out_of_zone", reasons=("outside_authorised_zone",)),
+        event(2, 1, kind="non_cooperation", reasons=("head_turned",)),
+    ]
+    writer.save_file(clip(file=f"/videos/gate-{'x' * 60}-07.mp4"), records)
+    monkeypatch.setenv("COLUMNS", "200")
+    assert "x" * 60 in coopd("events").stdout
+    monkeypatch.setenv("COLUMNS", "80")
+    for command in "events", "top":
+        assert "outside_authorised_zone" in coopd(command).stdout
+    _header, _rule, *lines = coopd("passages").stdout.splitlines()
+    assert len(lines) == 2
+    assert re.search(r"gate-x*…x*-07\.mp4", lines[0])
 
 
 def test_json_rows(day, console, time_zone):

@@ -12,8 +12,8 @@ from typing import Annotated
 import typer
 
 from coopd.cli import selection
-from coopd.cli.options import ConfigOption
-from coopd.cli.output import notice, say
+from coopd.cli.options import ConfigOption, FormatOption
+from coopd.cli.output import Format, conclude, notice
 from coopd.cli.period import period
 from coopd.cli.report.page import Report, render
 from coopd.config.locate import Places, locate
@@ -46,6 +46,7 @@ def report(
     pictures: Annotated[
         bool, typer.Option("--pictures", help="Add the latest best shots, which show faces.")
     ] = False,
+    form: FormatOption = Format.TABLE,
     database: selection.DatabaseOption = None,
     config: ConfigOption = None,
 ) -> None:
@@ -65,7 +66,7 @@ def report(
     if pictures:
         os.umask(0o077)
     output.write_text(render(found), encoding="utf-8")
-    say(f"Wrote {output}.")
+    conclude({"file": str(output)}, f"Wrote {output}.", form)
 
 
 def _pictures(db: Connection, which: Filter, config: Path | None) -> Iterator[tuple[str, bytes]]:

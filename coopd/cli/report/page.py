@@ -14,6 +14,7 @@ from coopd.store import stats
 from coopd.store.coverage import Coverage
 from coopd.store.queries import VERDICTS
 from coopd.store.stats import Breakdown, Tally
+from coopd.text import counted
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 MAX_BARS = 20
@@ -84,7 +85,7 @@ def _passages(report: Report) -> Element:
         return {**known, "other": tally.passages - sum(known.values())}
 
     title = f"Passages per {report.unit}"
-    slots = _slots(report, stack, lambda tally: wording.counted(tally.passages, "passage"))
+    slots = _slots(report, stack, lambda tally: counted(tally.passages, "passage"))
     return _section(title, _legend(*VERDICTS), charts.columns(slots, title))
 
 

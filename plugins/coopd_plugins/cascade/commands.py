@@ -121,7 +121,9 @@ def train(
 
 def detect(
     terminal: Terminal,
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE", readable=False, help="The picture files.")],
+    images: Annotated[
+        list[Path], typer.Argument(metavar="IMAGE", readable=False, help="The picture files.")
+    ],
     model: ModelOption,
     min_score: Annotated[float, typer.Option(help="Lower finds more, true and false.")] = MIN_SCORE,
     min_face_px: MinFaceOption = WINDOW_PX,

@@ -1,0 +1,39 @@
+"""What makes a list of corners a usable outline."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from coopd.api import Point
+
+Edge = tuple[Point, Point]
+
+ROUNDING = 1e-12
+"""An area this small is floating-point noise: a pixel of the largest picture is 6e-8."""
+
+
+def area(corners: Sequence[Point]) -> float:
+    """Of a polygon that does not cross itself."""
+    return abs(sum(_turn((corners[0], a), b) for a, b in pairwise(corners))) / 2
+
+
+def crosses_itself(corners: Sequence[Point]) -> bool:
+    """Edges that only touch do not cross, so a corner may be repeated."""
+    edges = sorted((min(a, b), max(a, b)) for a, b in pairwise([*corners, corners[0]]))
+    earlier: list[Edge] = []
+    for edge in edges:
+        earlier = [other for other in earlier if other[1] > edge[0]]  # The rest end to its left.
+        if any(_separates(edge, other) and _separates(other, edge) for other in earlier):
+            return True
+        earlier.append(edge)
+    return False
+
+
+def _separates(line: Edge, ends: Edge) -> bool:
+    least, most = sorted(_turn(line, end) for end in ends)
+    return least < -ROUNDING and most > ROUNDING
+
+
+def _turn(line: Edge, point: Point) -> float:
+    """Twice the area of their triangle, signed by the side of the line that the point is on."""
+    (x1, y1), (x2, y2) = line
+    return (x2 - x1) * (point[1] - y1) - (y2 - y1) * (point[0] - x1)
