@@ -16,14 +16,17 @@ STDERR = 2
 class LiteModel:
     """A loaded network with one input, for one thread at a time.
 
-    `taps` names inner tensors to return beside the network's own outputs. These networks are so
-    small that a second thread costs more than it saves.
+    `taps` names inner tensors to return beside the network's own outputs. With `only`, all but
+    those outputs are dropped, and so is the work that leads to them. These networks are so small
+    that a second thread costs more than it saves.
     """
 
-    def __init__(self, path: Path, threads: int = 1, taps: Sequence[str] = ()) -> None:
-        content = _with_outputs(path.read_bytes(), taps) if taps else path.read_bytes()
+    def __init__(self, path: Path, *, taps: Sequence[str] = (), only: Sequence[str] = ()) -> None:
+        content = path.read_bytes()
+        if taps or only:
+            content = _with_outputs(content, [*taps, *only], keep_own=not only)
         with _silenced_stderr():
-            self._interpreter = Interpreter(model_content=content, num_threads=threads)
+            self._interpreter = Interpreter(model_content=content, num_threads=1)
             self._interpreter.allocate_tensors()
         (port,) = self._interpreter.get_input_details()
         self.input_shape: tuple[int, ...] = tuple(port["shape"].tolist())
@@ -37,14 +40,20 @@ class LiteModel:
         return {name: self._interpreter.get_tensor(at) for name, at in self._outputs.items()}
 
 
-def _with_outputs(content: bytes, names: Sequence[str]) -> bytes:
-    """The same network with more outputs. Keeping all tensors instead would turn XNNPACK off."""
+def _with_outputs(content: bytes, names: Sequence[str], *, keep_own: bool) -> bytes:
+    """The same network with other outputs. Keeping all tensors instead would turn XNNPACK off."""
     from ai_edge_litert.tools import flatbuffer_utils
 
     model = flatbuffer_utils.convert_bytearray_to_object(content)
     graph = model.subgraphs[0]
     tensors = [tensor.name.decode() for tensor in graph.tensors]
-    graph.outputs = [*graph.outputs, *map(tensors.index, names)]
+    graph.outputs = [*(graph.outputs if keep_own else ()), *map(tensors.index, names)]
+    needed, kept = set(graph.outputs), []
+    for operator in reversed(graph.operators):
+        if needed.intersection(operator.outputs):
+            needed.update(operator.inputs)
+            kept.append(operator)
+    graph.operators = kept[::-1]
     return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
 
 

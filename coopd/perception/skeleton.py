@@ -19,6 +19,8 @@ from coopd.models.folder import model_file
 from coopd.models.lite_runtime import LiteModel
 from coopd.perception.region import Region, direction_rad
 
+OUTPUTS = "Identity", "Identity_1"
+"""The points and their presence. The mask and heat maps would be nearly half of the work."""
 BODY_POINTS = 33
 COCO_POINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 SHOULDERS = [11, 12]
@@ -60,7 +62,7 @@ class _LastLook:
 
 class SkeletonReader:
     def __init__(self, config: Config) -> None:
-        self._model = LiteModel(model_file(config, BLAZEPOSE))
+        self._model = LiteModel(model_file(config, BLAZEPOSE), only=OUTPUTS)
 
     def read(self, person: Person) -> Skeleton | None:
         """The person's skeleton, or `None` if the network finds none that fits their box."""

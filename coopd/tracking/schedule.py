@@ -40,7 +40,7 @@ class Schedule:
         self._sides = [side for side in SIDES_PX if side < max_side_px] + [self.largest_px]
         self._usual_s = 1 / passes_per_s
         self._longest_px = max(size)
-        self._last_s = self._swept_s = -math.inf
+        self._last_s = self._swept_s = self._enlarged_s = -math.inf
         self._fruitless = 0
         self._stirred = False
 
@@ -61,9 +61,17 @@ class Schedule:
         self._last_s = time_s
         regions = [track.box for track in tracks] + list(stirs)
         if not regions or time_s - self._swept_s >= SWEEP_S:
-            self._swept_s = time_s
+            self._swept_s = self._enlarged_s = time_s
             return Search(self.largest_px)
-        return Search(self._side_for(tracks, stirs), regions if steady else ())
+        side_px = self._side_for(tracks, stirs)
+        # Beside known people, small stirs are mostly shadows: not each is worth a larger picture.
+        if any(track.confirmed and not track.inert for track in tracks):
+            usual_px = self._side_for(tracks, ())
+            if time_s - self._enlarged_s < RESTLESS_S:
+                side_px = usual_px
+            elif side_px > usual_px:
+                self._enlarged_s = time_s
+        return Search(side_px, regions if steady else ())
 
     def note(self, *, stirred: bool, newcomers: bool) -> None:
         """Take a pass's outcome. Motion that keeps proving to be nobody earns ever longer waits."""
