@@ -98,12 +98,16 @@ def _watch(daemon: Daemon, names: list[str]) -> str:
             # One that is closed when first seen was decided at its passage's end, by no hold time.
             if due > began and event["ended_at"] is None:
                 late_s.setdefault(event["id"], time.time() - due)
-    megabytes, _ = footprint([daemon.process.pid, *workers])
+    pids = daemon.process.pid, *workers
+    megabytes, _ = footprint(pids)
+    rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
+    shared_once = sum(int(text.partition("Pss:")[2].split()[0]) for text in rollups) / 1024
     figures = [daemon.source(name).figures for name in names]
     dropped = sum(f.dropped_frames for f in figures) / sum(f.frames for f in figures)
     return (
         f"{len(late_s)} events, stored {statistics.median(late_s.values()):.2f} s after their hold "
-        f"time (at most {max(late_s.values()):.2f}); {megabytes:.0f} MB resident; "
+        f"time (at most {max(late_s.values()):.2f}); {megabytes:.0f} MB resident, "
+        f"{shared_once:.0f} with shared pages counted once; "
         f"{dropped:.1%} of frames dropped; least pace {min(f.pace for f in figures):.2f}"
     )
 

@@ -43,6 +43,8 @@ def run(
     from coopd.daemon.supervisor import Supervisor
 
     for folder in watch or []:
+        if folder.parts and folder.parts[0].endswith(":"):  # Not quoted: it may hold a password.
+            raise CoopdError("--watch takes a folder; a camera's address goes after --camera")
         if not folder.is_dir():
             raise CoopdError(f"{folder} is not a folder; make it first")
     read = partial(read_settings, config, watch or [], camera or [])
