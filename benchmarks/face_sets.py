@@ -57,7 +57,7 @@ def _is_labelled(person: Person, labels: Labels) -> bool:
 
 
 def grey(image: Image) -> Image:
-    return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    return np.dstack([np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)] * 3)
 
 
 def dark(image: Image) -> Image:
@@ -71,5 +71,5 @@ def backlit(image: Image) -> Image:
     height, width = image.shape[:2]
     middle = np.zeros(image.shape, np.float32)
     cv2.ellipse(middle, ((width / 2, height / 2), (0.95 * width, 1.1 * height), 0), (1, 1, 1), -1)
-    middle = cv2.blur(middle, (15, 15))
-    return (middle * (image * 0.3 + 25) + (1 - middle) * 250).astype(np.uint8)
+    soft = np.asarray(cv2.blur(middle, (15, 15)), np.float32)
+    return (soft * (image * 0.3 + 25) + (1 - soft) * 250).astype(np.uint8)

@@ -30,7 +30,7 @@ ZONES = {"floor": {"role": "authorised", "polygon": [[0.0, 0.0], [0.3, 0.0], [0.
 
 def footprint(pids: Iterable[int]) -> tuple[float, int]:
     """Resident megabytes and open descriptors."""
-    megabytes = descriptors = 0
+    megabytes, descriptors = 0.0, 0
     for pid in pids:
         status = Path(f"/proc/{pid}/status").read_text()
         megabytes += int(status.partition("VmRSS:")[2].split()[0]) / 1024
@@ -66,7 +66,7 @@ def soak(folder: Path, seconds: float) -> dict[str, object]:
                 if step % (DROP_S // SAMPLE_S) == 0:
                     write_clip(inbox / f"{step}.mp4", visit[step % 59 :][:80], RATE)
                 time.sleep(SAMPLE_S)
-                samples.append(footprint(pids))
+                samples.append(footprint(filter(None, pids)))
             final = {name: daemon.source(name) for name in sources}
             health = daemon.events("source_offline", "source_degraded")
             counts = {

@@ -56,7 +56,7 @@ class Colours:
 
 def describe(patch: Image, mask: Floats) -> Colours:
     """The colours of an RGB patch of `PATCH_SIZE`, each pixel weighted by the mask."""
-    lab = cv2.cvtColor(patch, cv2.COLOR_RGB2Lab)
+    lab = np.asarray(cv2.cvtColor(patch, cv2.COLOR_RGB2Lab), np.uint8)
     lightness = LIGHTNESS_BINS[lab[..., 0]] * mask[..., None]
     chroma = CHROMA_BINS[lab[..., 1]][..., :, None] * CHROMA_BINS[lab[..., 2]][..., None, :]
     bands, seen = [], []
