@@ -119,6 +119,10 @@ def test_stray_good_frames_never_add_up():
     assert outcome.passages[0].verdict == "non_cooperative"
 
 
+def test_someone_on_the_floor_is_not_blamed():
+    assert judged(visitor({HEAD_POSE: TURNED, GAIT: Gait("lying", None, None)})).events == []
+
+
 def test_a_glimpse_is_not_assessable():
     assert judged(visitor({HEAD_POSE: TURNED}, end_s=0.7)).passages[0].verdict == "not_assessable"
 

@@ -51,7 +51,7 @@ def judge(
 
     if gait and gait.kind == "running":
         reasons.append("running")
-    posture = ["unusual_posture"] if gait and gait.kind in ("abnormal_walk", "lying") else []
+    posture = ["unusual_posture"] if gait and gait.kind == "abnormal_walk" else []
     if reasons:
         return Moment("non_cooperative", (*reasons, *posture))
     if pose and abs(pose.pitch_deg or 0) > limits.max_pitch_deg:
@@ -61,10 +61,13 @@ def judge(
 
 def _excuse(person: Person) -> Moment | None:
     """The judgement, if this is a moment in which nobody could be expected to give a face."""
+    gait = person.get(GAIT)
+    if gait and gait.kind == "lying":
+        return Moment("not_assessable")
     quality = person.get(FACE_QUALITY)
     if quality is None or quality.faults:
         return Moment("not_assessable", quality.faults if quality else ())
-    gait, face = person.get(GAIT), person.get(FACE)
+    face = person.get(FACE)
     if _is_behind_someone(person, face.box if face else None):
         return Moment("not_assessable")
     if gait and (gait.approach_mps or 0) < -MOVING_MPS and face is None:
