@@ -25,6 +25,7 @@ def isolated_session(tmp_path_factory):
     folder = tmp_path_factory.mktemp("session")
     (folder / "empty.toml").touch()
     with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("COLUMNS", raising=False)  # pytest-xdist sets it, and tables obey it.
         patch.setenv("COOPD_MODELS_DIR", str(places_in(None, {}).models_dir))
         patch.setenv("COOPD_CONFIG", str(folder / "empty.toml"))
         patch.setenv("COOPD_STATE_DIR", str(folder / "state"))

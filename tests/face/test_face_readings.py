@@ -103,9 +103,10 @@ def test_the_skin_method_needs_colour(models, portrait):
 
 @pytest.mark.parametrize(
     ("plugin", "reading", "value"),
-    [("head_pose", "yaw_deg", 0), ("gaze", "open_share", 1), ("occlusion", "score", 0)],
+    [("head_pose", "yaw_deg", 0), ("gaze", "open_share", 0.83), ("occlusion", "score", 0)],
 )
 def test_each_plugin_runs_alone(coopd, models, videos, plugin, reading, value):
+    """He blinks at 5.0 s, on the last of six samples."""
     coopd(
         "analyze",
         videos / "face/intel/head-pose-face-detection-male.from-gif.mp4",
