@@ -130,6 +130,8 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
     def _runs(self, person: Person, velocity: Velocity) -> bool:
         if velocity.at_least_mps(caution=0.5) <= self.settings.running_speed_mps:
             return False
+        if motion.is_stooping(person.box, velocity):
+            return False
         if self._ground and velocity.measured:
             return True
         return person.passage.state(Stride).is_a_run(person, velocity)

@@ -90,6 +90,12 @@ def _middle(box: Box, size: Size) -> float:
     return box.x1 + half if box.x2 > (1 - EDGE_SHARE) * size[0] else box.centre[0]
 
 
+def is_stooping(box: Box, velocity: Velocity) -> bool:
+    """Bending down shrinks a box as going away does, but someone who goes away stays slender."""
+    recedes = -velocity.approach_mps > 2 * abs(velocity.across_mps)
+    return recedes and box.height <= MIN_SLENDERNESS * box.width
+
+
 def by_size(steps: Sequence[Step], camera: Camera, stature_m: float) -> Velocity | None:
     """Velocity of someone taken to be `stature_m` tall."""
     whole = [step for step in steps if step.whole]
