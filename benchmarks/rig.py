@@ -146,6 +146,7 @@ class Daemon:
         self.environment = dict(os.environ, COOPD_STATE_DIR=str(self.state_dir))
         self.environment["COOPD_CONFIG"] = str(self.config_file)
         self.process: subprocess.Popen[bytes] | None = None
+        self.log_file.touch()
         self.configure(config)
 
     def __enter__(self) -> Self:
