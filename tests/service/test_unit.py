@@ -14,13 +14,12 @@ SETTINGS = dict(line.split("=", 1) for line in UNIT.splitlines() if "=" in line)
 
 
 @pytest.fixture
-def analyze(tmp_path):
-    if not shutil.which("systemd-analyze"):
-        pytest.skip("needs systemd-analyze")
+def analyze(program, tmp_path):
+    tool = program("systemd-analyze")
     file = tmp_path / "coopd.service"
     file.write_text(UNIT.replace("/opt/coopd/current/bin/coopd", shutil.which("true")))
     return lambda *verb: subprocess.run(
-        ["systemd-analyze", *verb, file], capture_output=True, text=True, check=False
+        [tool, *verb, file], capture_output=True, text=True, check=False
     )
 
 

@@ -1,6 +1,4 @@
-import os
 import re
-import shutil
 import subprocess
 
 import cv2
@@ -43,14 +41,12 @@ def test_an_empty_store_gives_a_page(console, tmp_path, period):
     assert "<dd>0</dd>" in (tmp_path / "report.html").read_text()
 
 
-def test_a_browser_draws_the_charts_and_names_stay_text(site, console, tmp_path):
-    if not shutil.which("chromium") and not os.environ.get("CI"):
-        pytest.skip("needs Chromium")
+def test_a_browser_draws_the_charts_and_names_stay_text(site, console, program, tmp_path):
     page, picture = tmp_path / "report.html", tmp_path / "report.png"
     console("report", "--output", page, "--since", "2026-03-01", "--until", "2026-03-02")
     offline = "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"
     browser = (
-        "chromium",
+        program("chromium"),
         "--headless",
         "--no-sandbox",
         f"--user-data-dir={tmp_path}/profile",
