@@ -71,9 +71,12 @@ def load(graph: Int8Graph) -> OnnxModel:
         return OnnxModel(Path(file.name), threads=1)
 
 
+def open_clips() -> list[Path]:
+    return sorted(VIDEO.glob("*/intel/*.mp4")) + sorted(VIDEO.glob("falls/gmdcsa24/*.mp4"))[::2]
+
+
 def pictures() -> Iterator[Image]:
-    clips = sorted(VIDEO.glob("*/intel/*.mp4")) + sorted(VIDEO.glob("falls/gmdcsa24/*.mp4"))[::2]
-    for clip in clips:
+    for clip in open_clips():
         *_, frame = islice(read_frames(clip), FRAME)
         yield frame.rgb(frame.fit(SIDE_PX))
 

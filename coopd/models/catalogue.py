@@ -61,7 +61,7 @@ DETR = Model(
         hub_repo="facebook/detr-resnet-50",
     ),
     converter="coopd.models.detr.network",
-    revision=2,
+    revision=3,
 )
 
 # The last release of the library that carries its models.

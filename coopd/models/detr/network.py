@@ -15,6 +15,7 @@ from safetensors import safe_open
 
 from coopd.api import Floats
 from coopd.models.detr.graph import CONTRIB, Int8Graph
+from coopd.models.detr.pruning import pruned
 from coopd.models.pixels import IMAGENET
 
 RANGES_FILE = Path(__file__).with_name("ranges.json")
@@ -120,7 +121,7 @@ class Detr:
         return self._add_norm(x, self._linear(mixed, f"{at}.out_proj"), f"{at}_layer_norm")
 
     def _feed_forward(self, x: str, at: str) -> str:
-        hidden = self._graph.op("Relu", self._linear(x, f"{at}.fc1"))
+        hidden = self._graph.op("Relu", self._linear(x, f"{at}.fc1"), to=f"{at}.fc1")
         return self._add_norm(x, self._linear(hidden, f"{at}.fc2"), f"{at}.final_layer_norm")
 
     def _add_norm(self, x: str, change: str, at: str) -> str:
@@ -154,7 +155,7 @@ class Detr:
 def convert(weights: Path, output: Path) -> None:
     graph = Int8Graph(json.loads(RANGES_FILE.read_text()))
     with safe_open(weights, "numpy") as file:
-        Detr(graph, file.get_tensor).write()
+        Detr(graph, pruned(file.get_tensor)).write()
     output.write_bytes(graph.model.SerializeToString())
 
 

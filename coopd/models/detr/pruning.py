@@ -1,0 +1,34 @@
+"""Two thirds of the units in DETR's feed-forward layers next to never fire, and are left out."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coopd.api import Floats
+
+UNITS_FILE = Path(__file__).with_name("units.json")
+"""For each layer, a bit for each unit, in hexadecimal: 1 to keep it."""
+
+UNIT_AXES = {"fc1.weight": 0, "fc1.bias": 0, "fc2.weight": 1}
+
+
+def pruned(weight: Callable[[str], Floats]) -> Callable[[str], Floats]:
+    """A reader of the same weights, less those of the idle units."""
+    units = json.loads(UNITS_FILE.read_text())
+
+    def read(name: str) -> Floats:
+        for ending, axis in UNIT_AXES.items():
+            if name.endswith(ending):
+                bits = bytes.fromhex(units[name.removesuffix(f".{ending}")])
+                return weight(name).compress(np.unpackbits(np.frombuffer(bits, np.uint8)), axis)
+        return weight(name)
+
+    return read
+
+
+def write_units(kept: Mapping[str, NDArray[np.bool_]]) -> None:
+    units = {layer: np.packbits(mask).tobytes().hex() for layer, mask in kept.items()}
+    UNITS_FILE.write_text(json.dumps(units, indent=2) + "\n")
