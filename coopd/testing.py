@@ -82,10 +82,9 @@ def replay(
     `config` is the configuration as parsed TOML, such as `{"plugins": {"enable": ["mine"]}}`.
     """
     from coopd.engine.pipeline import Pipeline
-    from coopd.sources.decode import read_frames
 
     pipeline = Pipeline(from_table(dict(config or {})))
-    return _outcome(pipeline.run(read_frames(Path(video)), source))
+    return _outcome(pipeline.run(pipeline.read(Path(video), source), source))
 
 
 def _stage(

@@ -27,6 +27,8 @@ class Search:
     """The longest side at which the whole picture shows its people large enough."""
     regions: Sequence[Box] = ()
     """Where people, or motion that nobody explains, are expected. Empty: look everywhere."""
+    least_px: float = 0.0
+    """The height in the frame of the shortest person expected; 0 if anyone may be there."""
 
 
 class PeopleDetector(Protocol):

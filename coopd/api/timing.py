@@ -6,6 +6,8 @@ MAX_STEP_S = 2.0
 """A longer gap between two looks at someone is unknown time."""
 SLACK_S = 0.001
 """Timestamps are rounded."""
+EARLY_SHARE = 1 / 8
+"""A frame this much of a step before its turn is analysed for it: rates seldom divide evenly."""
 
 
 @dataclass

@@ -59,8 +59,8 @@ class Job:
         path, trails = video.absolute(), Trails()
         footage = describe(path, self._config.sources.get(self._source or ""))
         watch = trails.add if self._tracks_dir or self._annotate_dir else None
-        with closing(read_frames(path, self._view.zones)) as frames:
-            shown = with_bar(frames, video.name, footage.frames)
+        with closing(self._pipeline.read(path, self._source)) as frames:
+            shown = with_bar(frames, video.name, footage.frames, lambda frame: frame.index)
             results = Results.of(self._pipeline.run(shown, self._source, watch=watch))
         provenance = self._pipeline.provenance(self._source)
         stream = file_stream(path, self._source or DEFAULT_SOURCE, footage, provenance)

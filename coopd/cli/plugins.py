@@ -141,11 +141,10 @@ def _timed_live(config: "Config") -> dict[str, float]:
 def _timed_on(config: "Config", video: Path) -> dict[str, float]:
     from coopd.cli.models import ensure_models
     from coopd.engine.pipeline import Pipeline
-    from coopd.sources.decode import read_frames
 
     ensure_models(config)
     pipeline = Pipeline(config)
-    for _ in pipeline.run(read_frames(video)):
+    for _ in pipeline.run(pipeline.read(video)):
         pass
     meter = pipeline.meter
     return {name: 1000 * usage.seconds / meter.frames for name, usage in meter.usage.items()}

@@ -1,6 +1,6 @@
 """Working through many inputs: a bar for the wait, and one message for each that fails."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -13,8 +13,10 @@ from coopd.text import printable
 T = TypeVar("T")
 
 
-def with_bar(items: Iterable[T], title: str, total: float | None) -> Iterator[T]:
-    """The bar shows only on a terminal, and leaves no trace."""
+def with_bar(
+    items: Iterable[T], title: str, total: float | None, place: Callable[[T], int] | None = None
+) -> Iterator[T]:
+    """The bar shows only on a terminal, and leaves no trace. `place` is for items with gaps."""
     if not notices.is_terminal:
         yield from items
         return
@@ -27,7 +29,10 @@ def with_bar(items: Iterable[T], title: str, total: float | None) -> Iterator[T]
         progress.TimeRemainingColumn(),
     )
     with progress.Progress(*columns, console=notices, transient=True, redirect_stdout=False) as bar:
-        yield from bar.track(items, total, description=printable(title))
+        task = bar.add_task(printable(title), total=total)
+        for count, item in enumerate(items):
+            bar.update(task, completed=place(item) if place else count)
+            yield item
 
 
 class Failures:

@@ -12,7 +12,6 @@ from coopd.daemon.pulse import Pulse
 from coopd.engine.pipeline import Pipeline
 from coopd.records import Provenance, Record, Results
 from coopd.sources.container import BadVideoError
-from coopd.sources.decode import read_frames
 from coopd.sources.folder import stamp_of
 from coopd.sources.footage import Footage, describe, grew_from
 from coopd.store.entries import Stream
@@ -36,14 +35,13 @@ def analyse_file(
 ) -> list[Record]:
     """A file's final records. `on_progress` gets the share that is done, at each frame."""
     assert stream.file is not None
-    zones = pipeline.plan.config.view(stream.source).zones
 
     def reported(frames: Iterator[Frame]) -> Iterator[Frame]:
         for frame in frames:
             on_progress(min(frame.time_s / stream.duration_s, 1.0))
             yield frame
 
-    with closing(read_frames(Path(stream.file), zones)) as frames:
+    with closing(pipeline.read(Path(stream.file), stream.source)) as frames:
         return Results.of(pipeline.run(reported(frames), stream.source)).records()
 
 

@@ -5,6 +5,7 @@ import importlib.metadata
 import json
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from coopd.ahead import ahead
@@ -16,6 +17,7 @@ from coopd.engine.plan import Plan, Step
 from coopd.models.choice import needed_models
 from coopd.models.cpus import available_cpus
 from coopd.records import Provenance, Record
+from coopd.sources.decode import read_frames
 from coopd.tracking.results import TrackedFrame
 
 TRACK_AHEAD = 4
@@ -49,6 +51,11 @@ class Pipeline:
             from coopd.engine.stills import face_reader
 
             self._models[FACE] = face_reader(plan).read
+
+    def read(self, file: Path, source: str | None = None) -> Generator[Frame, None, None]:
+        """A file's frames for `run`, which may lack some that it would pass over."""
+        zones = self._config.view(source).zones
+        return read_frames(file, zones, rate_hz=self._config.tracking.rate_hz)
 
     def run(
         self,

@@ -140,7 +140,8 @@ class Connection:
 
     def _decode(self, stream: av.VideoStream) -> None:
         try:
-            for frame in frames_of(stream, decoded(self._decodable()), 2 * self._offline_s):
+            pictures = enumerate(decoded(self._decodable()))
+            for frame in frames_of(stream, pictures, 2 * self._offline_s):
                 self._frames.put(self._packet_arrived, frame)
         except UnusableError as error:
             self._cause = str(error)

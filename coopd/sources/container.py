@@ -51,7 +51,8 @@ def open_video(path: Path) -> Iterator[av.VideoStream]:
         with av.open(
             f"file:{path.absolute()}",
             container_options={"format_whitelist": FILE_FORMATS, "protocol_whitelist": "file"},
-            options={"max_pixels": str(4 * MAX_PIXELS)},
+            # For FFmpeg's probe, which would otherwise decode seven pictures to no purpose.
+            options={"max_pixels": str(4 * MAX_PIXELS), "skip_frame": "nokey"},
             metadata_errors="replace",
         ) as container:
             stream = video_track(container)

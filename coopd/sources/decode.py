@@ -21,6 +21,7 @@ from coopd.sources.container import (
     packets,
 )
 from coopd.sources.pictures import Layout
+from coopd.sources.skipping import SKIPPING_CODEC, Skipper
 from coopd.sources.timeline import Timeline
 
 AHEAD_PIXELS = 16_000_000
@@ -34,14 +35,15 @@ INDEXED_FORMATS = "mov", "matroska"
 
 
 def read_frames(
-    path: Path, zones: Sequence[Zone] = (), start_s: float = 0.0
+    path: Path, zones: Sequence[Zone] = (), start_s: float = 0.0, *, rate_hz: float = math.inf
 ) -> Generator[Frame, None, None]:
     """A file's frames, decoded ahead in another thread, with `privacy` zones blanked.
 
-    With `start_s`, times stay as they are but indexes do not count what was skipped.
+    With `start_s`, times stay as they are but indexes do not count what was skipped. Frames
+    that a reader at `rate_hz` has no use for may be left out, and indexes do count those.
     Raises `BadVideoError`, possibly after some frames.
     """
-    with closing(_frames(path, start_s)) as frames:
+    with closing(_frames(path, start_s, rate_hz)) as frames:
         first = next(frames)
         depth = min(max(AHEAD_PIXELS // (first.size[0] * first.size[1]), 1), MAX_AHEAD)
         with closing(ahead(chain([first], frames), depth)) as early:
@@ -68,11 +70,11 @@ def decoded(source: Iterable["av.Packet[av.VideoStream]"]) -> Iterator[av.VideoF
 
 
 def frames_of(
-    stream: av.VideoStream, pictures: Iterable[av.VideoFrame], max_gap_s: float
+    stream: av.VideoStream, pictures: Iterable[tuple[int, av.VideoFrame]], max_gap_s: float
 ) -> Iterator[Frame]:
     timeline = Timeline(interval_s(stream), max_gap_s)
     layout = None
-    for index, picture in enumerate(pictures):
+    for index, picture in pictures:
         layout = layout or Layout.of(stream, picture)
         yield layout.frame(picture, index, timeline.place(_stamp_s(stream, picture)))
     if layout is None:
@@ -84,9 +86,9 @@ def _stamp_s(stream: av.VideoStream, picture: av.VideoFrame) -> float | None:
     return None if stamp is None or not stream.time_base else float(stamp * stream.time_base)
 
 
-def _frames(path: Path, start_s: float) -> Generator[Frame, None, None]:
+def _frames(path: Path, start_s: float, rate_hz: float) -> Generator[Frame, None, None]:
     with open_video(path) as stream:
-        for frame in frames_of(stream, _skipping(stream, start_s), MAX_FILE_GAP_S):
+        for frame in frames_of(stream, _pictures(stream, start_s, rate_hz), MAX_FILE_GAP_S):
             if frame.time_s > start_s - SAME_FRAME_S:
                 start_s = -math.inf
                 yield frame
@@ -94,13 +96,24 @@ def _frames(path: Path, start_s: float) -> Generator[Frame, None, None]:
             raise UnusableError(f"there is no frame at {start_s:.2f} s")
 
 
-def _skipping(stream: av.VideoStream, start_s: float) -> Iterator[av.VideoFrame]:
+def _pictures(
+    stream: av.VideoStream, start_s: float, rate_hz: float
+) -> Iterator[tuple[int, av.VideoFrame]]:
+    if stream.container.format.name.startswith(INDEXED_FORMATS):
+        if MIN_SEEK_S < start_s < MAX_FILE_GAP_S:
+            return enumerate(_from(stream, start_s))
+        if stream.codec_context.name == SKIPPING_CODEC and rate_hz * interval_s(stream) < 1:
+            skipper = Skipper(rate_hz, interval_s(stream))
+            return skipper.numbered(decoded(skipper.marked(packets(stream))))
+    return enumerate(decoded(packets(stream)))
+
+
+def _from(stream: av.VideoStream, start_s: float) -> Iterator[av.VideoFrame]:
     """The first picture, which sets the clock and the layout, then those from about `start_s`."""
     container = stream.container
     assert isinstance(container, InputContainer)
-    if MIN_SEEK_S < start_s < MAX_FILE_GAP_S and container.format.name.startswith(INDEXED_FORMATS):
-        for first in islice(decoded(container.demux(stream)), 1):
-            yield first
-            offset = round(start_s / (stream.time_base or 1))
-            container.seek((first.best_effort_timestamp or 0) + offset, stream=stream)
+    for first in islice(decoded(container.demux(stream)), 1):
+        yield first
+        offset = round(start_s / (stream.time_base or 1))
+        container.seek((first.best_effort_timestamp or 0) + offset, stream=stream)
     yield from decoded(packets(stream))

@@ -3,9 +3,10 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 from pathlib import Path
 
-from sqlalchemy import Connection, NullPool, create_engine, event, text
+from sqlalchemy import Connection, Engine, NullPool, create_engine, event, text
 
 from coopd.errors import CoopdError
 from coopd.store import tables
@@ -32,10 +33,16 @@ _WRITER_PRAGMAS = (
 
 def connect(file: Path, *, write: bool = False) -> Connection:
     """A connection on which each transaction, changes of schema included, is all or nothing."""
+    return _engine(file.absolute(), write).connect()
+
+
+@lru_cache(maxsize=8)
+def _engine(file: Path, write: bool) -> Engine:
+    """It holds no connection open, only the statements that it has compiled."""
 
     def open_file() -> sqlite3.Connection:
         raw = sqlite3.connect(
-            f"{file.absolute().as_uri()}?mode={'rw' if write else 'ro'}",
+            f"{file.as_uri()}?mode={'rw' if write else 'ro'}",
             uri=True,
             timeout=BUSY_TIMEOUT_S,
             isolation_level=None,
@@ -48,7 +55,7 @@ def connect(file: Path, *, write: bool = False) -> Connection:
     engine = create_engine("sqlite://", creator=open_file, poolclass=NullPool)
     begin = "BEGIN IMMEDIATE" if write else "BEGIN"
     event.listen(engine, "begin", lambda db: db.exec_driver_sql(begin))
-    return engine.connect()
+    return engine
 
 
 def driver(db: Connection) -> sqlite3.Connection:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from coopd.api import Frame, PeopleDetector
+from coopd.api.timing import EARLY_SHARE
 from coopd.config.schema import Config
 from coopd.perception.embedders import create_embedders
 from coopd.tracking.botsort import BotSort
@@ -80,7 +81,7 @@ def sample(frames: Iterable[Frame], rate_hz: Callable[[], float]) -> Iterator[Fr
     due_s, chosen_s, skipped = -math.inf, -math.inf, None
     for frame in frames:
         step_s = 1 / rate_hz()
-        if frame.time_s < due_s - step_s / 8:
+        if frame.time_s < due_s - EARLY_SHARE * step_s:
             skipped = frame
             continue
         due_s = max(due_s, frame.time_s - step_s / 2) + step_s

@@ -54,7 +54,7 @@ class Pursuit:
         self.motion.see(picture, [track.expected(time_s) for track in present] + sought)
         between.advance(self.tracks, picture, self.motion)
         stirs = self.motion.unexplained([track.box for track in present])
-        if self._schedule.due(time_s, self.tracks, stirs, pace):
+        if self._schedule.due(time_s, self.tracks, stirs, pace, steady=self.motion.steady):
             self._detect(picture, held, stirs)
         self._lifecycle.notice_life(self.tracks, picture)
         over = [track for track in self.tracks if self._lifecycle.is_over(track)]

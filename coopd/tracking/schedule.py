@@ -10,7 +10,7 @@ SIDES_PX = (320, 416, 512, 640, 800, 1024)
 """Under 320, DETR misses people however large they are."""
 PERSON_PX = 80
 """The detector's picture is made just large enough to show the smallest person this tall."""
-CROWD_PX = 220
+CROWD_PX = 160
 """It also grows with the square root of their number, or neighbours run together."""
 
 SCENERY_S = 60.0
@@ -30,6 +30,10 @@ PROMISING_BELIEF = 0.3
 MAX_FRUITLESS = 10
 CROSSING_SHARE = 0.8
 """Of the usual wait, while two boxes overlap."""
+BESIDE = 1.5
+"""Someone who is lost with another in their box grown this much is probably behind them."""
+LEAVING_WIDTHS = 0.75
+"""Someone who is lost with their middle this near a side has probably left."""
 
 
 class Schedule:
@@ -39,19 +43,28 @@ class Schedule:
         """Gives a picture of any shape as many pixels as `max_side_px` gives one of 4:3."""
         self._sides = [side for side in SIDES_PX if side < max_side_px] + [self.largest_px]
         self._usual_s = 1 / passes_per_s
-        self._longest_px = max(size)
+        self._width_px, self._longest_px = size[0], max(size)
         self._last_s = self._swept_s = self._enlarged_s = -math.inf
         self._fruitless = 0
         self._stirred = False
 
     def due(
-        self, time_s: float, tracks: Sequence[Track], stirs: Sequence[Box], pace: float
+        self,
+        time_s: float,
+        tracks: Sequence[Track],
+        stirs: Sequence[Box],
+        pace: float,
+        *,
+        steady: bool,
     ) -> bool:
-        """Whoever needs the detector soonest decides. `stirs` is motion that no track explains."""
+        """Whoever needs the detector soonest decides. `stirs` is motion that no track explains.
+
+        While the picture is not `steady`, motion may be the camera's, and hurries nothing.
+        """
         self._stirred |= bool(stirs)
         waits_s = [RESTLESS_S if self._stirred else SCENERY_S]
-        waits_s += [self._patience_s(track, tracks) for track in tracks]
-        if stirs:
+        waits_s += [self._patience_s(track, tracks, steady=steady) for track in tracks]
+        if stirs and (steady or not tracks):
             waits_s.append(self._stirred_s(tracks, stirs))
         return (time_s - self._last_s + SLACK_S) * pace >= min(waits_s)
 
@@ -64,14 +77,15 @@ class Schedule:
             self._swept_s = self._enlarged_s = time_s
             return Search(self.largest_px)
         side_px = self._side_for(tracks, stirs)
+        least_px = min((track.box.height for track in tracks if not track.inert), default=0.0)
         # Beside known people, small stirs are mostly shadows: not each is worth a larger picture.
         if any(track.confirmed and not track.inert for track in tracks):
             usual_px = self._side_for(tracks, ())
             if time_s - self._enlarged_s < RESTLESS_S:
                 side_px = usual_px
             elif side_px > usual_px:
-                self._enlarged_s = time_s
-        return Search(side_px, regions if steady else ())
+                self._enlarged_s, least_px = time_s, 0.0
+        return Search(side_px, regions if steady else (), least_px)
 
     def note(self, *, stirred: bool, newcomers: bool) -> None:
         """Take a pass's outcome. Motion that keeps proving to be nobody earns ever longer waits."""
@@ -88,7 +102,7 @@ class Schedule:
         cost = (self._side_for(tracks, stirs) / self.largest_px) ** 2
         return self._usual_s * cost / 2 * 1.5**self._fruitless
 
-    def _patience_s(self, track: Track, tracks: Sequence[Track]) -> float:
+    def _patience_s(self, track: Track, tracks: Sequence[Track], *, steady: bool) -> float:
         if not track.confirmed:
             new = track.last is track.first and not track.misses
             return self._usual_s / (2 if new and track.belief > PROMISING_BELIEF else 1)
@@ -98,9 +112,14 @@ class Schedule:
             return SCENERY_S if track.inert else STILL_S
         if track.misses:
             return self._usual_s * min(track.misses, 3)
-        if any(track.box.shared_area(other.box) for other in tracks if other is not track):
+        reach = track.box.grown(BESIDE) if track.blind_s else track.box
+        if any(reach.shared_area(other.box) for other in tracks if other is not track):
             return self._usual_s * CROSSING_SHARE
-        if track.blind_s or track.speed > RUN or abs(track.growth) > RUSH:
+        if not steady:
+            return self._usual_s
+        margin_px = LEAVING_WIDTHS * track.box.width
+        lost = track.blind_s and margin_px < track.box.centre[0] < self._width_px - margin_px
+        if lost or track.speed > RUN or abs(track.growth) > RUSH:
             return self._usual_s / 2
         return self._usual_s * (1 if track.speed > STROLL or abs(track.growth) > APPROACH else 2)
 
