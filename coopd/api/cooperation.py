@@ -22,6 +22,11 @@ class FaceQuality:
     sharpness: float | None = None
     """0 for a smear, 1 for all the detail that a recogniser can use."""
 
+    @property
+    def examined(self) -> bool:
+        """Otherwise the body showed that the face is too small, and no time was spent on it."""
+        return self.brightness is not None
+
 
 @dataclass(frozen=True)
 class Moment:

@@ -53,6 +53,8 @@ class Box:
         return self.x1 <= point[0] <= self.x2 and self.y1 <= point[1] <= self.y2
 
     def shared_area(self, other: "Box") -> float:
+        if self.x2 <= other.x1 or other.x2 <= self.x1:
+            return 0.0
         width = min(self.x2, other.x2) - max(self.x1, other.x1)
         height = min(self.y2, other.y2) - max(self.y1, other.y1)
         return max(width, 0.0) * max(height, 0.0)
@@ -70,6 +72,8 @@ class Box:
         return Box.around(self.centre, self.width * factor, self.height * factor)
 
     def clipped(self, size: Size) -> "Box":
+        if 0 <= self.x1 <= self.x2 <= size[0] and 0 <= self.y1 <= self.y2 <= size[1]:
+            return self
         limits = (*size, *size)
         return Box(*(min(max(v, 0.0), top) for v, top in zip(self.xyxy, limits, strict=True)))
 

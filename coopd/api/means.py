@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from typing import Self
 
+from coopd.api.cooperation import FACE_QUALITY
+from coopd.api.scene import Person
 from coopd.api.timing import Sampler
 
 SAMPLE_EVERY_S = 1.0
@@ -19,6 +21,13 @@ class Means:
     def takes_turn(self, time_s: float) -> bool:
         """True once a second: the time to try for a sample."""
         return self._sampler.take(time_s, SAMPLE_EVERY_S)
+
+    def samples_face(self, person: Person) -> bool:
+        """The same, unless the face is not worth a search. List `FACE_QUALITY` in `uses`."""
+        if not self.takes_turn(person.frame.time_s):
+            return False
+        quality = person.get(FACE_QUALITY)
+        return quality is None or quality.examined
 
     def add(self, **values: float | None) -> None:
         """Unknown values are left out, and a flag's mean is its share."""

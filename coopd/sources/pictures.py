@@ -17,6 +17,8 @@ MAX_STRETCH = 4
 """Pixels said to be longer or taller than this are a corrupt tag."""
 FIELD_BLEND = np.array([[0.25], [0.5], [0.25]], np.float32)
 """Mixes an interlaced picture's two fields, which would comb whatever moves."""
+TWO_STEP_FORMATS = "yuv420p", "yuvj420p"
+"""Scaling these and then converting them takes half as long as doing both at once."""
 _SCALING = threading.Lock()
 """The tracker and the analyzers may run in two threads, and they share the scalers."""
 
@@ -56,13 +58,12 @@ class Layout:
 
 
 def _scaled(picture: av.VideoFrame, size: Size, grey: bool) -> Image:
-    scaled = _scaler(size, grey).reformat(
-        picture,
-        *size,
-        "gray" if grey else "rgb24",
-        interpolation="AREA",
-        dst_color_range=ColorRange.JPEG,
-        threads=1,
+    small = picture
+    if not grey and picture.format.name in TWO_STEP_FORMATS:
+        small = _scaler(size, "yuv").reformat(picture, *size, interpolation="AREA", threads=1)
+    form = "gray" if grey else "rgb24"
+    scaled = _scaler(size, form).reformat(
+        small, *size, form, interpolation="AREA", dst_color_range=ColorRange.JPEG, threads=1
     )
     image = np.asarray(scaled.to_ndarray(), np.uint8)
     if picture.interlaced_frame:
@@ -70,7 +71,7 @@ def _scaled(picture: av.VideoFrame, size: Size, grey: bool) -> Image:
     return image
 
 
-@lru_cache(maxsize=16)
-def _scaler(size: Size, grey: bool) -> VideoReformatter:
+@lru_cache(maxsize=32)
+def _scaler(size: Size, form: str) -> VideoReformatter:
     """One for each output, as setting it up costs more than using it."""
     return VideoReformatter()

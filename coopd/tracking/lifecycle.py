@@ -58,7 +58,7 @@ class Lifecycle:
         template = take_template(picture, self._motion, found.detection, found.covers)
         track = Track(place, template, looks=[found.look], trail={frame.index: place})
         if not self._motion.filled(box):
-            track.figure = Figure(picture, box)
+            track.figure = None if self._motion.burst_into(box) else Figure(picture, box)
             self._motion.unlearn(box)
         present = (t for t in tracks if not t.inert and (t.search_due or not t.misses))
         track.twin = next((t for t in present if overlap(box, t.box) > 0.5), None)

@@ -21,6 +21,7 @@ ABSORB_S = 4.0
 """Foreground that no track claims for this long becomes part of the scene."""
 PRESENT_SHARE = 0.2
 """With this much of a box foreground, something that is not the scene is in it."""
+CALM_SHARE = 0.02
 MUTE_S = 4.0
 """How long motion that proved not to be a person is ignored in the same place."""
 MIN_GAIN_CHANGE = 0.02
@@ -95,6 +96,12 @@ class Motion:
     def stirred(self, box: Box) -> float:
         """The share of a box that changed since the previous frame."""
         return self._share(self._moving, box)
+
+    def burst_into(self, box: Box) -> bool:
+        """Whether a box has just changed and the rest has not: it is too large to be `filled`."""
+        rest = self._outside([box.grown(1.5)])
+        calm = cv2.countNonZero(self._moving & rest) < CALM_SHARE * cv2.countNonZero(rest)
+        return calm and self.stirred(box) > 2 * PRESENT_SHARE
 
     def unexplained(self, people: Sequence[Box]) -> list[Box]:
         """Patches of motion away from everyone known, less those lately found to be nobody."""

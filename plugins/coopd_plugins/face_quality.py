@@ -35,6 +35,10 @@ HOPELESS_SHARE = 0.4
 """A head that seems under this share of the size needed is not worth a look for its face."""
 UNLIKELY_SHARE = 0.8
 """Under this share, one look a second is enough to correct what the body suggests."""
+DOUBTFUL_SHARE = 0.6
+"""And under this, one in two seconds."""
+SLENDER, MOST_EYES_PER_WIDTH = 1.8, 0.18
+"""A box this tall for its width shows shoulders, and not even a child's eyes span more of them."""
 GLARE = 225
 PATCH_PX = 48
 """Faces are compared at this size, about 20 px between the eyes."""
@@ -101,9 +105,7 @@ class Quality(Analyzer[QualitySettings]):
         limits, frame = self.settings, person.frame
         build, guess_px = person.passage.state(Build), guess_eye_distance(person.box, frame)
         eyes_px = guess_px * build.factor
-        share, turn = eyes_px / limits.min_eye_distance_px, build.clock.take(frame.time_s, 1.0)
-        hopeless = max(guess_px, eyes_px) < HOPELESS_SHARE * limits.min_eye_distance_px
-        if not self.view.still and (hopeless or (share < UNLIKELY_SHARE and not turn)):
+        if not (self.view.still or self._is_worth_a_look(person, build, guess_px)):
             return FaceQuality(eyes_px, ("face_too_small",))
         if face := person.get(FACE):
             box, eyes_px = face.box, face.eye_distance_px
@@ -115,6 +117,16 @@ class Quality(Analyzer[QualitySettings]):
         else:
             return None  # The head may be above the picture.
         return self._examine(frame, box, eyes_px, is_face=face is not None)
+
+    def _is_worth_a_look(self, person: Person, build: Build, guess_px: float) -> bool:
+        box, needed_px = person.box, self.settings.min_eye_distance_px
+        share = guess_px * build.factor / needed_px
+        if share >= UNLIKELY_SHARE:
+            return True
+        narrow = box.height > SLENDER * box.width and box.width * MOST_EYES_PER_WIDTH < needed_px
+        if narrow or max(share, guess_px / needed_px) < HOPELESS_SHARE:
+            return False
+        return build.clock.take(person.frame.time_s, 1.0 if share > DOUBTFUL_SHARE else 2.0)
 
     def _examine(self, frame: Frame, box: Box, eyes_px: float, is_face: bool) -> FaceQuality | None:
         limits = self.settings

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
 
 from coopd.api import Floats, Image
@@ -10,6 +11,7 @@ from coopd.api import Floats, Image
 SHADOWS, HIGHLIGHTS = 0.15, 0.8
 """Where a well lit face has its darkest features and its brightest skin, from 0 to 1."""
 MAX_GAIN = 8.0
+LEVELS = np.arange(256, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -30,5 +32,5 @@ class Exposure:
 
     def apply(self, pixels: Image) -> Floats:
         """Pixels from 0 to 1."""
-        scaled = (pixels - np.float32(self.black)) / np.float32(self.white - self.black)
-        return np.asarray(np.clip(scaled, 0, 1), np.float32)
+        levels = (LEVELS - np.float32(self.black)) / np.float32(self.white - self.black)
+        return np.asarray(cv2.LUT(pixels, levels.clip(0, 1)), np.float32)

@@ -20,6 +20,8 @@ MIN_SCORE = 0.5
 SURE_SCORE = 0.65
 WEAK_MESH_SCORE = 0.002
 """The mesh doubts masked faces, so a trusted candidate needs no more than this from it."""
+PROMISING_SCORE = 0.02
+"""Under one in a hundred meshes that score less are made sure by a refit."""
 RETRY_TURN_RAD = 0.45
 """The detector's eye points give a poor angle for a masked or turned face."""
 PORTRAIT_SHARE = 0.43
@@ -102,13 +104,14 @@ class Finder:
         found.sort(key=lambda each: -each.score)
         return [replace(each, trusted=is_trusted(each.box)) for each in found]
 
-    def confirm(self, image: Image, candidate: Candidate) -> Face | None:
-        """The candidate's mesh, unless it proves to be no face."""
+    def confirm(self, image: Image, candidate: Candidate, *, only_chance: bool) -> Face | None:
+        """The candidate's mesh, unless it proves to be no face. Video gets further chances."""
         box, faces = candidate.box, []
         side = MARGIN * max(box.width, box.height)
         for turn_rad in (0, RETRY_TURN_RAD, -RETRY_TURN_RAD) if candidate.trusted else (0,):
             region = Region(box.centre, side, candidate.angle_rad + turn_rad)
-            faces.append(self.settle(image, region, refits=2))
+            patient = only_chance or (candidate.trusted and not turn_rad)
+            faces.append(self.settle(image, region, 2, 0.0 if patient else PROMISING_SCORE))
             if faces[-1].score >= MIN_SCORE:
                 return faces[-1]
         best = max(faces, key=lambda face: face.score)
@@ -120,14 +123,17 @@ class Finder:
         snug = replace(region, side=region.side * SNUG)
         return self._mesh.fit(image, region, [snug, replace(snug, mirrored=True)])
 
-    def settle(self, image: Image, region: Region, refits: int) -> Face:
-        """Fit a mesh, and again in the region that it asks for, until that stops moving."""
+    def settle(self, image: Image, region: Region, refits: int, least_score: float) -> Face:
+        """Fit a mesh, and again in the region that it asks for, until that stops moving.
+
+        One that scores under `least_score` is left as it is.
+        """
         face = self._mesh.fit(image, region)
         for _ in range(refits):
             wanted = region_of(face)
             moved = math.dist(wanted.centre, region.centre) + abs(wanted.side - region.side) / 2
             turned_rad = abs(math.remainder(wanted.angle_rad - region.angle_rad, math.tau))
-            if moved / region.side + turned_rad / 4 < SETTLED:
+            if face.score < least_score or moved / region.side + turned_rad / 4 < SETTLED:
                 break
             refit = self._mesh.fit(image, wanted)
             if refit.score < min(face.score, MIN_SCORE):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from coopd.api import Box, Face, FaceDetector, Frame, Person
 from coopd.config.schema import Config
-from coopd.perception.face.finder import MIN_SCORE, Finder
+from coopd.perception.face.finder import MIN_SCORE, PROMISING_SCORE, Finder
 from coopd.perception.face.mesh import region_of
 from coopd.perception.region import Region
 
@@ -73,7 +73,7 @@ class FaceReader:
         faces: list[Face] = []
         for candidate in self._finder.everywhere(image):
             if _is_new(candidate.box, faces):
-                face = self._finder.confirm(image, candidate)
+                face = self._finder.confirm(image, candidate, only_chance=True)
                 if face and _is_new(face.box, faces):
                     faces.append(self._finder.polish(image, face))
         return sorted(faces, key=lambda face: -face.box.area)
@@ -81,7 +81,7 @@ class FaceReader:
     def _follow(self, person: Person, region: Region | None) -> Face | None:
         if region is None:
             return None
-        face = self._finder.settle(person.frame.rgb(), region, refits=1)
+        face = self._finder.settle(person.frame.rgb(), region, 1, PROMISING_SCORE)
         return (
             face if face.score >= MIN_SCORE and owns(person.box, face.box, person.others) else None
         )
@@ -90,7 +90,7 @@ class FaceReader:
         image = person.frame.rgb()
         for candidate in self._finder.at_head(image, head_square(person.box)):
             if owns(person.box, candidate.box, person.others):
-                face = self._finder.confirm(image, candidate)
+                face = self._finder.confirm(image, candidate, only_chance=False)
                 if face and owns(person.box, face.box, person.others):
                     return face
         return None

@@ -30,6 +30,8 @@ FULL_LOOKS = 6
 """Once this many looks are remembered, or have failed, further ones are spaced out."""
 SLOW_LOOK_EVERY_S = 0.27
 """Out of step with walking and running, so that looks fall in every part of the stride."""
+WALKER_LOOK_EVERY_S = 0.6
+"""While no remembered look is a runner's."""
 
 
 def running_form(skeleton: Skeleton) -> float | None:
@@ -56,13 +58,19 @@ class Stride:
         now_s = person.frame.time_s
         while self._looks and now_s - self._looks[0][0] > MEMORY_S:
             self._looks.popleft()
-        if len(self._looks) < FULL_LOOKS or now_s - self._looks[-1][0] >= SLOW_LOOK_EVERY_S:
+        if not self._looks or now_s - self._looks[-1][0] >= self._wait_s():
             skeleton = person.get(SKELETON)
             self._looks.append((now_s, running_form(skeleton) if skeleton else None))
         forms = [form for _, form in self._looks if form is not None]
         if self._sprints(velocity, now_s):
             return len(forms) >= MIN_SPRINT_LOOKS
         return len(forms) >= MIN_LOOKS and fmean(forms) > RUNNING_FORM
+
+    def _wait_s(self) -> float:
+        forms = [form or 0.0 for _, form in self._looks]
+        if len(forms) >= MIN_LOOKS and max(forms) < RUNNING_FORM and any(forms):
+            return WALKER_LOOK_EVERY_S
+        return SLOW_LOOK_EVERY_S if len(forms) >= FULL_LOOKS else 0.0
 
     def _sprints(self, velocity: Velocity, now_s: float) -> bool:
         """Whether they are too fast for anyone's walk, whatever their legs look like."""

@@ -8,6 +8,7 @@ from pydantic import Field
 from coopd.api import (
     EYES,
     FACE,
+    FACE_QUALITY,
     HEAD_POSE,
     OCCLUSION,
     Analyzer,
@@ -56,7 +57,7 @@ class Gaze(Analyzer[GazeSettings]):
     name = "gaze"
     settings_model = GazeSettings
     needs = (FACE, HEAD_POSE)
-    uses = (OCCLUSION,)
+    uses = OCCLUSION, FACE_QUALITY
 
     @provides(EYES)
     def read(self, person: Person) -> Eyes | None:
@@ -73,7 +74,7 @@ class Gaze(Analyzer[GazeSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             looks = person.passage.state(Looks)
-            if looks.takes_turn(scene.frame.time_s) and (eyes := person.get(EYES)):
+            if looks.samples_face(person) and (eyes := person.get(EYES)):
                 on_camera = eyes.gaze_on_camera
                 looks.add(open_share=eyes.open, on_camera_share=on_camera)
 

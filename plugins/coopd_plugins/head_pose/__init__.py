@@ -7,6 +7,7 @@ from pydantic import Field
 
 from coopd.api import (
     FACE,
+    FACE_QUALITY,
     HEAD_POSE,
     SKELETON,
     Analyzer,
@@ -59,7 +60,7 @@ class HeadPoseAnalyzer(Analyzer[HeadPoseSettings]):
     name = "head_pose"
     settings_model = HeadPoseSettings
     needs = (FACE,)
-    uses = (SKELETON,)
+    uses = SKELETON, FACE_QUALITY
 
     @provides(HEAD_POSE)
     def read(self, person: Person) -> HeadPose | None:
@@ -75,7 +76,7 @@ class HeadPoseAnalyzer(Analyzer[HeadPoseSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             angles = person.passage.state(Angles)
-            face = person.get(FACE) if angles.takes_turn(scene.frame.time_s) else None
+            face = person.get(FACE) if angles.samples_face(person) else None
             sure = face and face.score >= self.settings.min_mesh_score
             if sure and (pose := person.get(HEAD_POSE)):
                 angles.add(**vars(pose))

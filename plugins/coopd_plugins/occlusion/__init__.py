@@ -9,6 +9,7 @@ from pydantic import Field
 
 from coopd.api import (
     FACE,
+    FACE_QUALITY,
     HEAD_POSE,
     OCCLUSION,
     Analyzer,
@@ -85,7 +86,7 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
     name = "occlusion"
     settings_model = OcclusionSettings
     needs = (FACE,)
-    uses = (HEAD_POSE,)
+    uses = HEAD_POSE, FACE_QUALITY
 
     @provides(OCCLUSION)
     def read(self, person: Person) -> Occlusion | None:
@@ -107,7 +108,7 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
             covers = person.passage.state(Covers)
-            if covers.takes_turn(scene.frame.time_s) and (occlusion := person.get(OCCLUSION)):
+            if covers.samples_face(person) and (occlusion := person.get(OCCLUSION)):
                 shares = {
                     f"{zone}_share": zone in occlusion.covered for zone in Weights.model_fields
                 }
