@@ -138,4 +138,6 @@ def _walked_out(track: Track, size: Size) -> bool:
 
 
 def _lies_in(box: Box, body: Box, track: Track) -> bool:
-    return box.covered_by(body.grown(1.3)) > 0.7 and box.iou(body) > 0.15 and has_sunk(track, box)
+    # Either may be the larger: the foreground lacks whatever is the colour of the floor.
+    nested = box.covered_by(body.grown(1.3)) > 0.7 or body.covered_by(box) > 0.7
+    return nested and box.iou(body) > 0.15 and has_sunk(track, box)

@@ -97,7 +97,9 @@ class Lifecycle:
         unvouched = track.vouched is track.first and track.figure is None
         patience_s = min(self._lost_s, UNVOUCHED_S) if unvouched else self._lost_s
         inside = track.box.covered_by(self._bounds)
-        if inside < GONE_SHARE or track.time_s - track.seen_s > patience_s:
+        # A fall toward the camera carries the box out of the picture, though the body stays.
+        gone = inside < GONE_SHARE and not track.search_due
+        if gone or track.time_s - track.seen_s > patience_s:
             return True
         vanished = track.misses > 0 and not (track.in_view or track.search_due)
         leaving = inside < LEAVING_SHARE or self._was_heading_out(track)

@@ -12,6 +12,7 @@ PERSON_PX = 80
 """The detector's picture is made just large enough to show the smallest person this tall."""
 CROWD_PX = 160
 """It also grows with the square root of their number, or neighbours run together."""
+GROUP = 3
 
 SCENERY_S = 60.0
 STILL_S = 5.0
@@ -77,7 +78,7 @@ class Schedule:
             self._swept_s = self._enlarged_s = time_s
             return Search(self.largest_px)
         side_px = self._side_for(tracks, stirs)
-        least_px = min((track.box.height for track in tracks if not track.inert), default=0.0)
+        least_px = _least_px(tracks)
         # Beside known people, small stirs are mostly shadows: not each is worth a larger picture.
         if any(track.confirmed and not track.inert for track in tracks):
             usual_px = self._side_for(tracks, ())
@@ -131,6 +132,13 @@ class Schedule:
         needed = PERSON_PX * self._longest_px / min(sizes_px, default=math.inf)
         needed = max(needed, CROWD_PX * math.sqrt(len(sizes_px)))
         return next((side for side in self._sides if side >= needed), self.largest_px)
+
+
+def _least_px(tracks: Sequence[Track]) -> float:
+    """The shortest of a group who are all on their feet. Whoever falls needs every pixel."""
+    boxes = [track.box for track in tracks if not track.inert]
+    falling = any(track.search_due for track in tracks) or any(b.width > b.height for b in boxes)
+    return 0.0 if falling or len(boxes) < GROUP else min(box.height for box in boxes)
 
 
 def _all_nearby(stirs: Sequence[Box], tracks: Sequence[Track]) -> bool:

@@ -130,7 +130,7 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
     def _runs(self, person: Person, velocity: Velocity) -> bool:
         if velocity.at_least_mps(caution=0.5) <= self.settings.running_speed_mps:
             return False
-        if motion.is_stooping(person.box, velocity):
+        if motion.is_stooping(person.passage.state(Trail).steps, velocity):
             return False
         if self._ground and velocity.measured:
             return True

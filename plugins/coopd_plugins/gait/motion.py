@@ -13,6 +13,8 @@ from coopd_plugins.gait.ground import GroundPlane
 EDGE_SHARE = 0.01
 MIN_SLENDERNESS = 1.15
 """Height over width of a runner in full stride. A squatter box says nothing of stature."""
+SQUAT_SHARE = 0.6
+"""Seen from behind, a stride leaves a box more than this share of its slenderness."""
 WALKER_WIDTH = 0.4
 """As a share of stature."""
 
@@ -90,10 +92,11 @@ def _middle(box: Box, size: Size) -> float:
     return box.x1 + half if box.x2 > (1 - EDGE_SHARE) * size[0] else box.centre[0]
 
 
-def is_stooping(box: Box, velocity: Velocity) -> bool:
+def is_stooping(steps: Sequence[Step], velocity: Velocity) -> bool:
     """Bending down shrinks a box as going away does, but someone who goes away stays slender."""
     recedes = -velocity.approach_mps > 2 * abs(velocity.across_mps)
-    return recedes and box.height <= MIN_SLENDERNESS * box.width
+    before, now = (step.box.height / max(step.box.width, 1) for step in (steps[0], steps[-1]))
+    return recedes and now <= max(MIN_SLENDERNESS, SQUAT_SHARE * before)
 
 
 def by_size(steps: Sequence[Step], camera: Camera, stature_m: float) -> Velocity | None:
