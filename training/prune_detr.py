@@ -74,7 +74,9 @@ def main(weights: Path) -> None:
         if frame.index % EVERY_FRAMES == 0 and frame.index < 10 * EVERY_FRAMES
     ]
     runs = (model.run(*inputs(collage(pictures, random)))[2:] for _ in range(COLLAGES))
-    activity = np.mean([[np.square(units[0]).mean(axis=0) for units in run] for run in runs], axis=0)
+    activity = np.mean(
+        [[np.square(units[0]).mean(axis=0) for units in run] for run in runs], axis=0
+    )
     with safe_open(weights, "numpy") as file:
         reach = [np.square(file.get_tensor(f"{layer}.fc2.weight")).sum(axis=0) for layer in layers]
     write_units(dict(zip(layers, map(worth_keeping, activity * reach), strict=True)))

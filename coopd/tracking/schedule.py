@@ -21,6 +21,8 @@ RESTLESS_S = 3.0
 after motion that nobody explains."""
 SWEEP_S = 10.0
 """Between passes at full size while people are about, for anyone small whom motion hid."""
+SCAN_S = 1.0
+"""Between looks everywhere, while the picture is too unsteady for motion to show newcomers."""
 SLACK_S = 0.02
 
 STROLL, RUN = 0.15, 1.3
@@ -45,7 +47,7 @@ class Schedule:
         self._sides = [side for side in SIDES_PX if side < max_side_px] + [self.largest_px]
         self._usual_s = 1 / passes_per_s
         self._width_px, self._longest_px = size[0], max(size)
-        self._last_s = self._swept_s = self._enlarged_s = -math.inf
+        self._last_s = self._swept_s = self._enlarged_s = self._scanned_s = -math.inf
         self._fruitless = 0
         self._stirred = False
 
@@ -86,7 +88,11 @@ class Schedule:
                 side_px = usual_px
             elif side_px > usual_px:
                 self._enlarged_s, least_px = time_s, 0.0
-        return Search(side_px, regions if steady else (), least_px)
+        if not steady:
+            regions = [track.box for track in tracks]
+            if time_s - self._scanned_s >= SCAN_S:
+                self._scanned_s, regions = time_s, []
+        return Search(side_px, regions, least_px)
 
     def note(self, *, stirred: bool, newcomers: bool) -> None:
         """Take a pass's outcome. Motion that keeps proving to be nobody earns ever longer waits."""

@@ -10,14 +10,15 @@ from coopd.perception.yolo.network import YoloNetwork
 MIN_SCORE = 0.15
 PERSON_PX = 96
 """How tall each expected person is shown."""
-MARGIN = 0.4
+MARGIN = 0.35
 """Around an expected person, in their heights: room to have moved, and context."""
-OVERVIEW_PX = 320
+OVERVIEW_PX = 256
 """Every mosaic also holds the whole picture at this side, for anyone near the camera."""
-SWEEP_FACTOR = 2
+SWEEP_FACTOR = 1.5
 """With no regions, the whole picture is shown at this multiple of `Search.side_px`."""
 MAX_SWEEP_PX = 1920
 """Bounds the memory of a pass."""
+STRIDE_PX = 32
 MAX_ENLARGEMENT = 3.0
 SAME_PERSON_IOU = 0.5
 """Between boxes from tiles at different scales."""
@@ -25,7 +26,7 @@ SAME_PERSON_IOU = 0.5
 
 class YoloDetector:
     confident_score = 0.5
-    passes_per_s = 4.0
+    passes_per_s = 3.0
 
     def __init__(self, file: Path, threads: int | None) -> None:
         self._network = YoloNetwork(file, threads)
@@ -46,15 +47,18 @@ class YoloDetector:
 
 
 def windows(search: Search, size: Size) -> list[Window]:
-    """The overview, and either the expected people or, if that is no dearer, everything."""
+    """The overview with the expected people or, if that is no dearer, one view of everything."""
     whole = Box(0, 0, *size)
-    overview = Window(whole, OVERVIEW_PX / max(size))
     sweep_px = min(SWEEP_FACTOR * search.side_px, MAX_SWEEP_PX)
     sweep = Window(whole, min(sweep_px / max(size), MAX_ENLARGEMENT))
+    if not search.regions:
+        return [sweep]
+    overview = Window(whole, OVERVIEW_PX / max(size))
     wanted = (_window_around(region, size) for region in search.regions)
     parts = merged([part for part in wanted if part.box.area and part.scale > overview.scale])
-    cost = sum(math.prod(part.size) for part in parts)
-    return [overview, *(parts if search.regions and cost < math.prod(sweep.size) else [sweep])]
+    mosaic = [overview, *parts]
+    single = Window(whole, max(each.scale for each in mosaic))
+    return min([single], mosaic, [sweep], key=lambda each: math.prod(arrange(each, STRIDE_PX)[1]))
 
 
 def _window_around(region: Box, size: Size) -> Window:
