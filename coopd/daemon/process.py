@@ -22,6 +22,8 @@ MAX_LINE_BYTES = 4096
 EXIT_WAIT_S = 1.0
 WITHHELD = {"NOTIFY_SOCKET", "WATCHDOG_USEC", "http_proxy"}
 """Only the daemon speaks to systemd, and FFmpeg would send a camera's traffic to a proxy."""
+ALLOCATOR = {"MALLOC_ARENA_MAX": "1"}
+"""glibc would give each thread a heap of its own, and keep what is freed in each."""
 
 
 class WorkerLostError(Exception):
@@ -46,7 +48,7 @@ class WorkerProcess:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 pass_fds=inherited,
-                env={name: value for name, value in os.environ.items() if name not in WITHHELD},
+                env=ALLOCATOR | {k: v for k, v in os.environ.items() if k not in WITHHELD},
                 process_group=0,  # Ctrl-C is for the daemon, which stops its workers in order.
             )
         self.pid = self._process.pid

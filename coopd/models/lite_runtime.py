@@ -9,6 +9,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from coopd.api import Floats
+from coopd.models.memory import release_freed_memory
 
 STDERR = 2
 
@@ -28,10 +29,12 @@ class LiteModel:
         with _silenced_stderr():
             self._interpreter = Interpreter(model_content=content, num_threads=1)
             self._interpreter.allocate_tensors()
+        release_freed_memory()
         (port,) = self._interpreter.get_input_details()
         self.input_shape: tuple[int, ...] = tuple(port["shape"].tolist())
         self._input = port["index"]
         self._outputs = {o["name"]: o["index"] for o in self._interpreter.get_output_details()}
+        self.run(np.zeros(self.input_shape, np.float32))  # The first run is the slowest.
 
     def run(self, values: Floats) -> dict[str, Floats]:
         """The outputs by name, in the file's order. The input's batch axis may be left out."""

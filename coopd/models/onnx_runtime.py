@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from coopd.errors import CoopdError
 from coopd.models.cpus import available_cpus
+from coopd.models.memory import release_freed_memory
 
 FATAL_ONLY = 4
 """Errors reach us as exceptions, so the library need not print them as well."""
@@ -35,6 +36,7 @@ class OnnxModel:
             )
         except Exception as error:  # The library's exceptions share no narrower base.
             raise CoopdError(f"{path}: not an ONNX model that can be run: {error}") from error
+        release_freed_memory()
         self.input_shapes: list[list[int | None]] = [
             [side if isinstance(side, int) else None for side in port.shape]
             for port in self._session.get_inputs()

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from coopd.api import Box, Floats, Frame, Person, Size, Skeleton
 from coopd.api.body import MIN_CONFIDENCE
@@ -17,6 +16,7 @@ from coopd.config.schema import Config
 from coopd.models.catalogue import BLAZEPOSE
 from coopd.models.folder import model_file
 from coopd.models.lite_runtime import LiteModel
+from coopd.perception.odds import probability
 from coopd.perception.region import Region, direction_rad
 
 OUTPUTS = "Identity", "Identity_1"
@@ -101,7 +101,7 @@ class SkeletonReader:
         rows = outputs["Identity"].reshape(-1, 5)  # x, y, depth, visibility, presence
         points = region.to_picture(rows[:, :2], size)
         inside = ((points >= 0) & (points <= frame.size)).all(axis=1)
-        confidence = expit(rows[:, 3:].min(axis=1)) * inside
+        confidence = probability(rows[:, 3:].min(axis=1)) * inside
         reach = float(np.linalg.norm(points[CROWN] - points[HIPS]))
         next_region = Region(
             (float(points[HIPS, 0]), float(points[HIPS, 1])),

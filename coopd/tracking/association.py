@@ -3,13 +3,11 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-from scipy.optimize import linear_sum_assignment
-
 from coopd.api import Box
 from coopd.tracking.candidates import Candidate
 from coopd.tracking.fallen import has_risen, has_sunk, resembles
 from coopd.tracking.looks import Observer
+from coopd.tracking.pairing import cheapest_pairs
 from coopd.tracking.track import Track, others_of, overlap, stature
 
 MAX_COST = 6.0
@@ -43,21 +41,12 @@ def match(
         costs = [
             [_cost(track, each, observer, steady=steady) for each in columns] for track in rows
         ]
-        pairs |= {rows[row]: columns[column] for row, column in assign(costs)}
+        pairs |= {rows[row]: columns[column] for row, column in cheapest_pairs(costs, MAX_COST)}
         for track in rows if likely else ():
             free = [each for each in columns if each.sure and each not in pairs.values()]
             if track not in pairs and (changed := _reshaped(track, free, tracks)):
                 pairs[track] = changed
     return pairs
-
-
-def assign(costs: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
-    """The rows and columns that pair up most cheaply, leaving out what costs over `MAX_COST`."""
-    if not costs:
-        return []
-    matrix = np.minimum(np.array(costs), MAX_COST)
-    pairs = zip(*linear_sum_assignment(matrix), strict=True)
-    return [(int(row), int(column)) for row, column in pairs if matrix[row, column] < MAX_COST]
 
 
 def motion_cost(track: Track, box: Box) -> float:

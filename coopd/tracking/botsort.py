@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from coopd.api import Box, Detection, Frame, Image
 from coopd.tracking.interface import Assignment
+from coopd.tracking.pairing import cheapest_pairs
 
 Matrix = NDArray[np.float64]
 
@@ -139,12 +139,11 @@ def _match(
     tracks: Sequence[_Track], found: Sequence[Detection], least: float, *, by_score: bool
 ) -> dict[_Track, Detection]:
     """The pairs whose overlaps pass `least` by the most in all."""
-    if not tracks or not found:
-        return {}
-    overlaps = np.array([[track.filter.box.iou(each.box) for each in found] for track in tracks])
-    gains = (overlaps * [each.score if by_score else 1 for each in found] - least).clip(min=0)
-    pairs = np.transpose(linear_sum_assignment(gains, maximize=True)).tolist()
-    return {tracks[row]: found[column] for row, column in pairs if gains[row, column]}
+    costs = [
+        [-track.filter.box.iou(each.box) * (each.score if by_score else 1) for each in found]
+        for track in tracks
+    ]
+    return {tracks[row]: found[column] for row, column in cheapest_pairs(costs, -least)}
 
 
 def _measured(box: Box) -> Matrix:

@@ -9,7 +9,6 @@ from importlib import resources
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from coopd.api import Box, Eye, Face, Floats, Image
 from coopd.config.schema import Config
@@ -19,6 +18,7 @@ from coopd.models.lite_runtime import LiteModel
 from coopd.perception.face.exposure import Exposure
 from coopd.perception.face.hands import Hands
 from coopd.perception.face.iris import Iris
+from coopd.perception.odds import probability
 from coopd.perception.region import Region, direction_rad
 
 SIZE = 192
@@ -73,7 +73,7 @@ class FaceMesh:
         detail = _Detail(
             self, image, exposure, region, box, landmarks, [layer[0] for layer in maps]
         )
-        score = float(expit(presence.item()))
+        score = probability(presence).item()
         return Face(box, score, landmarks, float(np.linalg.norm(right - left)), detail)
 
 

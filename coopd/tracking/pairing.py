@@ -1,0 +1,16 @@
+"""The assignment problem, by `lap`: SciPy's solver would cost each worker 40 MB to import."""
+
+from collections.abc import Sequence
+
+import lap
+import numpy as np
+
+
+def cheapest_pairs(costs: Sequence[Sequence[float]], limit: float) -> list[tuple[int, int]]:
+    """The rows and columns that pair up most cheaply, where to stay unpaired costs `limit`."""
+    matrix = np.minimum(np.array(costs), limit)
+    if not matrix.size:
+        return []
+    columns, _ = lap.lapjv(matrix, extend_cost=True, return_cost=False)
+    pairs = enumerate(columns.tolist())
+    return [(row, column) for row, column in pairs if column >= 0 and matrix[row, column] < limit]
