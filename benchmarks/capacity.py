@@ -20,6 +20,8 @@ from benchmarks.soak import ZONES, footprint
 from benchmarks.speed import timed
 
 HOLD_S = 1.5
+UNSEEN_S = 0.3
+"""An event that opens this far past its hold time is of someone who has just reappeared."""
 WATCH_S = 45
 
 
@@ -90,14 +92,17 @@ def cameras(count: int) -> str:
 def _watch(daemon: Daemon, names: list[str]) -> str:
     assert daemon.process
     workers = [daemon.source(name, "online", "overloaded").worker_pid or 0 for name in names]
-    began, late_s = time.time(), dict[int, float]()
+    began, late_s, hidden = time.time(), dict[int, float](), set[int]()
     while time.time() < began + WATCH_S:
         time.sleep(0.1)
         for event in daemon.events("out_of_zone"):
             due = datetime.fromisoformat(event["started_at"]).timestamp() + HOLD_S
             # One that is closed when first seen was decided at its passage's end, by no hold time.
-            if due > began and event["ended_at"] is None:
-                late_s.setdefault(event["id"], time.time() - due)
+            if due > began and event["ended_at"] is None and event["id"] not in late_s:
+                late_s[event["id"]] = time.time() - due
+                if event["details"]["outside_s"] > HOLD_S + UNSEEN_S:
+                    hidden.add(event["id"])
+    hidden_s = [late_s.pop(each) for each in hidden]
     pids = daemon.process.pid, *workers
     megabytes, _ = footprint(pids)
     rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
@@ -106,7 +111,8 @@ def _watch(daemon: Daemon, names: list[str]) -> str:
     dropped = sum(f.dropped_frames for f in figures) / sum(f.frames for f in figures)
     return (
         f"{len(late_s)} events, stored {statistics.median(late_s.values()):.2f} s after their hold "
-        f"time (at most {max(late_s.values()):.2f}); {megabytes:.0f} MB resident, "
+        f"time (at most {max(late_s.values()):.2f}), and {len(hidden)} of people who were hidden "
+        f"then (at most {max(hidden_s, default=0):.2f}); {megabytes:.0f} MB resident, "
         f"{shared_once:.0f} with shared pages counted once; "
         f"{dropped:.1%} of frames dropped; least pace {min(f.pace for f in figures):.2f}"
     )

@@ -1,13 +1,30 @@
 """Counting in seconds of stream time, whatever the frame rate."""
 
+import math
 from dataclasses import dataclass
 
 MAX_STEP_S = 2.0
 """A longer gap between two looks at someone is unknown time."""
+TIE_S = 1e-6
+"""So that no tie is left to rounding."""
 SLACK_S = 0.001
 """Timestamps are rounded."""
-EARLY_SHARE = 1 / 8
-"""A frame this much of a step before its turn is analysed for it: rates seldom divide evenly."""
+EARLY_SHARE = 0.125
+"""A frame this much of a step before its turn is taken for it."""
+
+
+@dataclass
+class Cadence:
+    """Picks frames at about a rate, as evenly as their times allow."""
+
+    due_s: float = -math.inf
+
+    def takes(self, time_s: float, rate_hz: float) -> bool:
+        step_s = 1 / rate_hz
+        if time_s < self.due_s - EARLY_SHARE * step_s - TIE_S:
+            return False
+        self.due_s = max(self.due_s, time_s - step_s / 2) + step_s
+        return True
 
 
 @dataclass

@@ -30,6 +30,8 @@ MAX_GAP_S = 20.0
 """A longer gap in the frames ends the stream, so that it does not count as covered."""
 MAX_DRIFT_S = 1.0
 """Cameras drift and the box's date steps. Past this, new rows are dated afresh."""
+MAX_EARLY_S = 0.05
+"""A frame cannot arrive before it is taken, so an early one shows that the first was held up."""
 
 
 class CameraWork:
@@ -119,8 +121,9 @@ class CameraWork:
         reported_s = 0.0
         while frame and (time_s := frame.time_s - first.time_s) - self._time_s <= MAX_GAP_S:
             self._time_s = time_s
-            if abs(self._origin + time_s - self._arrival_date()) > MAX_DRIFT_S:
-                self._origin = self._arrival_date() - time_s
+            origin = self._arrival_date() - time_s
+            if not -MAX_EARLY_S < origin - self._origin < MAX_DRIFT_S:
+                self._origin = origin
             yield _at(frame, frame.index - first.index, time_s)
             if self._records or time_s - reported_s >= REPORT_S:
                 self._send_records()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from coopd.ahead import ahead
-from coopd.api import FACE, SKELETON, Frame, Key, Person
+from coopd.api import EYES, FACE, OCCLUSION, SKELETON, Frame, Key, Person
 from coopd.config.schema import Config
 from coopd.engine.analysis import Analysis
 from coopd.engine.guard import Meter
@@ -50,7 +50,9 @@ class Pipeline:
         if plan.wants(FACE):
             from coopd.engine.stills import face_reader
 
-            self._models[FACE] = face_reader(plan).read
+            faces = face_reader(plan)
+            faces.load_details(eyes=plan.provides(EYES), hands=plan.provides(OCCLUSION))
+            self._models[FACE] = faces.read
 
     def read(self, file: Path, source: str | None = None) -> Generator[Frame, None, None]:
         """A file's frames for `run`, which may lack some that it would pass over."""
@@ -97,7 +99,7 @@ class Pipeline:
         pace: Callable[[], float] | None,
         watch: Callable[[TrackedFrame], None] | None,
     ) -> Generator[TrackedFrame, None, None]:
-        for tracked in self._follower.follow(frames, pace or (lambda: 1.0)):
+        for tracked in self._follower.follow(frames, pace):
             if watch:
                 watch(tracked)
             yield tracked

@@ -68,6 +68,9 @@ class Plan:
             return False
         return any(key in (*analyzer.needs, *analyzer.uses) for analyzer in self.analyzers)
 
+    def provides(self, key: Key[Any]) -> bool:
+        return any(key in analyzer.readers() for analyzer in self.analyzers)
+
     def settings(self, part: Part, source: str | None = None) -> Settings:
         """`[plugins.NAME]`, overlaid with the source's own table."""
         table = self.config.plugins.tables.get(part.name, {})

@@ -109,7 +109,7 @@ class Connection:
     def _receive(self) -> None:
         try:
             with _open(self._address, self._offline_s) as container:
-                stream = video_track(container)
+                stream = video_track(container, live=True)
                 decoder = threading.Thread(target=self._decode, args=[stream], daemon=True)
                 decoder.start()
                 try:

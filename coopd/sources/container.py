@@ -23,6 +23,7 @@ FILE_FORMATS = (
 )
 """FFmpeg's demuxers that read one file. The audio ones are here to give the right complaint."""
 DECODER_THREADS = 2
+ONE_THREAD_PIXELS = 1920 * 1088
 SHORTFALL_SHARE, SHORTFALL_S = 0.05, 1.0
 """A file that ends earlier than its header says by both of these was cut short."""
 
@@ -67,7 +68,7 @@ def open_video(path: Path) -> Iterator[av.VideoStream]:
         raise BadVideoError(path, cause) from None
 
 
-def video_track(container: InputContainer) -> av.VideoStream:
+def video_track(container: InputContainer, *, live: bool = False) -> av.VideoStream:
     """The first track that is not cover art, with its decoder set up."""
     stills = Disposition.attached_pic | Disposition.timed_thumbnails
     stream = next((s for s in container.streams.video if not s.disposition & stills), None)
@@ -79,7 +80,9 @@ def video_track(container: InputContainer) -> av.VideoStream:
     check_size(decoder.width, decoder.height)
     # Decoders count their padding, so the exact limit is `check_size`.
     decoder.options = {"max_pixels": str(2 * MAX_PIXELS)}
-    decoder.thread_type, decoder.thread_count = "AUTO", DECODER_THREADS
+    # A second thread holds each picture back by a frame, so a camera gets one only if it must.
+    alone = live and decoder.width * decoder.height <= ONE_THREAD_PIXELS
+    decoder.thread_type, decoder.thread_count = "AUTO", 1 if alone else DECODER_THREADS
     return stream
 
 

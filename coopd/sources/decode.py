@@ -103,7 +103,7 @@ def _pictures(
         if MIN_SEEK_S < start_s < MAX_FILE_GAP_S:
             return enumerate(_from(stream, start_s))
         if stream.codec_context.name == SKIPPING_CODEC and rate_hz * interval_s(stream) < 1:
-            skipper = Skipper(rate_hz, interval_s(stream))
+            skipper = Skipper(stream, rate_hz)
             return skipper.numbered(decoded(skipper.marked(packets(stream))))
     return enumerate(decoded(packets(stream)))
 

@@ -2,56 +2,63 @@
 
 import heapq
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 import av
 
-from coopd.api.timing import EARLY_SHARE
+from coopd.api.timing import Cadence
 
 SKIPPING_CODEC = "h264"
 """HEVC's "non-reference" pictures may still be referred to from a higher temporal layer."""
+LOOK_AHEAD = 32
+"""Packets are not in the order of showing. Encoders move one by at most half as many places."""
 
 
 class Skipper:
-    """For a container whose packets carry their pictures' true times."""
+    """Keeps a reader's `Cadence` ahead of the decoder. The packets must carry true times."""
 
-    def __init__(self, rate_hz: float, interval_s: float) -> None:
-        self._rate_hz, self._interval_s = rate_hz, interval_s
-        self._pending: list[int] = []
+    def __init__(self, stream: av.VideoStream, rate_hz: float) -> None:
+        self._decoder, self._tick_s = stream.codec_context, float(stream.time_base or 1)
+        self._rate_hz, self._cadence = rate_hz, Cadence()
+        self._unjudged: list[int] = []
+        self._wanted: set[int] = set()
+        self._shown: deque[int] = deque()
+        self._latest = -math.inf
 
     def marked(
         self, packets: Iterable["av.Packet[av.VideoStream]"]
     ) -> Iterator["av.Packet[av.VideoStream]"]:
-        """The same packets, with the decoder told before each whether it may skip it.
-
-        Only a picture that is shown before one already sent may go, so the last never does.
-        """
-        first = latest = None
+        """The same packets, with the decoder told before each whether it may skip it."""
+        waiting: deque[av.Packet[av.VideoStream]] = deque()
         for packet in packets:
-            is_spare = False
+            waiting.append(packet)
             if packet.pts is not None and not packet.is_discard:
-                first = packet.pts if first is None else min(first, packet.pts)
-                latest = packet.pts if latest is None else max(latest, packet.pts)
-                time_s = float((packet.pts - first) * packet.time_base)
-                is_spare = packet.pts < latest and not self._opens_a_step(time_s)
-                heapq.heappush(self._pending, packet.pts)
-            packet.stream.codec_context.skip_frame = "NONREF" if is_spare else "DEFAULT"
-            yield packet
+                heapq.heappush(self._unjudged, packet.pts)
+            if len(waiting) > LOOK_AHEAD:
+                yield self._mark(waiting.popleft())
+        yield from map(self._mark, waiting)
 
     def numbered(self, pictures: Iterable[av.VideoFrame]) -> Iterator[tuple[int, av.VideoFrame]]:
         """Each picture's position among all the stream's, skipped or not."""
         index = -1
         for picture in pictures:
             passed = 0
-            while self._pending and self._pending[0] <= (picture.pts or 0):
-                heapq.heappop(self._pending)
+            while self._shown and self._shown[0] <= (picture.pts or 0):
+                self._wanted.discard(self._shown.popleft())
                 passed += 1
             index += max(passed, 1) if index >= 0 else 1
             yield index, picture
 
-    def _opens_a_step(self, time_s: float) -> bool:
-        before, now = (
-            math.floor(each_s * self._rate_hz + EARLY_SHARE)
-            for each_s in (time_s - self._interval_s, time_s)
-        )
-        return now > before
+    def _mark(self, packet: "av.Packet[av.VideoStream]") -> "av.Packet[av.VideoStream]":
+        """Only a picture that is shown before one already sent may go, so the last never does."""
+        is_spare = False
+        if packet.pts is not None and not packet.is_discard:
+            while self._unjudged and self._unjudged[0] <= packet.pts:
+                self._shown.append(stamp := heapq.heappop(self._unjudged))
+                if self._cadence.takes(stamp * self._tick_s, self._rate_hz):
+                    self._wanted.add(stamp)
+            is_spare = packet.pts < self._latest and packet.pts not in self._wanted
+            self._latest = max(self._latest, packet.pts)
+        self._decoder.skip_frame = "NONREF" if is_spare else "DEFAULT"
+        return packet

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from coopd.api import Frame, PeopleDetector
-from coopd.api.timing import EARLY_SHARE
+from coopd.api.timing import Cadence
 from coopd.config.schema import Config
 from coopd.perception.embedders import create_embedders
 from coopd.tracking.botsort import BotSort
@@ -21,6 +21,8 @@ from coopd.tracking.results import TrackedFrame
 
 HOLD_S = 0.5
 """Frames wait this long, so that the next detection can correct the boxes in them."""
+LIVE_HOLD_S = 0.38
+"""One frame less for a camera, whose events are due within a second."""
 HEARTBEAT_S = 0.8
 """An empty scene still yields a frame this often, for whatever keeps time by the stream."""
 MIN_RATE_HZ = 3.0
@@ -40,19 +42,22 @@ class Follower:
         self._observer = Observer(config.tracking, create_embedders(config, threads))
 
     def follow(
-        self, frames: Iterable[Frame], pace: Callable[[], float] = lambda: 1.0
+        self, frames: Iterable[Frame], pace: Callable[[], float] | None = None
     ) -> Iterator[TrackedFrame]:
-        """Follow one stream. A `pace` under 1 lowers the rates of analysis and detection."""
+        """Follow one stream. A camera has a `pace`, which under 1 lowers every rate."""
+        hold_s, pace = (LIVE_HOLD_S, pace) if pace else (HOLD_S, lambda: 1.0)
         rate_hz = self._config.rate_hz
         chosen = sample(frames, lambda: max(min(MIN_RATE_HZ, rate_hz), rate_hz * pace()))
         if self._config.tracker == "coopd":
-            return thin(self._pursue(chosen, pace))
+            return thin(self._pursue(chosen, pace, hold_s))
         tracker = BASELINES[self._config.tracker](
             self._detector.confident_score, self._config.lost_s
         )
         return thin(track_every_frame(chosen, self._detector, tracker, self._config.max_side_px))
 
-    def _pursue(self, frames: Iterable[Frame], pace: Callable[[], float]) -> Iterator[TrackedFrame]:
+    def _pursue(
+        self, frames: Iterable[Frame], pace: Callable[[], float], hold_s: float
+    ) -> Iterator[TrackedFrame]:
         pictures = map(Picture, frames)
         first = next(pictures, None)
         if first is None:
@@ -69,7 +74,7 @@ class Follower:
                 identities.retire(pursuit.step(picture, held, pace()))
             identities.review(pursuit.tracks, time_s)
             held.append(picture)
-            while time_s - held[0].frame.time_s >= HOLD_S:
+            while time_s - held[0].frame.time_s >= hold_s:
                 yield identities.publish(held.popleft().frame, pursuit.tracks)
         identities.retire(pursuit.tracks)
         for picture in held:
@@ -78,13 +83,11 @@ class Follower:
 
 def sample(frames: Iterable[Frame], rate_hz: Callable[[], float]) -> Iterator[Frame]:
     """Frames at about a rate, by their timestamps, with the first and the last."""
-    due_s, chosen_s, skipped = -math.inf, -math.inf, None
+    cadence, chosen_s, skipped = Cadence(), -math.inf, None
     for frame in frames:
-        step_s = 1 / rate_hz()
-        if frame.time_s < due_s - EARLY_SHARE * step_s:
+        if not cadence.takes(frame.time_s, rate_hz()):
             skipped = frame
             continue
-        due_s = max(due_s, frame.time_s - step_s / 2) + step_s
         chosen_s, skipped = frame.time_s, None
         yield frame
     if skipped and skipped.time_s > chosen_s:

@@ -102,7 +102,7 @@ class Quality(Analyzer[QualitySettings]):
 
     @provides(FACE_QUALITY)
     def measure(self, person: Person) -> FaceQuality | None:
-        limits, frame = self.settings, person.frame
+        frame = person.frame
         build, guess_px = person.passage.state(Build), guess_eye_distance(person.box, frame)
         eyes_px = guess_px * build.factor
         if not (self.view.still or self._is_worth_a_look(person, build, guess_px)):

@@ -67,7 +67,7 @@ class Studio:
 
     def _shoot(self, canvas: Canvas) -> tuple[Face, Array]:
         image, cover = camera.photograph(canvas)
-        return self._finder.settle(image, WHOLE_FACE, refits=2), cover
+        return self._finder.settle(image, WHOLE_FACE, refits=2, least_score=0.0), cover
 
 
 def collect(draw: Callable[[np.random.Generator], Iterator[Example]], faces: int) -> Example:

@@ -75,7 +75,7 @@ class BlazeFace:
 class Finder:
     def __init__(self, config: Config, detector: FaceDetector | None) -> None:
         self._detector = detector or BlazeFace(config)
-        self._mesh = FaceMesh(config)
+        self.mesh = FaceMesh(config)
 
     def at_head(self, image: Image, head: Box) -> Iterator[Candidate]:
         """Candidates in a square. The second network runs only if the caller asks for more."""
@@ -121,21 +121,21 @@ class Finder:
         """The best mesh that can be had, for a picture with no next frame to average with."""
         region = region_of(face)
         snug = replace(region, side=region.side * SNUG)
-        return self._mesh.fit(image, region, [snug, replace(snug, mirrored=True)])
+        return self.mesh.fit(image, region, [snug, replace(snug, mirrored=True)])
 
     def settle(self, image: Image, region: Region, refits: int, least_score: float) -> Face:
         """Fit a mesh, and again in the region that it asks for, until that stops moving.
 
         One that scores under `least_score` is left as it is.
         """
-        face = self._mesh.fit(image, region)
+        face = self.mesh.fit(image, region)
         for _ in range(refits):
             wanted = region_of(face)
             moved = math.dist(wanted.centre, region.centre) + abs(wanted.side - region.side) / 2
             turned_rad = abs(math.remainder(wanted.angle_rad - region.angle_rad, math.tau))
             if face.score < least_score or moved / region.side + turned_rad / 4 < SETTLED:
                 break
-            refit = self._mesh.fit(image, wanted)
+            refit = self.mesh.fit(image, wanted)
             if refit.score < min(face.score, MIN_SCORE):
                 break
             face, region = refit, wanted

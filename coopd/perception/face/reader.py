@@ -50,6 +50,10 @@ class FaceReader:
     def __init__(self, config: Config, detector: FaceDetector | None = None) -> None:
         self._finder = Finder(config, detector)
 
+    def load_details(self, *, eyes: bool, hands: bool) -> None:
+        """Load now what `Face.detail` would load on first use, in the middle of a stream."""
+        _ = eyes and self._finder.mesh.iris, hands and self._finder.mesh.hands
+
     def read(self, person: Person) -> Face | None:
         """This person's own face, if it shows."""
         trail, time_s = person.passage.state(_Trail), person.frame.time_s
