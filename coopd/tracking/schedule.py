@@ -33,8 +33,6 @@ PROMISING_BELIEF = 0.3
 MAX_FRUITLESS = 10
 CROSSING_SHARE = 0.8
 """Of the usual wait, while two boxes overlap."""
-BESIDE = 1.5
-"""Someone who is lost with another in their box grown this much is probably behind them."""
 LEAVING_WIDTHS = 0.75
 """Someone who is lost with their middle this near a side has probably left."""
 
@@ -119,11 +117,10 @@ class Schedule:
             return SCENERY_S if track.inert else STILL_S
         if track.misses:
             return self._usual_s * min(track.misses, 3)
-        reach = track.box.grown(BESIDE) if track.blind_s else track.box
-        if any(reach.shared_area(other.box) for other in tracks if other is not track):
-            return self._usual_s * CROSSING_SHARE
         if not steady:
             return self._usual_s
+        if any(track.box.shared_area(other.box) for other in tracks if other is not track):
+            return self._usual_s * CROSSING_SHARE
         margin_px = LEAVING_WIDTHS * track.box.width
         lost = track.blind_s and margin_px < track.box.centre[0] < self._width_px - margin_px
         if lost or track.speed > RUN or abs(track.growth) > RUSH:
