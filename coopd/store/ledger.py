@@ -45,10 +45,10 @@ def adopt(db: Connection, entry: FileEntry) -> bool:
 def _repoint(db: Connection, source: str, content: str) -> None:
     """Have results name a file that, by the ledger, still holds their footage."""
     same = {"source": source, "content": content}
-    names = db.scalars(select(files.c.file).filter_by(**same, state="done")).all()
-    if names:
-        elsewhere = update(streams).filter_by(**same).where(streams.c.file.not_in(names))
-        db.execute(elsewhere.values(file=min(names)))
+    holders = select(files.c.file).filter_by(**same, state="done")
+    if name := db.scalar(holders.limit(1)):
+        held = holders.where(files.c.file == streams.c.file).exists()
+        db.execute(update(streams).filter_by(**same).where(~held).values(file=name))
 
 
 def save(batch: Batch, stream: Stream, results: Results, supersedes: str | None) -> Stored:
