@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from coopd.ahead import ahead
 from coopd.api import SKELETON, Box
 from coopd.cli.models import ensure_models
 from coopd.cli.output import Row, notice
@@ -28,6 +29,8 @@ from coopd.store.queries import Filter, stored_files
 HOLDER = "coopd analyze"
 DEFAULT_SOURCE = "analyze"
 """What results are stored under when no source is named."""
+DRAW_AHEAD = 4
+"""Pictures are drawn in one thread while they are encoded in another."""
 
 
 class Job:
@@ -111,7 +114,8 @@ class Job:
         with closing(read_frames(path, self._view.zones)) as frames:
             shown = with_bar(frames, output.name, footage.frames)
             pictures = annotated(shown, boxes, results, self._view, models)
-            write_video(output, pictures, footage.frames / footage.duration_s)
+            with closing(ahead(pictures, DRAW_AHEAD)) as early:
+                write_video(output, early, footage.frames / footage.duration_s)
 
 
 def _make_folder(folder: Path) -> None:

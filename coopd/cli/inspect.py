@@ -9,10 +9,10 @@ import typer
 from coopd.cli.options import ConfigOption, FormatOption
 from coopd.cli.output import Column, Format, Row, show
 from coopd.cli.progress import Failures, with_bar
+from coopd.errors import CoopdError
 
 if TYPE_CHECKING:
     from coopd.api import Person
-    from coopd.engine.stills import Inspector
 
 app = typer.Typer()
 
@@ -57,23 +57,22 @@ def inspect(
     check_source(settings, source)
     ensure_models(settings)
     failures = Failures()
-    if form is Format.TABLE:
-        images_in_turn = with_bar(images, "Inspecting", len(images))
-    else:
-        images_in_turn = iter(images)  # Rows appear as they come, which is progress enough.
-    rows = _rows(Inspector(settings, source), images_in_turn, failures)
+    outcomes = Inspector(settings, source).inspect_files(images)
+    if form is Format.TABLE:  # Other rows appear as they come, which is progress enough.
+        outcomes = with_bar(outcomes, "Inspecting", len(images))
+    rows = _rows(images, outcomes, failures)
     show(rows if form is Format.JSON else _one_per_face(rows), COLUMNS, form)
     failures.exit_if_any()
 
 
-def _rows(inspector: "Inspector", images: Iterator[Path], failures: Failures) -> Iterator[Row]:
-    from coopd.api import Frame
-    from coopd.pictures import read_picture
-
-    for image in images:
-        with failures.reported():
-            people = inspector.inspect(Frame.of(read_picture(image)))
-            yield {"file": str(image), "faces": [_readings(person) for person in people]}
+def _rows(
+    images: list[Path], outcomes: Iterator["list[Person] | CoopdError"], failures: Failures
+) -> Iterator[Row]:
+    for image, outcome in zip(images, outcomes, strict=True):
+        if isinstance(outcome, CoopdError):
+            failures.report(outcome)
+        else:
+            yield {"file": str(image), "faces": [_readings(person) for person in outcome]}
 
 
 def _one_per_face(rows: Iterator[Row]) -> Iterator[Row]:

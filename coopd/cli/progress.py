@@ -46,8 +46,11 @@ class Failures:
         try:
             yield
         except CoopdError as error:
-            complain(error)
-            self._any = True
+            self.report(error)
+
+    def report(self, error: CoopdError) -> None:
+        complain(error)
+        self._any = True
 
     def exit_if_any(self) -> None:
         if self._any:
