@@ -16,6 +16,9 @@ from coopd_plugins.garments.staff import Staff, named_zones
 KIND = "garment_interest"
 SIDE_PX = 384
 """The picture is reduced to this. A shirt held by someone a third as tall is still 15 px wide."""
+MISSED_S = 0.5
+"""Frames in which the tracker misses a holder are passed over for this long, or their garment would
+be followed only as far as a neighbour can reach."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ class Garments(Analyzer[GarmentSettings]):
         self._displays = view.zones_of("display")
         self._staff = Staff(settings, view)
         self._finder: Finder | None = None
+        self._holders: set[int] = set()
+        self._looked_s = -math.inf
 
     @classmethod
     def check(cls, settings: GarmentSettings, view: View) -> None:
@@ -69,10 +74,14 @@ class Garments(Analyzer[GarmentSettings]):
 
     def analyze(self, scene: Scene) -> None:
         time_s, size = scene.frame.time_s, scene.frame.fit(SIDE_PX)
+        missing = self._holders - {person.passage.number for person in scene.people}
+        if missing and time_s - self._looked_s < MISSED_S:
+            return
         rgb = scene.frame.rgb(size)
         self._finder = self._finder or Finder(self.settings, self._displays, rgb, time_s)
         figures = [Figure(person, size) for person in scene.people]
         holds = self._assign(self._finder.find(rgb, figures, time_s), figures, time_s)
+        self._holders, self._looked_s = set(holds), time_s
         for figure in figures:
             passage = figure.person.passage
             self._staff.observe(figure, rgb)
