@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 REVIEW_S = 1.0
-SLOWEST = 0.2
+SLOWEST = 0.1
 SLOW_DOWN, SPEED_UP = 0.8, 0.05
 SPARE_SHARE = 0.25
 """With this share of the time spent waiting for frames, there is room to speed up."""

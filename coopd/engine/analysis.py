@@ -1,13 +1,15 @@
 """One stream's analysis: hands tracked frames to the analyzers and collects their records."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from coopd.api import SKELETON, Analyzer, Frame, Key, Person, Scene, View
+from coopd.api import FACE, SKELETON, Analyzer, Frame, Key, Person, Scene, View
 from coopd.engine import rows
 from coopd.engine.faults import FaultLog
 from coopd.engine.guard import Fault, Guard, Meter
+from coopd.engine.overload import face_rest_s
 from coopd.engine.passage import Context, OpenPassage, SeenPerson
 from coopd.engine.plan import Step
 from coopd.records import Merge, PassageRecord, Record
@@ -29,7 +31,9 @@ class Analysis:
         meter: Meter | None = None,
         broken: Mapping[str, str] | None = None,
         keep_crops: bool = False,
+        pace: Callable[[], float] | None = None,
     ) -> None:
+        self._pace, self._faces_seen_s = pace, -math.inf
         self._meter = meter or Meter()
         silent = {step.analyzer.name for step in steps if step.silent}
         self._context = Context(view, keep_crops, lambda: self._meter.running in silent)
@@ -62,8 +66,10 @@ class Analysis:
             self._merge(absorbed, kept)
         people = self.people(frame, tracked.sightings)
         scene = Scene(frame, people)
+        with_faces = self._faces_take_turn(frame.time_s)
         for name, analyzer in self._analyzers.items():
-            self._guard.call(name, analyzer.analyze, scene)
+            if with_faces or FACE not in analyzer.needs:
+                self._guard.call(name, analyzer.analyze, scene)
         for passage in self._passages.values():
             due = passage.end_s - passage.reviewed_s >= REVIEW_EVERY_S and not passage.scenery
             if due or passage.outbox:
@@ -90,6 +96,12 @@ class Analysis:
                 SeenPerson(passage, frame, seen.box, seen.detected, others, self._read, known)
             )
         return people
+
+    def _faces_take_turn(self, time_s: float) -> bool:
+        if self._pace and time_s - self._faces_seen_s < face_rest_s(self._pace()):
+            return False
+        self._faces_seen_s = time_s
+        return True
 
     def _start(self, step: Step, view: View) -> None:
         name = step.analyzer.name

@@ -13,6 +13,7 @@ from coopd.api import EYES, FACE, OCCLUSION, SKELETON, Frame, Key, Person
 from coopd.config.schema import Config
 from coopd.engine.analysis import Analysis
 from coopd.engine.guard import Meter
+from coopd.engine.overload import tracking_pace
 from coopd.engine.plan import Plan, Step
 from coopd.models.choice import needed_models
 from coopd.models.cpus import available_cpus
@@ -84,6 +85,7 @@ class Pipeline:
             meter=self.meter,
             broken=self.plan.broken,
             keep_crops=crops or self._config.privacy.keep_crops,
+            pace=pace,
         )
 
         with closing(self._track(frames, pace, watch)) as tracked:
@@ -99,7 +101,8 @@ class Pipeline:
         pace: Callable[[], float] | None,
         watch: Callable[[TrackedFrame], None] | None,
     ) -> Generator[TrackedFrame, None, None]:
-        for tracked in self._follower.follow(frames, pace):
+        own_pace = (lambda: tracking_pace(pace())) if pace else None
+        for tracked in self._follower.follow(frames, own_pace):
             if watch:
                 watch(tracked)
             yield tracked

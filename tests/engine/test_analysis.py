@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from coopd.api import (
+    FACE,
     Analyzer,
     Box,
     EventRule,
@@ -19,6 +20,7 @@ from coopd.api import (
 )
 from coopd.engine import guard
 from coopd.engine.analysis import Analysis
+from coopd.engine.overload import tracking_pace
 from coopd.engine.plan import Step
 from coopd.records import EventRecord, PassageRecord, Results
 from coopd.testing import Actor, play
@@ -162,3 +164,22 @@ def test_pixels_leave_the_engine_only_on_opt_in(keep_crops):
     plugin = faulty(lambda person: person.passage.offer(Shot(0, BOX, 50), person.frame.crop(BOX)))
     [offer] = Results.of(records([plugin], frames([1]), keep_crops=keep_crops)).shots.values()
     assert bool(offer.jpeg_base64) == keep_crops
+
+
+@pytest.mark.parametrize(
+    ("pace", "face_frames", "tracking"), [(1, 40, 1), (0.88, 14, 1), (0.5, 4, 1), (0.25, 4, 0.5)]
+)
+def test_overload_rests_faces_before_anything_else(pace, face_frames, tracking):
+    seen_s = []
+
+    class OfFaces(Analyzer):
+        name = "of_faces"
+        needs = (FACE,)
+
+        def analyze(self, scene):
+            seen_s.append(scene.frame.time_s)
+
+    results = Results.of(records([Present, OfFaces], frames([1] * 40), pace=lambda: pace))
+    assert results.passages[1].readings["present"] == {"frames": 40}
+    assert len(seen_s) == face_frames
+    assert tracking_pace(pace) == tracking
