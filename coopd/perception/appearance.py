@@ -54,6 +54,11 @@ class Colours:
         return float(np.sqrt(one * two).sum() / max(np.sqrt(one.sum() * two.sum()), 1e-6))
 
 
+def load_tables() -> None:
+    """OpenCV takes 35 ms over its first conversion to Lab, which no stream should wait for."""
+    cv2.cvtColor(np.zeros((1, 1, 3), np.uint8), cv2.COLOR_RGB2Lab)
+
+
 def describe(patch: Image, mask: Floats) -> Colours:
     """The colours of an RGB patch of `PATCH_SIZE`, each pixel weighted by the mask."""
     lab = np.asarray(cv2.cvtColor(patch, cv2.COLOR_RGB2Lab), np.uint8)

@@ -41,6 +41,7 @@ class Observer:
     def __init__(self, config: TrackingConfig, embedders: Sequence[Embedder]) -> None:
         self._config = config
         self._embedders = embedders
+        appearance.load_tables()
 
     def look(
         self, picture: Picture, motion: Motion, detection: Detection, covers: Sequence[Box]

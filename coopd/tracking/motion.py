@@ -22,6 +22,7 @@ ABSORB_S = 4.0
 PRESENT_SHARE = 0.2
 """With this much of a box foreground, something that is not the scene is in it."""
 CALM_SHARE = 0.02
+"""With less of it moving, a part of the picture is at rest."""
 MUTE_S = 4.0
 """How long motion that proved not to be a person is ignored in the same place."""
 MIN_GAIN_CHANGE = 0.02

@@ -13,6 +13,7 @@ PERSON_PX = 80
 CROWD_PX = 160
 """It also grows with the square root of their number, or neighbours run together."""
 GROUP = 3
+"""From this many people, the detector is told how tall they are, and may use fewer rows."""
 
 SCENERY_S = 60.0
 STILL_S = 5.0

@@ -52,7 +52,10 @@ class FaceReader:
 
     def load_details(self, *, eyes: bool, hands: bool) -> None:
         """Load now what `Face.detail` would load on first use, in the middle of a stream."""
-        _ = eyes and self._finder.mesh.iris, hands and self._finder.mesh.hands
+        if eyes:
+            _ = self._finder.mesh.iris
+        if hands:
+            _ = self._finder.mesh.hands
 
     def read(self, person: Person) -> Face | None:
         """This person's own face, if it shows."""

@@ -145,7 +145,8 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
             gait, carriage = self.gait(person), person.passage.state(Carriage)
             walks = gait and gait.kind in ("walking", "abnormal_walk") and gait.speed_mps
             wanted = eager or not carriage.is_resting(now_s)
-            if walks and wanted and person.box.height >= SAMPLE_MIN_HEIGHT_PX:
+            least_px = max(SAMPLE_MIN_HEIGHT_PX, motion.MIN_SLENDERNESS * person.box.width)
+            if walks and wanted and person.box.height >= least_px:
                 carriage.add(person.get(SKELETON), now_s)
                 self._sampled_s = now_s
                 self._paid_s = max(self._paid_s, now_s - SAMPLE_SAVINGS_S) + SAMPLE_COST_S
