@@ -72,6 +72,14 @@ def test_inspect_names_each_bad_picture_and_stores_nothing(coopd, models, tmp_pa
     assert not state_dir.exists()
 
 
+def test_inspect_gives_many_pictures_the_readings_of_each_alone(coopd, models, shared, tmp_path):
+    pictures = sorted(shared.glob("data/faces/pose/aflw2000/*.jpg"))[:20]
+    done = coopd("inspect", *pictures[:7], tmp_path, *pictures[7:], "--format", "json", status=1)
+    rows = done.stdout.splitlines()
+    assert [json.loads(row)["file"] for row in rows] == list(map(str, pictures))
+    assert rows[7:10] == coopd("inspect", *pictures[7:10], "--format", "json").stdout.splitlines()
+
+
 def test_walktest_says_what_to_change(rows, videos):
     found = rows("walktest", videos / "face/intel/face-demographics-walking.from-gif.mp4")
     by_check = {row["check"]: row for row in found}

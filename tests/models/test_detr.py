@@ -10,6 +10,7 @@ from coopd.config.load import from_table
 from coopd.errors import CoopdError
 from coopd.models.catalogue import DETR
 from coopd.models.folder import model_file
+from coopd.perception.detr import picture_size
 from coopd.perception.people import create_detector
 from coopd.sources.decode import read_frames
 
@@ -42,3 +43,10 @@ def test_no_weight_can_saturate_a_cpu_without_vnni(models):
 def test_an_unknown_detector_is_named():
     with pytest.raises(CoopdError, match=r"no detector yolo11n-poes.*yolo11n-pose"):
         create_detector(from_table({"models": {"people": "yolo11n-poes"}}))
+
+
+@pytest.mark.parametrize(
+    ("least_px", "rows"), [(0, 384), (60, 384), (100, 320), (400, 256)], ids=str
+)
+def test_only_a_picture_of_tall_people_is_squashed(least_px, rows):
+    assert picture_size((640, 480), Search(512, least_px=least_px)) == (512, rows)

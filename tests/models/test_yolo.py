@@ -89,3 +89,9 @@ def test_a_mask_spans_its_box(tmp_path):
 def test_an_export_that_would_be_misread_is_refused(tmp_path, about, message):
     with pytest.raises(CoopdError, match=message):
         YoloNetwork(fixed_yolo(tmp_path / "yolo.onnx", [[0] * 6], **about), 1)
+
+
+def test_a_near_crowd_is_shown_in_one_small_view():
+    crowd = [Box.around((x, 400), 120, 300) for x in range(100, 1200, 150)]
+    [view] = windows(Search(regions=crowd), SIZE)
+    assert (view.box, view.scale) == (Box(0, 0, *SIZE), pytest.approx(PERSON_PX / 300))

@@ -61,9 +61,9 @@ def detr(models):
 
 @pytest.fixture
 def followed(request):
-    def follow(frames, detector=None, config=None, pace=1.0, **tracking):
+    def follow(frames, detector=None, config=None, pace=None, **tracking):
         counted = Counted(detector or request.getfixturevalue("detr"))
         follower = Follower(config or from_table({"tracking": tracking}), counted, 1)
-        return Outcome(follower.follow(frames, lambda: pace), counted.times_s)
+        return Outcome(follower.follow(frames, pace and (lambda: pace)), counted.times_s)
 
     return follow

@@ -149,3 +149,10 @@ def test_the_baselines_are_selectable(followed, tracker):
     outcome = followed(film(lambda t: [(RED, walker(t, 20))], 4), ColourDetector(), tracker=tracker)
     assert len(outcome.alive) == 1
     assert outcome.passes_s[-10:] == outcome.times_s[-10:]
+
+
+def test_someone_who_fills_much_of_the_picture_at_once_is_no_scenery(followed):
+    near = Box(90, 40, 240, 239)
+    outcome = followed(film(lambda t: [(RED, near)] if t > 2 else [], 4), ColourDetector())
+    [passage] = outcome.passages.values()
+    assert not any(seen.scenery for _, seen in passage)
