@@ -22,7 +22,7 @@ RESTLESS_S = 3.0
 after motion that nobody explains."""
 SWEEP_S = 10.0
 """Between passes at full size while people are about, for anyone small whom motion hid."""
-SCAN_S = 1.0
+SCAN_S = 1.5
 """Between looks everywhere, while the picture is too unsteady for motion to show newcomers."""
 SLACK_S = 0.02
 

@@ -14,7 +14,7 @@ MARGIN = 0.35
 """Around an expected person, in their heights: room to have moved, and context."""
 OVERVIEW_PX = 256
 """Every mosaic also holds the whole picture at this side, for anyone near the camera."""
-SWEEP_FACTOR = 1.5
+SWEEP_FACTOR = 2
 """With no regions, the whole picture is shown at this multiple of `Search.side_px`."""
 MAX_SWEEP_PX = 1920
 """Bounds the memory of a pass."""
