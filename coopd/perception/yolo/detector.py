@@ -47,18 +47,18 @@ class YoloDetector:
 
 
 def windows(search: Search, size: Size) -> list[Window]:
-    """The overview with the expected people or, if that is no dearer, one view of everything."""
+    """The cheapest way to show everyone expected large enough: whole, in windows, or a sweep."""
     whole = Box(0, 0, *size)
     sweep_px = min(SWEEP_FACTOR * search.side_px, MAX_SWEEP_PX)
-    sweep = Window(whole, min(sweep_px / max(size), MAX_ENLARGEMENT))
-    if not search.regions:
-        return [sweep]
     overview = Window(whole, OVERVIEW_PX / max(size))
+    sweep = [overview, Window(whole, min(sweep_px / max(size), MAX_ENLARGEMENT))]
+    if not search.regions:
+        return sweep
     wanted = (_window_around(region, size) for region in search.regions)
     parts = merged([part for part in wanted if part.box.area and part.scale > overview.scale])
     mosaic = [overview, *parts]
     single = Window(whole, max(each.scale for each in mosaic))
-    return min([single], mosaic, [sweep], key=lambda each: math.prod(arrange(each, STRIDE_PX)[1]))
+    return min([single], mosaic, sweep, key=lambda each: math.prod(arrange(each, STRIDE_PX)[1]))
 
 
 def _window_around(region: Box, size: Size) -> Window:
