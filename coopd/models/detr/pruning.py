@@ -1,4 +1,4 @@
-"""Two thirds of the units in DETR's feed-forward layers next to never fire, and are left out."""
+"""Three fifths of the units in DETR's feed-forward layers next to never fire, and are left out."""
 
 import json
 from collections.abc import Callable, Mapping
