@@ -8,6 +8,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from av.video.reformatter import ColorRange, Colorspace
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,6 +18,7 @@ from coopd.config.sources import SourceConfig
 from coopd.sources.container import BadVideoError
 from coopd.sources.decode import frame_at, read_frames
 from coopd.sources.footage import describe, fingerprint, grew_from
+from coopd.sources.pictures import Layout
 from coopd.sources.timeline import Timeline
 
 
@@ -198,3 +200,15 @@ def test_a_grown_recording_is_told_from_another_one(tmp_path):
     assert not grew_from(
         write_clip(tmp_path / "other.mkv", pictures(50, seed=1)), fingerprint(part)
     )
+
+
+@pytest.mark.parametrize("colour_space", [Colorspace.ITU601, Colorspace.ITU709])
+@pytest.mark.parametrize("colour_range", [ColorRange.MPEG, ColorRange.JPEG])
+@pytest.mark.parametrize("size", [(96, 64), (48, 32), (45, 31)])
+def test_colours_survive_scaling(colour_space, colour_range, size):
+    green = np.full((64, 96, 3), (30, 200, 60), np.uint8)
+    picture = av.VideoFrame.from_ndarray(green, format="rgb24").reformat(
+        format="yuv420p", dst_colorspace=colour_space, dst_color_range=colour_range
+    )
+    frame = Layout((96, 64), False, 1, 1).frame(picture, 0, 0.0)
+    assert np.abs(frame.rgb(size).astype(int) - green[0, 0]).max() <= 4
