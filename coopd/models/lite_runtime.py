@@ -34,7 +34,6 @@ class LiteModel:
         self.input_shape: tuple[int, ...] = tuple(port["shape"].tolist())
         self._input = port["index"]
         self._outputs = {o["name"]: o["index"] for o in self._interpreter.get_output_details()}
-        self.run(np.zeros(self.input_shape, np.float32))  # The first run is the slowest.
 
     def run(self, values: Floats) -> dict[str, Floats]:
         """The outputs by name, in the file's order. The input's batch axis may be left out."""

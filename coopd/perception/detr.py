@@ -3,8 +3,6 @@
 import math
 from pathlib import Path
 
-import numpy as np
-
 from coopd.api import Detection, Frame, Search, Size
 from coopd.models.detr.inputs import CELL_PX, inputs
 from coopd.models.onnx_runtime import OnnxModel
@@ -24,8 +22,6 @@ class DetrDetector:
 
     def __init__(self, file: Path, threads: int | None) -> None:
         self._model = OnnxModel(file, threads)
-        # The first pass takes half as long again as the rest, so no stream is made to wait for it.
-        self.detect(Frame.of(np.zeros((3, 4, 3), np.uint8)), Search())
 
     def detect(self, frame: Frame, search: Search) -> list[Detection]:
         """Best first."""
