@@ -46,9 +46,9 @@ def _repoint(db: Connection, source: str, content: str) -> None:
     """Have results name a file that, by the ledger, still holds their footage."""
     same = {"source": source, "content": content}
     holders = select(files.c.file).filter_by(**same, state="done")
-    if name := db.scalar(holders.limit(1)):
-        held = holders.where(files.c.file == streams.c.file).exists()
-        db.execute(update(streams).filter_by(**same).where(~held).values(file=name))
+    held = holders.where(files.c.file == streams.c.file).exists()
+    first = holders.order_by(files.c.file).limit(1).scalar_subquery()
+    db.execute(update(streams).filter_by(**same).where(~held, holders.exists()).values(file=first))
 
 
 def save(batch: Batch, stream: Stream, results: Results, supersedes: str | None) -> Stored:
