@@ -22,6 +22,7 @@ from coopd.sources.decode import read_frames
 
 PETS09 = VIDEO / "tracking/pets09/PETS09-S2L1.mp4"
 TUD_CAMPUS = VIDEO / "tracking/mot15/TUD-Campus.mp4"
+ETH_SUNNYDAY = VIDEO / "tracking/mot15/ETH-Sunnyday.mp4"
 STEPS = {PETS09: 20, TUD_CAMPUS: 5}
 SIDES_PX = 320, 416, 512, 640
 SAME_IOU = 0.5
@@ -30,13 +31,22 @@ Truth = Mapping[int, Mapping[int, Box]]
 """For each frame, counted from 1, each person's box."""
 
 
+def truth_file(video: Path) -> Path | None:
+    """The labelled bodies or faces that lie beside a clip."""
+    return next(video.parent.glob(f"{video.stem}.*gt.txt"), None)
+
+
 def read_truth(video: Path) -> Truth:
-    truth: defaultdict[int, dict[int, Box]] = defaultdict(dict)
-    for frame, person, x, y, width, height, *_ in np.loadtxt(
-        video.with_suffix(".gt.txt"), delimiter=","
-    ).tolist():
-        truth[int(frame)][int(person)] = Box(x, y, x + width, y + height)
-    return truth
+    return read_mot(truth_file(video) or video.with_suffix(".gt.txt"))
+
+
+def read_mot(file: Path) -> Truth:
+    """MOTChallenge rows, less those that the labels mark as not to be scored."""
+    boxes: defaultdict[int, dict[int, Box]] = defaultdict(dict)
+    for frame, who, x, y, width, height, scored, *_ in np.loadtxt(file, delimiter=",").tolist():
+        if scored:
+            boxes[int(frame)][int(who)] = Box(x, y, x + width, y + height)
+    return boxes
 
 
 def same_boxes(ones: Mapping[int, Box], others: Mapping[int, Box]) -> list[tuple[int, int]]:

@@ -1,6 +1,6 @@
-"""The pipeline to beat, Ultralytics with MediaPipe, and the tracking scorer.
+"""The pipeline to beat, Ultralytics with MediaPipe.
 
-Both run in an environment of their own: `COOPD_PEER_PYTHON`, else `.venv-peer`, made on first use.
+It runs in an environment of its own: `COOPD_PEER_PYTHON`, else `.venv-peer`, made on first use.
 """
 
 import functools
@@ -10,7 +10,6 @@ import subprocess
 import venv
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from benchmarks.data import ROOT, SHARED
 from benchmarks.measure import Run, run
@@ -34,7 +33,6 @@ def peer_python() -> Path:
         venv.create(folder, with_pip=True)
         install = str(python), "-m", "pip", "install", "--quiet"
         subprocess.run([*install, *REQUIREMENTS], check=True)
-        subprocess.run([*install, "--no-deps", "trackeval"], check=True)
         done.touch()
     return python
 
@@ -46,9 +44,3 @@ def run_peer(recipe: str, clips: Sequence[Path], side_px: int, tracks_dir: Path)
     options = "--weights", weights, "--imgsz", side_px, "--tracks-dir", tracks_dir
     script = SHARED / "tools" / "peer_pipeline.py"
     return run([peer_python(), script, recipe, *clips, *options], {"YOLO_CONFIG_DIR": str(FOLDER)})
-
-
-def score(pairs: Sequence[tuple[Path, Path]]) -> list[dict[str, Any]]:
-    """TrackEval's figures for each pair of truth and tracks, then for all of them pooled."""
-    files = [file for pair in pairs for file in pair]
-    return run([peer_python(), SHARED / "tools" / "score_mot.py", *files]).rows

@@ -15,8 +15,9 @@ from pathlib import Path
 from benchmarks import speed_clips
 from benchmarks.data import VIDEO
 from benchmarks.measure import Run, run
-from benchmarks.peer import run_peer, score
-from benchmarks.variants import truth_of
+from benchmarks.models import read_mot, read_truth, truth_file
+from benchmarks.peer import run_peer
+from benchmarks.tracking.metrics import count
 from coopd.cli.output import Column, Format, say, show
 
 PETS09 = VIDEO / "tracking/pets09/PETS09-S2L1.mp4"
@@ -61,9 +62,9 @@ def costs(runs: Sequence[Sequence[Run]]) -> list[Cost]:
 
 
 def identity(clip: Path, tracks_dir: Path) -> float | None:
-    if not truth_of(clip).exists():
+    if not truth_file(clip):
         return None
-    return float(score([(truth_of(clip), tracks_dir / f"{clip.stem}.txt")])[0]["IDF1"])
+    return round(count(read_truth(clip), read_mot(tracks_dir / f"{clip.stem}.txt")).idf1, 1)
 
 
 def main() -> None:

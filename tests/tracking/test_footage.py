@@ -1,18 +1,16 @@
 """The default detector and tracker on real clips, and on clips composed from them."""
 
 import itertools
-from collections import Counter
 
 import cv2
 import numpy as np
 import pytest
-from scipy.optimize import linear_sum_assignment
 
 from benchmarks.body_scenes import WALKER, lying_then_rising, staged
-from benchmarks.models import PETS09, TUD_CAMPUS, read_truth
+from benchmarks.models import ETH_SUNNYDAY, PETS09, TUD_CAMPUS, read_truth
 from benchmarks.rig import excerpt
 from benchmarks.speed_clips import ONE_BY_ONE
-from benchmarks.tracking import ETH_SUNNYDAY
+from benchmarks.tracking.metrics import count
 from benchmarks.weights import SFACE, wheel_file
 from coopd.api import Frame
 from coopd.cli.models import ensure_models
@@ -29,26 +27,14 @@ def played(pictures, fps=10):
     return (Frame.of(np.ascontiguousarray(p), i, i / fps) for i, p in enumerate(pictures))
 
 
-def idf1(truth, tracks):
-    shared = Counter(
-        (who, passage)
-        for index, boxes in tracks.items()
-        for (who, true), (passage, box) in itertools.product(
-            truth[index + 1].items(), boxes.items()
-        )
-        if true.iou(box) >= 0.5
-    )
-    table = np.zeros(np.max(list(shared), axis=0) + 1)
-    table[tuple(np.transpose(list(shared)))] = list(shared.values())
-    right = table[linear_sum_assignment(table, maximize=True)].sum()
-    return 200 * right / sum(len(boxes) for side in (truth, tracks) for boxes in side.values())
-
-
 @pytest.mark.parametrize(("clip", "floor"), [(PETS09, 83), (TUD_CAMPUS, 74), (ETH_SUNNYDAY, 76)])
 def test_accuracy_does_not_fall(followed, clip, floor):
     """The floors lie a few points under the measured figures, as int8 differs between CPUs."""
     outcome = followed(read_frames(clip))
-    assert idf1(read_truth(clip), outcome.trails.by_frame(outcome.passages)) >= floor
+    tracks = {
+        index + 1: boxes for index, boxes in outcome.trails.by_frame(outcome.passages).items()
+    }
+    assert count(read_truth(clip), tracks).idf1 >= floor
     assert len(outcome.passes_s) < 4 * outcome.times_s[-1] + 2
 
 

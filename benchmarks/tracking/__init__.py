@@ -1,0 +1,1 @@
+"""The tracker on changed copies of every labelled clip."""

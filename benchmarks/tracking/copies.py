@@ -1,0 +1,133 @@
+"""Clips changed in ways that keep their labels true, so that no figure rests on one run."""
+
+import functools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from benchmarks.data import ROOT, VIDEO
+from benchmarks.models import Truth
+from coopd.api import Box, Image, Size
+from coopd.sources.decode import read_frames
+from coopd.sources.footage import describe
+
+FOLDER = ROOT / "build" / "copies"
+LONGEST_DELAY_SHARE = 0.1
+"""Of a clip's length, so that a short one keeps its action."""
+
+
+@dataclass(frozen=True)
+class Change:
+    mirrored: bool = False
+    later_s: float = 0.0
+    """Each copy starts at another moment, so that the detector sees other frames."""
+    rate: float = 1.0
+    scale: float = 1.0
+    crf: int = 20
+    """x264's quality. Recorders are near 30."""
+    gain: float = 1.0
+    noise_levels: float = 0.0
+
+
+CHANGES = {
+    "mirrored": Change(mirrored=True),
+    "later": Change(later_s=5.1),
+    "slower": Change(later_s=0.3, rate=2 / 3),
+    "smaller": Change(mirrored=True, later_s=0.2, scale=0.75),
+    "coarser": Change(later_s=0.45, scale=1.25, crf=32),
+    "darker": Change(mirrored=True, later_s=0.7, gain=0.6, noise_levels=4),
+}
+ORIGINAL = "original"
+
+
+@dataclass(frozen=True)
+class Copy:
+    source: Path
+    name: str
+
+    @property
+    def change(self) -> Change:
+        return CHANGES.get(self.name, Change())
+
+    @property
+    def label(self) -> str:
+        return f"{'-'.join(self.source.relative_to(VIDEO).with_suffix('').parts)}.{self.name}"
+
+    @property
+    def rate_hz(self) -> float:
+        return _shape(self.source)[1] * self.change.rate
+
+    def file(self) -> Path:
+        """The copy's video, written on first use."""
+        if self.name == ORIGINAL:
+            return self.source
+        path = FOLDER / f"{self.label}.mp4"
+        if not path.exists():
+            FOLDER.mkdir(parents=True, exist_ok=True)
+            self._write(partial := path.with_suffix(".part"))
+            partial.rename(path)
+        return path
+
+    def labels(self, truth: Truth) -> Truth:
+        """The source's labels under the copy's frame numbers, still in the source's pixels."""
+        return {n: truth.get(index + 1, {}) for n, index in enumerate(self._indexes(), start=1)}
+
+    def restored(self, tracks: Mapping[int, Mapping[int, Box]]) -> Truth:
+        """Boxes by the copy's frame index, as boxes that can be compared with `labels`."""
+        width = _shape(self.source)[2][0]
+        scale = width / self._size()[0]
+
+        def back(box: Box) -> Box:
+            x1, y1, x2, y2 = (edge * scale for edge in box.xyxy)
+            return (
+                Box(width - x2, y1, width - x1, y2) if self.change.mirrored else Box(x1, y1, x2, y2)
+            )
+
+        return {i + 1: {who: back(b) for who, b in boxes.items()} for i, boxes in tracks.items()}
+
+    def _indexes(self) -> list[int]:
+        """The source's frame that each of the copy's shows."""
+        count, rate_hz, _ = _shape(self.source)
+        first = math.ceil(min(self.change.later_s * rate_hz, LONGEST_DELAY_SHARE * count))
+        return np.arange(first, count, 1 / self.change.rate).astype(int).tolist()
+
+    def _size(self) -> Size:
+        width, height = (2 * round(side * self.change.scale / 2) for side in _shape(self.source)[2])
+        return (width, height) if self.name != ORIGINAL else _shape(self.source)[2]
+
+    def _pictures(self) -> Iterator[Image]:
+        change, wanted, size = self.change, set(self._indexes()), self._size()
+        noise = np.empty((*size[::-1], 3), np.int16)
+        cv2.setRNGSeed(0)
+        for frame in read_frames(self.source):
+            if frame.index in wanted:
+                picture = frame.rgb(size)[:, :: -1 if change.mirrored else 1]
+                if change.noise_levels:
+                    cv2.randn(noise, (0,) * 3, (change.noise_levels,) * 3)
+                    picture = np.asarray(
+                        cv2.addWeighted(picture, change.gain, noise, 1, 0, dtype=cv2.CV_8U)
+                    )
+                yield np.ascontiguousarray(picture)
+
+    def _write(self, path: Path) -> None:
+        rate = Fraction(self.rate_hz).limit_denominator(1001)
+        options = {"preset": "superfast", "crf": str(self.change.crf), "threads": "1"}
+        with av.open(path, "w", "mp4") as video:
+            stream = video.add_stream("h264", rate=rate, options=options)
+            stream.width, stream.height = self._size()
+            for picture in self._pictures():
+                video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+            video.mux(stream.encode(None))
+
+
+@functools.cache
+def _shape(source: Path) -> tuple[int, float, Size]:
+    """A clip's number of frames, their rate and their size."""
+    footage = describe(source, None)
+    return footage.frames, footage.frames / footage.duration_s, next(read_frames(source)).size

@@ -1,0 +1,103 @@
+"""One tracker on one copy of one clip, and its score."""
+
+import functools
+import runpy
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import cv2
+
+from benchmarks.data import SHARED
+from benchmarks.models import Truth, read_truth, truth_file
+from benchmarks.tracking.cache import CachedDetr
+from benchmarks.tracking.copies import Copy
+from benchmarks.tracking.metrics import Counts, count
+from coopd.api import Frame, PeopleDetector
+from coopd.config.load import from_table
+from coopd.config.schema import Config
+from coopd.export.trails import Trails
+from coopd.models.catalogue import DETR
+from coopd.models.folder import model_file
+from coopd.perception.people import create_detector
+from coopd.sources.decode import read_frames
+from coopd.tracking.follow import Follower
+from coopd.tracking.results import TrackedFrame
+
+
+@dataclass(frozen=True)
+class Setup:
+    tracker: str = "coopd"
+    people: str = DETR.name
+    live: bool = False
+    body_only: bool = False
+
+    @property
+    def config(self) -> Config:
+        return from_table(
+            {
+                "models": {"people": self.people},
+                "tracking": {"tracker": self.tracker},
+                "privacy": {"body_only": self.body_only},
+            }
+        )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    tracks: Truth = field(repr=False)
+    passages: int
+    counts: Counts | None
+    """Where bodies are labelled."""
+    own_tracks: int | None
+    """Where faces are: how many of those who came near have a track that is nobody else's."""
+    megapixels_per_s: float
+    """Shown to DETR, whose time is in proportion."""
+
+
+@functools.cache
+def detector_named(name: str) -> PeopleDetector:
+    cv2.setNumThreads(1)
+    config = Setup(people=name).config
+    return CachedDetr(model_file(config, DETR)) if name == DETR.name else create_detector(config, 1)
+
+
+def tracked(setup: Setup, frames: Iterable[Frame]) -> Iterator[TrackedFrame]:
+    follower = Follower(setup.config, detector_named(setup.people), 1)
+    return follower.follow(frames, (lambda: 1.0) if setup.live else None)
+
+
+def run(setup: Setup, copy: Copy) -> Outcome:
+    detector, trails, passages = detector_named(setup.people), Trails(), set[int]()
+    pixels, time_s = getattr(detector, "pixels", 0), 0.0
+    for result in tracked(setup, read_frames(copy.file(), rate_hz=setup.config.tracking.rate_hz)):
+        trails.add(result)
+        passages -= {absorbed for absorbed, _ in result.merged}
+        passages |= {seen.passage for seen in result.sightings if not seen.scenery}
+        time_s = result.frame.time_s
+    tracks, labels = copy.restored(trails.by_frame(passages)), truth_file(copy.source)
+    counts = own = None
+    if labels and ".faces." in labels.name:
+        own = own_tracks(copy.labels(read_truth(copy.source)), tracks, copy.rate_hz)
+    elif labels:
+        counts = count(copy.labels(read_truth(copy.source)), tracks)
+    cost = (getattr(detector, "pixels", 0) - pixels) / time_s / 1e6
+    return Outcome(tracks, len(passages), counts, own, cost)
+
+
+def own_tracks(faces: Truth, tracks: Truth, rate_hz: float) -> int:
+    """By the scorer that comes with the evaluation data."""
+    scorer = runpy.run_path(str(SHARED / "tools" / "score_gate.py"))
+
+    def rows(frames: Truth, least_px: float) -> dict[int, list[tuple[float, ...]]]:
+        return {
+            frame: [
+                (n, b.x1, b.y1, b.width, b.height) for n, b in boxes.items() if b.width >= least_px
+            ]
+            for frame, boxes in frames.items()
+        }
+
+    near = {frame: found for frame, found in rows(faces, scorer["NEAR_PX"]).items() if found}
+    seen = Counter(face[0] for found in near.values() for face in found)
+    frames_of = {who: n for who, n in seen.items() if n >= scorer["NEAR_S"] * rate_hz}
+    return int(scorer["own_tracks"](near, rows(tracks, 0), frames_of))
