@@ -46,12 +46,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tracker", default=Setup.tracker)
     parser.add_argument("--people", default=Setup.people, help="the detector")
-    parser.add_argument("--live", action="store_true", help="hold frames back as for a camera")
+    parser.add_argument("--live", action="store_true", help="take frames as from a camera")
     setup = Setup(**vars(parser.parse_args()))
     ensure_models(setup.config)
-    faceless = replace(setup, body_only=True)
+    faceless, masked = replace(setup, body_only=True), replace(setup, masked=True)
     runs = [(setup, clip) for clip in (*itertools.chain(*SCENES.values()), QUEUE, *DOORS)]
-    jobs = [(s, Copy(clip, name)) for s, clip in [*runs, (faceless, QUEUE)] for name in NAMES]
+    runs += [(faceless, QUEUE), (masked, QUEUE)]
+    jobs = [(each, Copy(clip, name)) for each, clip in runs for name in NAMES]
     on_every_core(Copy.file, {(copy,) for _, copy in jobs})
     outcomes = dict(zip(jobs, on_every_core(run, jobs), strict=True))
 
@@ -61,6 +62,7 @@ def main() -> None:
     row("Door", "Own track", "Passages", "Detector Mpx/s")
     door_row("The queue", QUEUE, setup, outcomes)
     door_row("The queue, `body_only`", QUEUE, faceless, outcomes)
+    door_row("The queue, with masks drawn on", QUEUE, masked, outcomes)
     for clip, people in DOORS.items():
         door_row(f"`{clip.stem}`, of {people}", clip, setup, outcomes)
 

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.data import ROOT, VIDEO
 from benchmarks.models import Truth
-from coopd.api import Box, Image, Size
+from coopd.api import Box, Frame, Image, Size
 from coopd.sources.decode import read_frames
 from coopd.sources.footage import describe
 
@@ -80,22 +80,28 @@ class Copy:
 
     def restored(self, tracks: Mapping[int, Mapping[int, Box]]) -> Truth:
         """Boxes by the copy's frame index, as boxes that can be compared with `labels`."""
-        width = _shape(self.source)[2][0]
-        scale = width / self._size()[0]
+        widths = self._size()[0], _shape(self.source)[2][0]
+        return {
+            index + 1: {who: self._moved(box, *widths) for who, box in boxes.items()}
+            for index, boxes in tracks.items()
+        }
 
-        def back(box: Box) -> Box:
-            x1, y1, x2, y2 = (edge * scale for edge in box.xyxy)
-            return (
-                Box(width - x2, y1, width - x1, y2) if self.change.mirrored else Box(x1, y1, x2, y2)
-            )
+    def placed(self, truth: Truth) -> list[list[Box]]:
+        """The source's labelled boxes in each of the copy's frames, in its own pixels."""
+        widths = _shape(self.source)[2][0], self._size()[0]
+        frames = self.labels(truth).values()
+        return [[self._moved(box, *widths) for box in boxes.values()] for boxes in frames]
 
-        return {i + 1: {who: back(b) for who, b in boxes.items()} for i, boxes in tracks.items()}
+    def _moved(self, box: Box, from_px: int, to_px: int) -> Box:
+        """Between pictures of two widths, of which one is the source's and one the copy's."""
+        x1, y1, x2, y2 = (edge * to_px / from_px for edge in box.xyxy)
+        return Box(to_px - x2, y1, to_px - x1, y2) if self.change.mirrored else Box(x1, y1, x2, y2)
 
     def _indexes(self) -> list[int]:
         """The source's frame that each of the copy's shows."""
         count, rate_hz, _ = _shape(self.source)
         first = math.ceil(min(self.change.later_s * rate_hz, LONGEST_DELAY_SHARE * count))
-        return np.arange(first, count, 1 / self.change.rate).astype(int).tolist()
+        return [int(index) for index in np.arange(first, count, 1 / self.change.rate)]
 
     def _size(self) -> Size:
         width, height = (2 * round(side * self.change.scale / 2) for side in _shape(self.source)[2])
@@ -109,7 +115,7 @@ class Copy:
             if frame.index in wanted:
                 picture = frame.rgb(size)[:, :: -1 if change.mirrored else 1]
                 if change.noise_levels:
-                    cv2.randn(noise, (0,) * 3, (change.noise_levels,) * 3)
+                    cv2.randn(noise, np.zeros(3), np.full(3, change.noise_levels))
                     picture = np.asarray(
                         cv2.addWeighted(picture, change.gain, noise, 1, 0, dtype=cv2.CV_8U)
                     )
@@ -131,3 +137,12 @@ def _shape(source: Path) -> tuple[int, float, Size]:
     """A clip's number of frames, their rate and their size."""
     footage = describe(source, None)
     return footage.frames, footage.frames / footage.duration_s, next(read_frames(source)).size
+
+
+def with_masks(frame: Frame, faces: Iterable[Box]) -> Frame:
+    """The frame with a pale blue oval over the nose and mouth of each face."""
+    picture = frame.rgb().copy()
+    for face in faces:
+        mask = (face.centre[0], face.y1 + 0.76 * face.height), (face.width, face.height / 2), 0
+        cv2.ellipse(picture, mask, (110, 135, 160), cv2.FILLED)
+    return Frame.of(picture, frame.index, frame.time_s)

@@ -3,6 +3,8 @@
 They follow TrackEval, which cannot be installed beside coopd: it replaces OpenCV's headless build.
 """
 
+import functools
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -43,7 +45,8 @@ class Counts:
 
 
 def pooled(parts: Iterable[Counts]) -> Counts:
-    return Counts(*map(sum, zip(*(vars(part).values() for part in parts), strict=True)))
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Counts(*(functools.reduce(operator.add, column) for column in columns))
 
 
 def count(truth: Truth, tracks: Truth) -> Counts:

@@ -1,6 +1,7 @@
 """One tracker on one copy of one clip, and its score."""
 
 import functools
+import random
 import runpy
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,26 +12,35 @@ import cv2
 from benchmarks.data import SHARED
 from benchmarks.models import Truth, read_truth, truth_file
 from benchmarks.tracking.cache import CachedDetr
-from benchmarks.tracking.copies import Copy
+from benchmarks.tracking.copies import Copy, with_masks
 from benchmarks.tracking.metrics import Counts, count
 from coopd.api import Frame, PeopleDetector
 from coopd.config.load import from_table
 from coopd.config.schema import Config
+from coopd.engine.tracking_stage import track
 from coopd.export.trails import Trails
 from coopd.models.catalogue import DETR
 from coopd.models.folder import model_file
 from coopd.perception.people import create_detector
 from coopd.sources.decode import read_frames
-from coopd.tracking.follow import Follower
+from coopd.tracking.factory import TrackerFactory
+from coopd.tracking.parameters import FITTED, Parameters
 from coopd.tracking.results import TrackedFrame
+
+DROPPED_SHARE = 0.02
+"""Of a camera's frames. Four busy cameras on two cores lose far fewer."""
 
 
 @dataclass(frozen=True)
 class Setup:
     tracker: str = "coopd"
     people: str = DETR.name
-    live: bool = False
     body_only: bool = False
+    parameters: Parameters = FITTED
+    masked: bool = False
+    """Masks are drawn on the labelled faces."""
+    live: bool = False
+    """The frames come as a camera's do: every one is decoded, and a few are dropped."""
 
     @property
     def config(self) -> Config:
@@ -63,14 +73,25 @@ def detector_named(name: str) -> PeopleDetector:
 
 
 def tracked(setup: Setup, frames: Iterable[Frame]) -> Iterator[TrackedFrame]:
-    follower = Follower(setup.config, detector_named(setup.people), 1)
-    return follower.follow(frames, (lambda: 1.0) if setup.live else None)
+    trackers = TrackerFactory(setup.config, detector_named(setup.people), 1, setup.parameters)
+    return track(frames, trackers.create, setup.config.tracking.rate_hz)
+
+
+def frames_of(setup: Setup, copy: Copy) -> Iterator[Frame]:
+    chance = random.Random(0)
+    frames: Iterator[Frame] = read_frames(copy.file(), rate_hz=setup.config.tracking.rate_hz)
+    if setup.live:
+        frames = (frame for frame in read_frames(copy.file()) if chance.random() > DROPPED_SHARE)
+    if setup.masked:
+        faces = copy.placed(read_truth(copy.source))
+        frames = (with_masks(frame, faces[frame.index]) for frame in frames)
+    return frames
 
 
 def run(setup: Setup, copy: Copy) -> Outcome:
     detector, trails, passages = detector_named(setup.people), Trails(), set[int]()
     pixels, time_s = getattr(detector, "pixels", 0), 0.0
-    for result in tracked(setup, read_frames(copy.file(), rate_hz=setup.config.tracking.rate_hz)):
+    for result in tracked(setup, frames_of(setup, copy)):
         trails.add(result)
         passages -= {absorbed for absorbed, _ in result.merged}
         passages |= {seen.passage for seen in result.sightings if not seen.scenery}
@@ -99,5 +120,5 @@ def own_tracks(faces: Truth, tracks: Truth, rate_hz: float) -> int:
 
     near = {frame: found for frame, found in rows(faces, scorer["NEAR_PX"]).items() if found}
     seen = Counter(face[0] for found in near.values() for face in found)
-    frames_of = {who: n for who, n in seen.items() if n >= scorer["NEAR_S"] * rate_hz}
-    return int(scorer["own_tracks"](near, rows(tracks, 0), frames_of))
+    near_frames = {who: n for who, n in seen.items() if n >= scorer["NEAR_S"] * rate_hz}
+    return int(scorer["own_tracks"](near, rows(tracks, 0), near_frames))

@@ -13,6 +13,8 @@ from coopd.models.cpus import available_cpus
 T = TypeVar("T")
 
 QUEUE = VIDEO / "gate/chokepoint-queue.mp4"
+QUEUE_PEOPLE = 13
+"""Those of it who come near."""
 TERRACE = [VIDEO / f"cameras/terrace-c{camera}.mp4" for camera in (0, 1)]
 CAVIAR_CORRIDOR, CAVIAR_FRONT = (VIDEO / f"cameras/caviar-{v}.mp4" for v in ("corridor", "front"))
 

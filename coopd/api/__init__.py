@@ -1,7 +1,14 @@
 """All that a plugin may import from coopd."""
 
 from coopd.api.analyzer import Analyzer, provides
-from coopd.api.backends import Backend, Detection, FaceDetector, PeopleDetector, Search
+from coopd.api.backends import (
+    Backend,
+    Detection,
+    DetectorProfile,
+    FaceDetector,
+    PeopleDetector,
+    Search,
+)
 from coopd.api.body import GAIT, SKELETON, Gait, GaitClass, Joint, Skeleton
 from coopd.api.classifier import Classifier
 from coopd.api.connections import Credential, Secret, TlsSettings, read_secret
@@ -68,6 +75,7 @@ __all__ = [
     "Credential",
     "DatabaseSink",
     "Detection",
+    "DetectorProfile",
     "Event",
     "EventRule",
     "Eye",

@@ -1,12 +1,15 @@
 """Detectors that a plugin can supply in place of coopd's own."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+import numpy as np
+
 from coopd.api.body import Skeleton
 from coopd.api.frame import Frame, Image
-from coopd.api.geometry import Box
+from coopd.api.geometry import Box, Size
 from coopd.api.settings import Settings
 
 
@@ -31,13 +34,56 @@ class Search:
     """The height in the frame of the shortest person expected; 0 if anyone may be there."""
 
 
+@dataclass(frozen=True)
+class DetectorProfile:
+    """What the tracker should know of a people detector. The defaults were measured on DETR."""
+
+    sides_px: tuple[int, ...] = (320, 416, 512, 640, 800, 1024)
+    """The values of `Search.side_px` to choose from, rising."""
+    person_px: float = 80
+    """How tall the smallest person should be in the picture that it is given."""
+    crowd_px: float = 185
+    """That picture's side over the root of the number of people, lest neighbours run together."""
+    least_px: float = 35
+    """Anyone shorter in its largest picture is found too seldom to be followed."""
+    edge_noise: tuple[float, float, float, float] = (0.045, 0.025, 0.045, 0.04)
+    """The spread of a box's left, top, right and bottom edges, as shares of its longer side."""
+
+    close_up_log_odds: float = 4.5
+    """How much it underrates someone at arm's length."""
+    close_up_areas: tuple[float, float] = (0.1, 0.3)
+    """The shares of the picture at which a box starts to be such a close-up, and fully is one."""
+
+    def close_up_bonus(self, box: Box, size: Size) -> float:
+        """The log odds to add to a box's score for its size."""
+        share = box.area / math.prod(size)
+        return float(np.interp(share, self.close_up_areas, (0, self.close_up_log_odds)))
+
+    def sides_up_to(self, max_side_px: int, size: Size) -> list[int]:
+        """The last gives any shape of picture as many pixels as `max_side_px` gives 4:3."""
+        aspect = min(max(size) / min(size), 2)
+        largest_px = round(max_side_px * math.sqrt(aspect * 3 / 4))
+        return [side for side in self.sides_px if side < max_side_px] + [largest_px]
+
+    def side_for(self, statures_px: Sequence[float], size: Size) -> float:
+        """The least side that shows people of these sizes well."""
+        for_smallest = self.person_px * max(size) / min(statures_px, default=math.inf)
+        return max(for_smallest, self.crowd_px * math.sqrt(len(statures_px)))
+
+
 class PeopleDetector(Protocol):
+    """It may also have a `profile`, which is a `DetectorProfile`."""
+
     confident_score: float
     """The score from which a detection may start a passage. Weaker ones only continue one."""
     passes_per_s: float
     """How often it is worth running while people move."""
 
     def detect(self, frame: Frame, search: Search) -> list[Detection]: ...
+
+
+def profile_of(detector: PeopleDetector) -> DetectorProfile:
+    return getattr(detector, "profile", DetectorProfile())
 
 
 class FaceDetector(Protocol):

@@ -91,6 +91,15 @@ class Occlusion:
     """Those of the covered zones of which most still shows."""
 
 
+@dataclass(frozen=True)
+class FaceClaims:
+    """The faces by which the tracker follows people in a frame. Not part of the plugin API."""
+
+    own: Box | None = None
+    others: Sequence[Box] = ()
+
+
+FACE_CLAIMS = Key[FaceClaims]("face_claims")
 FACE = Key[Face]("face")
 HEAD_POSE = Key[HeadPose]("head_pose")
 EYES = Key[Eyes]("eyes")

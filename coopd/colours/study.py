@@ -15,10 +15,10 @@ from coopd.colours.corrections import COLUMNS, Correction, apply_file
 from coopd.colours.stretches import Stretch, find_stretches
 from coopd.colours.torso import Colour, read_torsos
 from coopd.config.tracking import TrackingConfig
+from coopd.engine.tracking_stage import sample
 from coopd.errors import CoopdError
 from coopd.export.trails import write_mot
-from coopd.tracking.candidates import distinct
-from coopd.tracking.follow import sample
+from coopd.perception.suppression import distinct_people
 
 STUDY, TRACKS = "study.json", "tracks.txt"
 DIAGNOSTICS, CORRECTIONS = "diagnostics.csv", "corrections.csv"
@@ -55,7 +55,7 @@ def observe(
             raise CoopdError(f"a study ends at {MAX_MOMENTS:,} analysed frames; cut the video")
         found = detector.detect(frame, Search(config.max_side_px))
         sure = [each for each in found if each.score >= detector.confident_score]
-        torsos = read_torsos(frame, distinct(sure, detector.confident_score))
+        torsos = read_torsos(frame, distinct_people(sure, detector.confident_score))
         seen.append(Seen(frame.index + 1, frame.time_s, torsos))
     return seen
 

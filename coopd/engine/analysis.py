@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from coopd.api import FACE, SKELETON, Analyzer, Frame, Key, Person, Scene, View
+from coopd.api.face import FACE_CLAIMS, FaceClaims
 from coopd.engine import rows
 from coopd.engine.faults import FaultLog
 from coopd.engine.guard import Fault, Guard, Meter
@@ -92,6 +93,8 @@ class Analysis:
             passage.see(seen, frame)
             others = [other.box for other in sightings if other is not seen]
             known: dict[Key[Any], Any] = {SKELETON: seen.skeleton} if seen.skeleton else {}
+            theirs = [other.face for other in sightings if other.face and other is not seen]
+            known[FACE_CLAIMS] = FaceClaims(seen.face, theirs)
             people.append(
                 SeenPerson(passage, frame, seen.box, seen.detected, others, self._read, known)
             )

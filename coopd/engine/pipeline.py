@@ -15,6 +15,7 @@ from coopd.engine.analysis import Analysis
 from coopd.engine.guard import Meter
 from coopd.engine.overload import tracking_pace
 from coopd.engine.plan import Plan, Step
+from coopd.engine.tracking_stage import track
 from coopd.models.choice import needed_models
 from coopd.models.cpus import available_cpus
 from coopd.records import Provenance, Record
@@ -32,7 +33,7 @@ class Pipeline:
         self, config: Config, only: Sequence[str] = (), threads: int | None = None
     ) -> None:
         from coopd.perception.people import create_detector
-        from coopd.tracking.follow import Follower
+        from coopd.tracking.factory import TrackerFactory
 
         self.plan = plan = Plan(config, only)
         self.meter = Meter()
@@ -42,7 +43,7 @@ class Pipeline:
         from_plugins = (backend.name for backend in plan.backends.values())
         self._model_names = (*from_plugins, *(model.name for model in needed_models(config)))
         detector = plan.create_backend("people") or create_detector(config, threads)
-        self._follower = Follower(config, detector, threads)
+        self._trackers = TrackerFactory(config, detector, threads)
         self._models: dict[Key[Any], Callable[[Person], Any]] = {}
         if plan.wants(SKELETON):
             from coopd.perception.skeleton import SkeletonReader
@@ -101,8 +102,10 @@ class Pipeline:
         pace: Callable[[], float] | None,
         watch: Callable[[TrackedFrame], None] | None,
     ) -> Generator[TrackedFrame, None, None]:
-        own_pace = (lambda: tracking_pace(pace())) if pace else None
-        for tracked in self._follower.follow(frames, own_pace):
+        def share() -> float:
+            return tracking_pace(pace()) if pace else 1.0
+
+        for tracked in track(frames, self._trackers.create, self._config.tracking.rate_hz, share):
             if watch:
                 watch(tracked)
             yield tracked

@@ -1,5 +1,6 @@
 """What someone wears, as colour histograms of bands of the body, taken on the person's mask."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,8 +12,8 @@ PATCH_SIZE = (16, 40)
 """Width and height to which a person's box is scaled."""
 BAND_ROWS = ((0, 7), (7, 14), (14, 21), (21, 30), (30, 40))
 """Head, chest, belly, thighs and shins of someone upright."""
-BAND_WEIGHTS = np.array([0.8, 1.1, 1.1, 1.0, 0.8], np.float32)
-MIN_BAND_SHARE = 0.2
+BAND_WEIGHTS = np.array([0.7, 1.0, 1.0, 1.1, 1.0], np.float32)
+MIN_BAND_SHARE = 0.12
 """A band with this much of its area on the mask counts in full."""
 CLIPPED_LEVEL = 245
 TINT_LEVELS = 8.0
@@ -27,7 +28,7 @@ def _soft_bins(centres: list[float]) -> Floats:
 
 # Most clothes are dark and drab, so the bins are closest there.
 LIGHTNESS_BINS = _soft_bins([0, 22, 48, 80, 120, 175, 240])
-CHROMA_BINS = _soft_bins([128 + offset for offset in (-40, -18, -6, 0, 6, 18, 40)])
+CHROMA_BINS = _soft_bins([128 + offset for offset in (-30, -14, -7, -3, 0, 3, 7, 14, 30)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +37,6 @@ class Colours:
     """A row for each band: the square root of its histogram, times how much the band counts."""
     seen: Floats
     """How much each band counts: about 1, or less where it is hidden."""
-
-    def likeness(self, other: "Colours") -> float | None:
-        """From 0 to 1, over the bands that both show; unknown if they share too little."""
-        shared = float(self.seen @ other.seen)
-        return float(np.vdot(self.bands, other.bands)) / shared if shared >= 1 else None
 
     @property
     def dark_share(self) -> float:
@@ -54,16 +50,18 @@ class Colours:
         return float(np.sqrt(one * two).sum() / max(np.sqrt(one.sum() * two.sum()), 1e-6))
 
 
-def load_tables() -> None:
-    """OpenCV takes 35 ms over its first conversion to Lab, which no stream should wait for."""
-    cv2.cvtColor(np.zeros((1, 1, 3), np.uint8), cv2.COLOR_RGB2Lab)
+def likenesses(ones: Sequence[Colours], others: Sequence[Colours]) -> Floats:
+    """Of each with each, from 0 to 1, over the bands that both show; NaN if those are few."""
+    shared = np.array([each.seen for each in ones]) @ np.array([each.seen for each in others]).T
+    own, theirs = (np.array([each.bands.ravel() for each in side]) for side in (ones, others))
+    return np.asarray(own @ theirs.T / np.where(shared >= 1, shared, np.nan))
 
 
 def describe(patch: Image, mask: Floats) -> Colours:
     """The colours of an RGB patch of `PATCH_SIZE`, each pixel weighted by the mask."""
-    lab = np.asarray(cv2.cvtColor(patch, cv2.COLOR_RGB2Lab), np.uint8)
-    lightness = LIGHTNESS_BINS[lab[..., 0]] * mask[..., None]
-    chroma = CHROMA_BINS[lab[..., 1]][..., :, None] * CHROMA_BINS[lab[..., 2]][..., None, :]
+    ycc = np.asarray(cv2.cvtColor(patch, cv2.COLOR_RGB2YCrCb), np.uint8)
+    lightness = LIGHTNESS_BINS[ycc[..., 0]] * mask[..., None]
+    chroma = CHROMA_BINS[ycc[..., 1]][..., :, None] * CHROMA_BINS[ycc[..., 2]][..., None, :]
     bands, seen = [], []
     for top, bottom in BAND_ROWS:
         pixels = mask[top:bottom].size

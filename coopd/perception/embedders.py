@@ -19,6 +19,7 @@ from coopd.perception.alignment import SIDE_PX, FaceAligner
 BODY_SIZE = 128, 256
 """Usual for re-identification, and used where the file leaves the size open."""
 MIN_BODY_PX = 32
+COSINE_MARGIN = 0.1
 
 Part = Literal["body", "face"]
 
@@ -27,6 +28,8 @@ class Embedder(Protocol):
     part: Part
     same_above: float
     """The cosine at which one person and two are equally likely."""
+    margin: float
+    """The gain in cosine that makes one person e times as likely."""
 
     def embed(self, frame: Frame, detection: Detection) -> Floats | None:
         """A unit vector, or `None` if this view of the person is not good enough."""
@@ -71,6 +74,7 @@ class Network:
 
 class BodyEmbedder:
     part: Part = "body"
+    margin = COSINE_MARGIN
 
     def __init__(self, network: Network, same_above: float) -> None:
         self._network = network
@@ -91,6 +95,7 @@ class BodyEmbedder:
 
 class FaceEmbedder:
     part: Part = "face"
+    margin = COSINE_MARGIN
 
     def __init__(self, network: Network, same_above: float, aligner: FaceAligner) -> None:
         self._network = network

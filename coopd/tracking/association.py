@@ -1,114 +1,162 @@
-"""Which detection belongs to which track: by distance in body heights, scale and looks."""
+"""Which detection belongs to which track: Mahalanobis distance plus appearance, as log odds.
 
-import math
+A box is compared with a track under three hypotheses, and the likeliest counts: that it shows the
+person as expected, that their legs are behind something unknown, and that they stoop or fall.
+"""
+
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from coopd.api import Box
+import numpy as np
+from numpy.typing import NDArray
+
+from coopd.api import Box, DetectorProfile
+from coopd.tracking import faces
 from coopd.tracking.candidates import Candidate
-from coopd.tracking.fallen import has_risen, has_sunk, resembles
-from coopd.tracking.looks import Observer
+from coopd.tracking.geometry import stature
+from coopd.tracking.kalman import BOTTOM, EDGES, LEFT, RIGHT, Array, Measurement, Part, surprise
 from coopd.tracking.pairing import cheapest_pairs
-from coopd.tracking.track import Track, others_of, overlap, stature
+from coopd.tracking.parameters import Parameters
+from coopd.tracking.reid import ReidModel
+from coopd.tracking.track import State, Track
 
-MAX_COST = 6.0
-"""Costs are roughly negative log odds. Past this, a newcomer is the likelier story."""
-UNSURE_COST, WEAK_COST, TENTATIVE_COST = 1.0, 3.0, 1.5
-DETOUR_COST = 3.0
-LOOK_WEIGHT, CLEAR_LOOK_WEIGHT = 1.5, 2.0
-"""Looks count for more when the box shows nobody else."""
-DETECTOR_SPREAD = 0.11
-"""How far a followed box and a detection of the same person lie apart, in statures."""
-BLIND_SPREAD_PER_S = 0.25
-UNKNOWN_SPEED = 1.2
-"""In statures a second, for someone whose velocity is not known yet."""
-SCALE_SPREAD = 0.14
-MAX_BLIND_S = 3.0
-UNSURE_S = 3.0
-"""For how long doubtful boxes beside someone else can keep a track going. After that it is the
-detector's double of that person."""
-RECENT_S = 1.5
-WEAK_IOU = 0.45
+OUTWARD = np.array([-1, -1, 1, 1])
+"""For each edge, the direction in which a box grows."""
+HYPOTHESES = EXPECTED, LEGS_HIDDEN, RESHAPED = range(3)
 
 
-def match(
-    tracks: Sequence[Track], candidates: Sequence[Candidate], observer: Observer, *, steady: bool
-) -> dict[Track, Candidate]:
-    """Likely detections are shared out first, so that a weak one never takes a person's place."""
-    pairs: dict[Track, Candidate] = {}
-    for likely in (True, False):
-        rows = [track for track in tracks if track not in pairs]
-        columns = [each for each in candidates if each.likely == likely]
-        costs = [
-            [_cost(track, each, observer, steady=steady) for each in columns] for track in rows
-        ]
-        pairs |= {rows[row]: columns[column] for row, column in cheapest_pairs(costs, MAX_COST)}
-        for track in rows if likely else ():
-            free = [each for each in columns if each.sure and each not in pairs.values()]
-            if track not in pairs and (changed := _reshaped(track, free, tracks)):
-                pairs[track] = changed
-    return pairs
+@dataclass(frozen=True)
+class _Fits:
+    """The arrays' axes are hypothesis, track, candidate and edge. Lengths are in statures."""
+
+    costs: Array
+    known: NDArray[np.bool_]
+    variances: Array
+    slack: Array
 
 
-def motion_cost(track: Track, box: Box) -> float:
-    """How unlikely it is that the track's person is now in this box."""
-    rate = UNKNOWN_SPEED if track.velocity is None else BLIND_SPREAD_PER_S * (0.6 + track.speed)
-    expected, blind_s = track.box, min(track.blind_s, MAX_BLIND_S)
-    unit = (stature(expected) + stature(box)) / 2
-    spread = math.hypot(DETECTOR_SPREAD, rate * blind_s)
-    across = (box.centre[0] - expected.centre[0]) / unit / spread
-    # Legs are often hidden and heads seldom, so the better of top and middle counts.
-    rise = min(abs(box.y1 - expected.y1), abs(box.centre[1] - expected.centre[1]))
-    down = rise / unit / math.hypot(0.7 * DETECTOR_SPREAD, 0.4 * spread)
-    scale = math.log(box.height / expected.height) / (SCALE_SPREAD + 0.05 * blind_s)
-    return _tail(across**2 + down**2, 8) + _tail(scale**2, 2) + math.log(spread / DETECTOR_SPREAD)
+class Association:
+    def __init__(self, reid: ReidModel, profile: DetectorProfile, parameters: Parameters) -> None:
+        self._reid, self._p = reid, parameters
+        self._edge_noise = np.array(profile.edge_noise)
+        self._hidden_noise = np.full(EDGES, parameters.hidden_edge_noise)
+        self._hidden_noise[BOTTOM] = 1 / 2
 
-
-def _cost(track: Track, candidate: Candidate, observer: Observer, *, steady: bool) -> float:
-    if not candidate.sure and track.time_s - track.sure_s > UNSURE_S and candidate.crowded:
-        return MAX_COST
-    if not candidate.likely and track.box.iou(candidate.box) < WEAK_IOU:
-        return MAX_COST
-    doubt = 0.0 if candidate.sure else UNSURE_COST if candidate.likely else WEAK_COST
-    clear = candidate.sure and not candidate.crowded
-    cost = motion_cost(track, candidate.box)
-    if steady and clear and track.vouched is not track.first and track.mingled:
-        cost = min(cost, _detour_cost(track, candidate.box))
-    cost += doubt + TENTATIVE_COST * (not track.confirmed)
-    weight = CLEAR_LOOK_WEIGHT if clear else LOOK_WEIGHT
-    if cost > MAX_COST + 2 * weight:
-        return cost
-    return cost - weight * (observer.evidence([candidate.look], track.looks) or 0.0)
-
-
-def _detour_cost(track: Track, box: Box) -> float:
-    """The cost if the box strayed in a crossing, and the person walked on from before it.
-
-    It needs a steady camera, for the earlier place to mean anything.
-    """
-    start, elapsed_s = track.vouched.box, track.time_s - track.vouched.time_s
-    distance = math.dist(start.centre, box.centre) / stature(start)
-    scale = math.log(box.height / start.height) / (SCALE_SPREAD + 0.05 * elapsed_s)
-    too_far = max(0.0, distance - UNKNOWN_SPEED * min(elapsed_s, MAX_BLIND_S)) / DETECTOR_SPREAD
-    return DETOUR_COST + _tail(scale**2, 2) + too_far
-
-
-def _reshaped(track: Track, free: Sequence[Candidate], tracks: Sequence[Track]) -> Candidate | None:
-    """Nobody alone vanishes just as another appears in their place: they stoop, fall or step in."""
-    if track.inert:
-        return None
-    recent = track.time_s - track.seen_s < RECENT_S
-    others = others_of(track, [each for each in tracks if not (each.unchanged or each.figure)])
-    for each in free:
-        fits = (recent and (overlap(track.box, each.box) > 0.3 or has_risen(track, each.box))) or (
-            has_sunk(track, each.box) and (recent or track.search_due)
+    def match(
+        self, tracks: Sequence[Track], found: Sequence[Candidate], time_s: float
+    ) -> dict[Track, tuple[Candidate, Measurement]]:
+        """The likeliest assignment, with what each detection says about its track's body."""
+        if not tracks or not found:
+            return {}
+        p = self._p
+        exclusive = np.array(
+            [[self._is_exclusive(t, c, tracks, time_s) for c in found] for t in tracks]
         )
-        # A change of light alters every colour, but not the box.
-        fits = fits and (resembles(track, each.look) or track.is_in_place(each.box))
-        if fits and not any(o.shared_area(each.box) or o.shared_area(track.box) for o in others):
-            return each
-    return None
+        fits = self._fit(tracks, found, exclusive)
+        best, motion = (
+            fits.costs.argmin(axis=0),
+            fits.costs.min(axis=0) - p.exclusive_log_odds * exclusive,
+        )
+        costs = np.full(motion.shape, np.inf)
+        for row, column in np.argwhere(motion < p.gate).tolist():
+            reshaped = best[row, column] == RESHAPED
+            odds = self._log_odds(tracks[row], found[column], time_s, reshaped=reshaped)
+            costs[row, column] = motion[row, column] + p.match_cost - odds
+        pairs = {}
+        for row, column in cheapest_pairs(costs, 0):
+            at, box = (best[row, column], row, column), found[column].box
+            unit = stature(box) * stature(tracks[row].detected_box)
+            pairs[tracks[row]] = (
+                found[column],
+                Measurement(
+                    Part.BODY,
+                    np.array(box.xyxy),
+                    fits.known[at],
+                    fits.variances[at] * unit,
+                    jump=(at[0] == RESHAPED) * p.posture_change**2 * unit,
+                    slack=fits.slack[row, column] * unit,
+                ),
+            )
+        return pairs
+
+    def first_measurement(self, found: Candidate) -> Measurement:
+        """Of a newcomer, who is taken to have the usual shape where they are hidden."""
+        box = found.box
+        if found.hidden[BOTTOM]:
+            box = replace(box, y2=max(box.y2, box.y1 + self._p.slenderness * box.width))
+        lacking = max(box.height / (self._p.slenderness + 1) - box.width, 0)
+        left, right = (lacking * found.cut[edge] for edge in (LEFT, RIGHT))
+        box = replace(box, x1=box.x1 - left, x2=box.x2 + right)
+        noise, slack = (n * stature(box) for n in (self._edge_noise, self._hidden_noise))
+        edges = np.array(box.xyxy)
+        return Measurement(Part.BODY, edges, faces.ALL_EDGES, noise**2, 0, found.hidden * slack**2)
+
+    def lying_measurement(self, box: Box) -> Measurement:
+        """Of someone found on the floor, whose box may be nothing like their last."""
+        noise, edges = self._edge_noise * stature(box), np.array(box.xyxy)
+        return Measurement(Part.BODY, edges, faces.ALL_EDGES, noise**2, jump=stature(box) ** 2)
+
+    def _fit(
+        self, tracks: Sequence[Track], found: Sequence[Candidate], exclusive: NDArray[np.bool_]
+    ) -> _Fits:
+        p, identity = self._p, np.eye(EDGES)
+        units = np.sqrt(
+            np.outer([stature(t.detected_box) for t in tracks], [stature(c.box) for c in found])
+        )[..., None]
+        expected = np.array([[track.box.xyxy] for track in tracks])
+        innovations = (np.array([each.box.xyxy for each in found]) - expected) / units
+        # A hidden edge is censored: it only says that the person reaches at least so far.
+        short = innovations * OUTWARD < 0
+        hidden = np.array([each.hidden for each in found])
+        known = np.stack([~(np.array([each.cut for each in found]) & short)] * len(HYPOTHESES))
+        known[LEGS_HIDDEN, ..., BOTTOM] &= ~short[..., BOTTOM]
+        crowding = np.array([[each.crowding] for each in found])
+        noise = (self._edge_noise * (1 + crowding / 2)) ** 2
+        noise = noise + (hidden & short) * self._hidden_noise**2
+        spread = np.array([[track.filter.covariance()] for track in tracks]) / units[..., None] ** 2
+        covariances = np.stack([spread + noise[..., None] * identity] * len(HYPOTHESES))
+        covariances[RESHAPED] += p.posture_change**2 * identity
+        costs, inflation = surprise(innovations, covariances, known, p.tail_freedom)
+        costs[[LEGS_HIDDEN, RESHAPED]] += p.exception_cost
+        costs[RESHAPED] += p.exception_cost * ~exclusive
+        slack = (hidden & ~short) * self._hidden_noise**2
+        return _Fits(costs, known, noise * inflation[..., None], slack)
+
+    def _log_odds(self, track: Track, found: Candidate, time_s: float, *, reshaped: bool) -> float:
+        """All the evidence but the box's place, against the box being someone new or nobody."""
+        p = self._p
+        odds = _log_chance(found.log_odds) + _log_chance(track.score - p.confirm_score) / 2
+        looks = self._reid.log_odds([found.descriptor], track.identity.views)
+        # Colours are compared band by band. The bands of someone who stoops, or shows only in part,
+        # are out of step, so a poor match says little.
+        least = 0 if found.hidden[BOTTOM] else -1 if reshaped else -p.confirm_score
+        looks = min(max(looks, least), p.confirm_score)
+        odds += p.appearance_weight * looks * (1 - found.crowding / 2)
+        if track.face_s == time_s:
+            fit = faces.head_log_odds(track.face, found.box, p) - p.face_log_odds
+            odds += min(max(fit, -p.confirm_score), p.confirm_score)
+        return odds
+
+    def _is_exclusive(
+        self, track: Track, found: Candidate, tracks: Sequence[Track], time_s: float
+    ) -> bool:
+        """Whether a box can be nobody but the track's person, whatever its shape.
+
+        It has their face for its head; or it is where they just were, and touches nobody else.
+        """
+        box = track.box
+        if track.face_s == time_s and faces.is_head(track.face, found.box, self._p):
+            return True
+        if (
+            track.anchored
+            or time_s - track.seen_s > self._p.learn_s
+            or not box.shared_area(found.box)
+        ):
+            return False
+        moving = (t for t in tracks if t.state is State.CONFIRMED and not t.motionless)
+        others = (each.box for each in moving if each is not track)
+        return not any(other.shared_area(box) or other.shared_area(found.box) for other in others)
 
 
-def _tail(squared: float, freedom: float) -> float:
-    """Student's t in place of a Gaussian, since boxes are now and then far off."""
-    return (freedom + 1) / 2 * math.log1p(squared / freedom)
+def _log_chance(log_odds: float) -> float:
+    return -float(np.logaddexp(0, -log_odds))

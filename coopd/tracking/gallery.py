@@ -4,32 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from coopd.config.tracking import TrackingConfig
-from coopd.tracking.looks import Look, Observer
-
-LINK_EVIDENCE = 1.1
-"""A wrong link is worse than a missed one, and strangers often dress alike."""
-HUDDLE_EVIDENCE = 0.2
-"""Asked on top when people are close, since each box then shows some of a neighbour."""
-DARK_EVIDENCE = 0.5
-"""Asked on top of someone all in black, as so many are."""
-LEAD_EVIDENCE = 0.15
-"""How far the best candidate must lead the next."""
+from coopd.tracking.parameters import Parameters
+from coopd.tracking.reid import Descriptor, ReidModel
 
 
 @dataclass(frozen=True)
 class Departure:
-    looks: Sequence[Look]
+    descriptors: Sequence[Descriptor]
     time_s: float
 
 
 class Gallery:
-    def __init__(self, config: TrackingConfig, observer: Observer) -> None:
-        self._config = config
-        self._observer = observer
+    def __init__(self, config: TrackingConfig, reid: ReidModel, parameters: Parameters) -> None:
+        self._config, self._reid, self._p = config, reid, parameters
         self._departures: dict[int, Departure] = {}
-
-    def __len__(self) -> int:
-        return len(self._departures)
 
     def remember(self, person: int, departure: Departure) -> None:
         self._departures[person] = departure
@@ -41,19 +29,19 @@ class Gallery:
         self._departures = {p: d for p, d in self._departures.items() if d.time_s > oldest_s}
 
     def claim(
-        self, looks: Sequence[Look], arrived_s: float, *, huddled: bool
-    ) -> tuple[int, Sequence[Look]] | None:
-        """The person whom a newcomer clearly is, with their looks. They leave the gallery."""
+        self, views: Sequence[Descriptor], arrived_s: float
+    ) -> tuple[int, Sequence[Descriptor]] | None:
+        """The person whom a newcomer clearly is, with their descriptors. They leave the gallery."""
         ranked = []
         for person, gone in self._departures.items():
             if gone.time_s < arrived_s:
-                colour = looks[-1].in_colour and gone.looks[-1].in_colour
-                evidence = self._observer.evidence(looks, gone.looks, colour=colour)
-                ranked += [] if evidence is None else [(evidence, person)]
+                clothes = views[-1].in_colour and gone.descriptors[-1].in_colour
+                log_odds = self._reid.log_odds(views, gone.descriptors, clothes=clothes)
+                ranked.append((log_odds, person))
         ranked.sort(reverse=True)
-        needed = LINK_EVIDENCE + HUDDLE_EVIDENCE * huddled
-        needed += DARK_EVIDENCE * looks[-1].colours.dark_share
-        if not ranked or ranked[0][0] < max([needed] + [e + LEAD_EVIDENCE for e, _ in ranked[1:2]]):
+        # So many people are all in black that it says less about them.
+        needed = self._p.link_log_odds * (1 + views[-1].colours.dark_share / 2)
+        if not ranked or ranked[0][0] < max([needed, *(odds + 1 for odds, _ in ranked[1:])]):
             return None
         person = ranked[0][1]
-        return person, self._departures.pop(person).looks
+        return person, self._departures.pop(person).descriptors

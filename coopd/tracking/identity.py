@@ -1,122 +1,144 @@
-"""From tracks to passages and persons: numbering, merging, and recognising who returns."""
+"""Who each track is: undoing swaps, rejoining the lost, and recognising those who return.
+
+Association has to decide on one view. These decisions wait for several, and can overrule it.
+"""
 
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
-from coopd.api import Frame
 from coopd.config.tracking import TrackingConfig
-from coopd.tracking.gallery import HUDDLE_EVIDENCE, Departure, Gallery
-from coopd.tracking.looks import Observer
-from coopd.tracking.results import Sighting, TrackedFrame
-from coopd.tracking.track import Track, overlap, stature
-
-REVIEW_S = 0.5
-YOUNG_S = 4.0
-"""For this long, a track may still prove to be someone already known."""
-TWIN_SHARE = 0.4
-MERGE_EVIDENCE = 0.5
-BRISK_SPEED = 1.2
-"""In statures a second: how far someone can have gone while hidden."""
+from coopd.tracking.candidates import Candidate
+from coopd.tracking.gallery import Departure, Gallery
+from coopd.tracking.geometry import stature
+from coopd.tracking.pairing import cheapest_pairs
+from coopd.tracking.parameters import Parameters
+from coopd.tracking.reid import Descriptor, ReidModel
+from coopd.tracking.track import Identity, State, Track
 
 
 class Identities:
-    """One stream's numbers. They are given as frames are published, so none goes unused."""
+    """One stream's identities. Numbers are given as frames are published, so none goes unused."""
 
-    def __init__(self, config: TrackingConfig, observer: Observer) -> None:
-        self._config = config
-        self._observer = observer
-        self._gallery = Gallery(config, observer)
-        self._numbers = itertools.count(1)
-        self._leaving: list[Track] = []
+    def __init__(self, config: TrackingConfig, reid: ReidModel, parameters: Parameters) -> None:
+        self._config, self._reid, self._p = config, reid, parameters
+        self._gallery = Gallery(config, reid, parameters)
+        self._ids, self._passages = itertools.count(1), itertools.count(1)
         self._merged: list[tuple[int, int]] = []
-        self._reviewed_s = -math.inf
 
-    def retire(self, tracks: Sequence[Track]) -> None:
-        """Take tracks that were given up. Each ends once its held frames are published."""
-        for track in tracks:
-            if track.confirmed:
-                self._leaving.append(track)
-            if track.person is not None and track.figure is None:
-                departure = Departure(track.looks, track.last.time_s)
-                self._gallery.remember(track.person, departure)
+    def create(self, found: Candidate, time_s: float) -> Identity:
+        return Identity(next(self._ids), found.box, time_s, found.at_side, [found.descriptor])
 
-    def review(self, tracks: list[Track], time_s: float) -> None:
-        """Now and then, ask of each young track whether it is someone lost, or someone back."""
-        self._merge_twins(tracks)
-        if time_s - self._reviewed_s < REVIEW_S:
-            return
-        self._reviewed_s = time_s
-        self._gallery.forget(time_s)
-        for track in list(tracks):
-            age_s = time_s - track.first.time_s
-            if not (track.confirmed and self._config.assign_after_s <= age_s <= YOUNG_S):
-                continue
-            near = track.box.grown(1.2)
-            huddled = any(near.shared_area(t.box) for t in tracks if t is not track and t.in_view)
-            if earlier := self._lost_self(track, tracks, huddled=huddled):
-                self._absorb(track, earlier, tracks)
-            elif self._gallery and track.passage and track.person == track.passage:
-                claim = self._gallery.claim(track.looks, track.first.time_s, huddled=huddled)
-                if claim:
-                    track.person, track.looks = claim[0], self._observer.keep(claim[1], track.looks)
+    def observe(self, identity: Identity, descriptor: Descriptor) -> None:
+        """Take a clear view of the person."""
+        identity.pending.append(descriptor)
 
-    def publish(self, frame: Frame, tracks: Sequence[Track]) -> TrackedFrame:
-        sightings = []
-        for track in (*tracks, *self._leaving):
-            place = track.trail.pop(frame.index, None)
-            if place is None or track.distant or not (place.seen and track.confirmed):
-                continue
-            box = place.box.clipped(frame.size)
-            if min(box.width, box.height) >= 1:
-                track.passage = track.passage or next(self._numbers)
-                track.person = track.person or track.passage
-                scenery = track.figure is not None
-                sightings.append(
-                    Sighting(
-                        track.passage, track.person, box, place.detected, scenery, place.skeleton
-                    )
-                )
-        ended = tuple(t.passage for t in self._leaving if t.passage and not t.trail)
-        self._leaving = [track for track in self._leaving if track.trail]
-        merged, self._merged = tuple(self._merged), []
-        return TrackedFrame(frame, tuple(sightings), merged, ended)
+    def tell_apart(self, detected: Sequence[Track], tracks: Sequence[Track]) -> None:
+        """Note that these tracks were surely detected in one picture."""
+        together, known = ({each.identity.id for each in group} for group in (detected, tracks))
+        for track in detected:
+            track.identity.seen_with = (track.identity.seen_with | together) & known
 
-    def _merge_twins(self, tracks: list[Track]) -> None:
-        """Two tracks that were never apart, and in which the detector now finds one person."""
-        for track in list(tracks):
-            twin = track.twin
-            if twin is None or twin not in tracks or overlap(track.box, twin.box) < TWIN_SHARE:
-                track.twin = None
-            elif track.confirmed and twin.confirmed and track.last.time_s > track.first.time_s:
-                weaker, stronger = sorted((track, twin), key=lambda each: each.sure_s)
-                if weaker.sure_s < stronger.sure_s and (weaker.misses or not weaker.last.detected):
-                    self._absorb(stronger, weaker, tracks)
+    def are_swapped(self, one: Identity, other: Identity) -> bool:
+        """Whether two who crossed have since looked more like each other than like themselves."""
+        if one.id not in other.crossed or other.id not in one.crossed:
+            return False
 
-    def _lost_self(self, young: Track, tracks: Sequence[Track], *, huddled: bool) -> Track | None:
-        """The track that lost its person just before this one found them."""
-        best, needed = None, MERGE_EVIDENCE + HUDDLE_EVIDENCE * huddled
-        for lost in tracks:
-            gap_s = young.first.time_s - lost.last.time_s
-            if lost.in_view or not (lost.confirmed and lost.misses and gap_s > 0):
-                continue
-            start, end = lost.last.box, young.first.box
-            distance = math.dist(start.centre, end.centre) / max(stature(start), stature(end))
-            evidence = self._observer.evidence(young.looks, lost.looks)
-            if distance < 0.5 + BRISK_SPEED * gap_s and evidence and evidence > needed:
-                best, needed = lost, evidence
-        return best
+        def preference(own: Identity, rival: Identity) -> float:
+            theirs, mine = (self._reid.log_odds(own.pending, i.descriptors) for i in (rival, own))
+            return (theirs - mine) * math.sqrt(len(own.pending))
 
-    def _absorb(self, kept: Track, dropped: Track, tracks: list[Track]) -> None:
-        """One track carries on for both, under the numbers of whichever came first."""
-        earlier, later = sorted((kept, dropped), key=lambda track: track.passage or math.inf)
+        return preference(one, other) + preference(other, one) > self._p.swap_log_odds
+
+    def swap(self, one: Identity, other: Identity) -> None:
+        """The two change tracks, so each takes the views that were filed under the other."""
+        one.pending, other.pending = other.pending, one.pending
+
+    def review_crossings(self, tracks: Sequence[Track]) -> None:
+        """Accept the views that are no longer in doubt, and note who is crossing whom now."""
+        for identity in (track.identity for track in tracks):
+            if not identity.crossed or 2 * len(identity.pending) >= self._config.looks_per_person:
+                identity.descriptors = self._reid.remembered(identity.descriptors, identity.pending)
+                identity.pending, identity.crossed = [], set()
+        known = [track for track in tracks if track.state in (State.CONFIRMED, State.LOST)]
+        for one, other in itertools.permutations(known, 2):
+            if one.box.iou(other.box) > self._p.crossing_iou:
+                one.identity.crossed.add(other.identity.id)
+
+    def rejoined(self, tracks: Sequence[Track], time_s: float) -> list[tuple[Track, Track]]:
+        """Pairs of a young track and the lost one whose person it has found."""
+        young, lost = self._young(tracks, time_s), [each for each in tracks if not each.in_view]
+        costs = [[-self._rejoin_log_odds(one, other) for other in lost] for one in young]
+        return [(young[row], lost[column]) for row, column in cheapest_pairs(costs, 0)]
+
+    def joined(self, young: Identity, lost: Identity) -> Identity:
+        """One identity for both, under the numbers of whichever was published first."""
+        earlier, later = sorted((young, lost), key=lambda each: each.passage or math.inf)
         if earlier.passage and later.passage:
             self._merged.append((later.passage, earlier.passage))
-        kept.passage, kept.person = earlier.passage, earlier.person
-        kept.vouched = max(kept.vouched, dropped.vouched, key=lambda place: place.time_s)
-        kept.first = min(kept.first, dropped.first, key=lambda place: place.time_s)
-        kept.looks = self._observer.keep(dropped.looks, kept.looks)
-        kept.distant &= dropped.distant
-        kept.figure = dropped.figure and kept.figure
-        kept.tallest_px = max(kept.tallest_px, dropped.tallest_px)
-        tracks.remove(dropped)
+        return replace(
+            min(young, lost, key=lambda each: each.first_s),
+            id=young.id,
+            descriptors=self._reid.remembered(lost.descriptors, young.views),
+            pending=[],
+            crossed=set(),
+            seen_with=young.seen_with | lost.seen_with,
+            passage=earlier.passage,
+            person=earlier.person,
+        )
+
+    def recognise(self, tracks: Sequence[Track], time_s: float) -> None:
+        """Give each newcomer who was here lately the `person` that they had then."""
+        self._gallery.forget(time_s)
+        for identity in (track.identity for track in self._young(tracks, time_s)):
+            unlinked = identity.passage and identity.person == identity.passage
+            if unlinked and (claim := self._gallery.claim(identity.descriptors, identity.first_s)):
+                identity.person, descriptors = claim
+                identity.descriptors = self._reid.remembered(descriptors, identity.descriptors)
+
+    def retire(self, identity: Identity, left_s: float) -> None:
+        if identity.person is not None:
+            self._gallery.remember(identity.person, Departure(identity.descriptors, left_s))
+
+    def numbers(self, identity: Identity) -> tuple[int, int]:
+        """The passage and the person."""
+        identity.passage = identity.passage or next(self._passages)
+        identity.person = identity.person or identity.passage
+        return identity.passage, identity.person
+
+    def take_merges(self) -> tuple[tuple[int, int], ...]:
+        merged, self._merged = tuple(self._merged), []
+        return merged
+
+    def _young(self, tracks: Sequence[Track], time_s: float) -> list[Track]:
+        """Those just detected who have been watched long enough, but may yet be someone known."""
+        watched_s = self._config.assign_after_s
+        return [
+            track
+            for track in tracks
+            if track.state is State.CONFIRMED
+            and track.detected_s == time_s
+            and 0 <= time_s - track.identity.first_s - watched_s <= self._config.lost_s
+        ]
+
+    def _rejoin_log_odds(self, young: Track, lost: Track) -> float:
+        """By their looks, and by whether the lost person can have got to where the other began."""
+        new, old, p = young.identity, lost.identity, self._p
+        if new.id in old.seen_with or old.id in new.seen_with:
+            return -math.inf
+        start, end, end_s = lost.detected_box, new.first_box, new.first_s
+        if end_s <= lost.detected_s:
+            end, end_s = young.detected_box, young.detected_s
+        distance = math.dist(start.xyxy, end.xyxy) / math.sqrt(2) / min(map(stature, (start, end)))
+        gap_s, outside = end_s - lost.detected_s, lost.state is State.OUTSIDE
+        # Whoever steps out of the picture and back comes in about where they left.
+        reach = p.travel + p.walk_speed * min(gap_s, 1 / 2 if outside else 2)
+        if distance > 2 * reach:
+            return -math.inf
+        prior = p.rejoin_log_odds - p.border_cost * (new.entered != outside)
+        prior -= p.absence_cost * gap_s * outside
+        # Clothes are too much alike under infrared to vouch for someone who was out of sight.
+        clothes = not outside or new.views[-1].in_colour
+        looks = self._reid.log_odds(new.views, old.descriptors, clothes=clothes)
+        return prior + looks - (distance / reach) ** 2 / 2

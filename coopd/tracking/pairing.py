@@ -1,12 +1,11 @@
 """The assignment problem, by `lap`: SciPy's solver would cost each worker 40 MB to import."""
 
-from collections.abc import Sequence
-
 import lap
 import numpy as np
+from numpy.typing import ArrayLike
 
 
-def cheapest_pairs(costs: Sequence[Sequence[float]], limit: float) -> list[tuple[int, int]]:
+def cheapest_pairs(costs: ArrayLike, limit: float) -> list[tuple[int, int]]:
     """The rows and columns that pair up most cheaply, where to stay unpaired costs `limit`."""
     matrix = np.minimum(np.array(costs), limit)
     if not matrix.size:

@@ -1,28 +1,31 @@
-"""The small copy of a frame on which all following is done."""
+"""An image pyramid: the small copies of a frame on which all following is done."""
 
-from collections.abc import Iterable
+import math
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from coopd.api import Box, Floats, Frame, Image, Size
+from coopd.api import Box, Frame, Image, Size
 from coopd.perception.appearance import has_colour
-
-SIDE_PX = 512
-"""Someone whom the detector can find at all is large enough to follow at this size."""
 
 
 class Picture:
     """A pyramid, built as far as it is used. Boxes are in pixels of the full-size frame."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, side_px: int) -> None:
         self.frame = frame
+        self._side_px = side_px
         self._levels: list[Image] = []
+
+    @cached_property
+    def scale(self) -> float:
+        """The first level's pixels for each of the frame's."""
+        return min(1.0, self._side_px / max(self.frame.size))
 
     def level(self, halvings: int) -> Image:
         if not self._levels:
-            self._levels.append(self.frame.rgb(self.frame.fit(SIDE_PX)))
+            self._levels.append(self.frame.rgb(self.frame.fit(self._side_px)))
         while len(self._levels) <= halvings:
             height, width = self._levels[-1].shape[:2]
             half = max(1, width // 2), max(1, height // 2)
@@ -36,8 +39,8 @@ class Picture:
 
     def patch(self, box: Box, size: Size) -> Image:
         """A box's pixels at a size, from the level that needs least shrinking."""
-        shrink = box.height / size[1] * len(self.level(0)) / self.frame.size[1]
-        halvings = max(0, int(np.log2(shrink) + 0.3))
+        shrink = box.height * self.scale / size[1]
+        halvings = max(0, round(math.log2(shrink)))
         return cut(self.level(halvings), self.frame.size, box, size)
 
 
@@ -54,30 +57,3 @@ def cut(image: Image, frame_size: Size, box: Box, size: Size) -> Image:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     patch = cv2.warpAffine(image, to_image, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(patch, np.uint8)
-
-
-def cells(box: Box, span: Box, size: Size) -> tuple[slice, slice]:
-    """The rows and columns that a box covers in an array of `size` laid over `span`."""
-    across, down = size[0] / span.width, size[1] / span.height
-    return (
-        slice(max(0, round((box.y1 - span.y1) * down)), max(0, round((box.y2 - span.y1) * down))),
-        slice(
-            max(0, round((box.x1 - span.x1) * across)), max(0, round((box.x2 - span.x1) * across))
-        ),
-    )
-
-
-def uncovered(box: Box, size: Size, covers: Iterable[Box]) -> Floats:
-    """Over a box: 0 where it is under any of the covers, else 1."""
-    mask = np.ones(size[::-1], np.float32)
-    for cover in covers:
-        if cover.shared_area(box):
-            mask[cells(cover, box, size)] = 0
-    return mask
-
-
-def visible(box: Box, size: Size, frame_size: Size, covers: Iterable[Box]) -> Floats:
-    """The same, and 0 outside the picture as well."""
-    mask, inside = np.zeros(size[::-1], np.float32), cells(Box(0, 0, *frame_size), box, size)
-    mask[inside] = uncovered(box, size, covers)[inside]
-    return mask

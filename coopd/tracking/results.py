@@ -16,6 +16,8 @@ class Sighting:
     scenery: bool = False
     skeleton: Skeleton | None = None
     """The detector's own, where it gives one."""
+    face: Box | None = None
+    """Set where the tracker followed the person by their face. It is nobody else's."""
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,49 @@
-"""Telling a poster or a mannequin from someone who was there all along and holds still."""
+"""Telling scenery from people: a poster by its lack of life, a reflection by its faintness."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from coopd.api import Box, Floats
-from coopd.tracking.picture import Picture, cells, visible
+from coopd.tracking.candidates import Candidate
+from coopd.tracking.geometry import cells, visible_mask
+from coopd.tracking.parameters import Parameters
+from coopd.tracking.picture import Picture
+from coopd.tracking.reid import Descriptor
 
-SIZE = (64, 96)
-MARGIN = 1.4
-"""The patch takes in this much more than the box, to see whether a change is the figure's own."""
-CHANGE_LEVELS = 3.0
-"""Just above what hard compression does to a still picture at each key frame."""
-SMOOTH_ROWS = 220
-"""A figure with fewer rows than this has less of that averaged away."""
-NOISE_RATIO = 4.0
-MIN_CHANGED_CELLS = 6
-"""About a blink or a smile of someone seen from the chest up."""
-OWN_CHANGE_RATIO = 2.0
+
+def faintness(found: Candidate, people: Sequence[tuple[Box, Descriptor]], p: Parameters) -> float:
+    """The log odds that a box shows the reflection of one of these people.
+
+    An upright pane shows its source apart from them, with the head level with theirs, and returns
+    under half of their contrast.
+    """
+    box = found.box
+    sources = [
+        descriptor.contrast
+        for other, descriptor in people
+        if not other.shared_area(box) and abs(other.y1 - box.y1) < p.travel * box.height
+    ]
+    if found.crowding or not sources:
+        return -p.travel
+    return math.log1p(max(sources) / 2) - math.log1p(found.descriptor.contrast)
 
 
 class Figure:
-    """How something that was never seen to arrive looked when it was first found."""
+    """How something looked when it was first found, finely enough for a smile to show."""
 
-    def __init__(self, picture: Picture, box: Box) -> None:
-        self._box = box
-        self._span = box.grown(MARGIN)
+    def __init__(self, picture: Picture, box: Box, parameters: Parameters) -> None:
+        self._box, self._p = box, parameters
+        # The patch takes in the surroundings, to see whether a change is the figure's own.
+        self._span = box.grown(1 + 2 * parameters.box_margin)
+        self._size = parameters.figure_cells, parameters.figure_cells
+        self._shading_size = (2 * math.isqrt(parameters.figure_cells) - 1,) * 2
         self._detail = self._detail_in(picture)
-        rows = len(picture.level(0)) * self._span.height / picture.frame.size[1]
-        self._levels = CHANGE_LEVELS * min(3.0, max(1.0, SMOOTH_ROWS / rows))
+        # Where a cell is the mean of several pixels, some of their noise is averaged away.
+        pixels_per_cell = picture.scale * self._span.height / parameters.figure_cells
+        self._noise_levels = parameters.noise_levels / min(pixels_per_cell, 2)
         self._stirred = False
 
     def shows_life(self, picture: Picture, others: Sequence[Box]) -> bool:
@@ -37,23 +51,26 @@ class Figure:
 
         A change of light, a shaken camera or a passer-by alters the surroundings too.
         """
-        detail = self._detail_in(picture)
-        free = visible(self._span, SIZE, picture.frame.size, others) > 0
+        detail, least = self._detail_in(picture), self._p.min_blob_cells / 2
+        shown = visible_mask(self._span, self._size, picture.frame.size, others)
+        free = cv2.erode(shown, np.ones(self._shading_size, np.uint8)) > 0
         if not free.any():
             return False
         gain = float(np.abs(detail[free]).sum() / max(float(np.abs(self._detail[free]).sum()), 1))
         change = np.abs(detail - gain * self._detail)
-        limit = self._levels * max(gain, 1) + NOISE_RATIO * float(np.median(change[free]))
-        changed = (change > limit) & free
-        inside = int(changed[cells(self._box, self._span, SIZE)].sum())
+        usual = float(np.median(change[free]))
+        changed = free & (change > self._noise_levels * max(gain, 1) + self._p.life_ratio * usual)
+        inside = int(changed[cells(self._box, self._span, self._size)].sum())
         around = int(changed.sum()) - inside
-        own = inside >= MIN_CHANGED_CELLS + OWN_CHANGE_RATIO * around
-        if around >= MIN_CHANGED_CELLS and not own:
-            self._detail = np.where(free, detail, self._detail)
+        own = inside >= least + 2 * around
+        if around >= least and not own and not any(map(self._span.shared_area, others)):
+            self._detail = detail
         alive, self._stirred = own and self._stirred, own
         return alive
 
     def _detail_in(self, picture: Picture) -> Floats:
-        """Edges without shading, which drifts with the daylight."""
-        grey = cv2.cvtColor(picture.patch(self._span, SIZE), cv2.COLOR_RGB2GRAY).astype(np.float32)
-        return np.asarray(cv2.GaussianBlur(grey, (3, 3), 0) - cv2.blur(grey, (15, 15)), np.float32)
+        """A band-pass: edges, without the noise or the shading that drifts with the daylight."""
+        patch = picture.patch(self._span, self._size)
+        grey = cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY).astype(np.float32)
+        shading = cv2.blur(grey, self._shading_size)
+        return np.asarray(cv2.GaussianBlur(grey, (0, 0), 1) - shading, np.float32)

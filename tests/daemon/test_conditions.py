@@ -20,7 +20,7 @@ from coopd.records import PassageRecord, Results
 from coopd.sources.decode import read_frames
 from coopd.store.entries import Stream
 from coopd.store.writer import Writer
-from coopd.tracking.pursuit import MAX_PEOPLE
+from coopd.tracking.parameters import FITTED
 
 pytestmark = pytest.mark.slow
 
@@ -95,7 +95,7 @@ def test_lights_infrared_headlights_and_rain_give_no_events_and_bounded_work(
                     cv2.line(wet, (x, y), (x + 3, y + 20), (220,) * 3)
                 return wet
 
-    detector = mock.Mock(wraps=(real := people.create_detector(models, 1)))
+    detector = mock.Mock(["detect"], wraps=(real := people.create_detector(models, 1)))
     detector.confident_score, detector.passes_per_s = real.confident_score, real.passes_per_s
     monkeypatch.setattr(people, "create_detector", lambda *_: detector)
     frames = (Frame.of(picture(index), index, index / 10) for index in range(200))
@@ -160,4 +160,4 @@ def test_a_crowd_past_the_limit_is_followed_up_to_the_limit(models, monkeypatch)
     frames = (Frame.of(np.roll(crowd, 2 * n, axis=1), n, n / 5) for n in range(10))
     pipeline, in_view = Pipeline(models, only=["zones"], threads=1), []
     list(pipeline.run(frames, watch=lambda tracked: in_view.append(len(tracked.sightings))))
-    assert max(in_view) == MAX_PEOPLE
+    assert max(in_view) == FITTED.max_tracks

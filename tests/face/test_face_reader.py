@@ -119,3 +119,17 @@ def test_a_plugins_boxes_become_faces_only_where_the_mesh_agrees(models, portrai
 
     [face] = FaceReader(models, Boxes()).find_all(Frame.of(portrait))
     assert face.landmarks[1, :2] == pytest.approx(MEDIAPIPE[1], abs=3)
+
+
+def test_a_face_that_the_tracker_follows_is_its_own_passages_and_no_others(reader, portrait):
+    frame = Frame.of(wall(portrait, (640, 480), (170, 20, 300)))
+    [face] = reader.find_all(frame)
+    fitting, loose = Box(200, 70, 440, 480), Box(100, 0, 420, 480)
+
+    def found(loose_ones_face):
+        sightings = [Sighting(1, 1, fitting), Sighting(2, 2, loose, face=loose_ones_face)]
+        people = Analysis([], {FACE: reader.read}, View()).people(frame, sightings)
+        return [person.get(FACE) is not None for person in people]
+
+    assert found(None) == [True, False]
+    assert found(face.box) == [False, True]

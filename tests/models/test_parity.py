@@ -28,7 +28,7 @@ from coopd.perception.people import create_detector
 from coopd.perception.yolo.network import YoloNetwork
 from coopd.pictures import read_picture
 from coopd.sources.decode import frame_at, read_frames
-from coopd.tracking.botsort import BotSort
+from coopd.tracking.baselines.botsort import BotSort
 from tests.models.networks import untrained_embedder
 from training import calibrate_detr
 

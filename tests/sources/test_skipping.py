@@ -6,8 +6,8 @@ import av
 import numpy as np
 import pytest
 
+from coopd.engine.tracking_stage import sample
 from coopd.sources.decode import read_frames
-from coopd.tracking.follow import sample
 
 COUNT = 150
 

@@ -3,9 +3,10 @@ from collections import Counter, defaultdict
 import pytest
 
 from coopd.config.load import from_table
+from coopd.engine.tracking_stage import track
 from coopd.export.trails import Trails
 from coopd.perception.people import create_detector
-from coopd.tracking.follow import Follower
+from coopd.tracking.factory import TrackerFactory
 
 
 class Counted:
@@ -61,9 +62,15 @@ def detr(models):
 
 @pytest.fixture
 def followed(request):
-    def follow(frames, detector=None, config=None, pace=None, **tracking):
+    def follow(frames, detector=None, config=None, pace=1.0, **tracking):
+        """With a stand-in detector, no model is loaded."""
         counted = Counted(detector or request.getfixturevalue("detr"))
-        follower = Follower(config or from_table({"tracking": tracking}), counted, 1)
-        return Outcome(follower.follow(frames, pace and (lambda: pace)), counted.times_s)
+        config = config or from_table(
+            {"tracking": tracking, "privacy": {"body_only": bool(detector)}}
+        )
+        create = TrackerFactory(config, counted, 1).create
+        return Outcome(
+            track(frames, create, config.tracking.rate_hz, lambda: pace), counted.times_s
+        )
 
     return follow

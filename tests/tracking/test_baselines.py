@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coopd.api import Box, Detection, Frame
-from coopd.tracking.botsort import BotSort
-from coopd.tracking.centroid import CentroidTracker
+from coopd.tracking.baselines.botsort import BotSort
+from coopd.tracking.baselines.centroid import CentroidTracker
 
 BLANK = np.zeros((48, 64, 3), np.uint8)
 both = pytest.mark.parametrize("kind", [BotSort, CentroidTracker])

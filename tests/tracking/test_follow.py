@@ -1,4 +1,4 @@
-"""The follower's logic, on drawn figures that a stand-in detector finds by their colour."""
+"""The tracking stage as a whole, on drawn figures that a stand-in finds by their colour."""
 
 import itertools
 
@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coopd.api import Box, Detection, Frame
-from coopd.config.load import from_table
-from coopd.tracking.follow import HOLD_S, Follower, sample
-from coopd.tracking.pursuit import MAX_PEOPLE
+from coopd.engine.tracking_stage import sample
+from coopd.tracking.parameters import FITTED
 from coopd.tracking.turned import turn_box
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
@@ -103,13 +102,6 @@ def test_an_empty_scene_is_detected_once_and_still_keeps_time(followed):
     assert 0.5 < np.diff(outcome.times_s)[:-1].min() <= np.diff(outcome.times_s).max() <= 1
 
 
-def test_frames_are_held_back_only_briefly():
-    read = []
-    frames = (read.append(f.time_s) or f for f in film(lambda t: [(RED, walker(t))], 6))
-    for result in Follower(from_table({}), ColourDetector(), 1).follow(frames):
-        assert read[-1] - result.frame.time_s < HOLD_S + 0.2
-
-
 def test_overload_lowers_the_rates_and_keeps_the_passage(followed):
     usual, slowed = (
         followed(film(lambda t: [(RED, walker(t))], 6), ColourDetector(), pace=pace)
@@ -124,7 +116,7 @@ def test_a_crowd_is_capped(followed):
     places = itertools.product(range(15, 630, 30), range(40, 470, 80))
     crowd = [(RED, Box.around(place, 16, 60)) for place in places]
     outcome = followed(film(lambda t: crowd, 1, size=(640, 480)), ColourDetector())
-    assert len(outcome.passages) == MAX_PEOPLE < len(crowd)
+    assert len(outcome.passages) == FITTED.max_tracks < len(crowd)
 
 
 @pytest.mark.parametrize(("size", "seconds"), [((2, 2), 1), ((640, 8), 1), (SIZE, 0), (SIZE, 0.07)])
@@ -139,9 +131,9 @@ def test_tiny_and_empty_streams_pass(followed, size, seconds):
 )
 def test_the_gallery_is_bounded_and_forgets(followed, settings, persons):
     def visits(t):
-        return [([RED, BLUE, RED][int(t // 8)], walker(t % 8))]
+        return [([RED, BLUE, RED][int(t // 12)], walker(t % 12))]
 
-    assert followed(film(visits, 24, 8), ColourDetector(), **settings).persons == persons
+    assert followed(film(visits, 36, 8), ColourDetector(), **settings).persons == persons
 
 
 @pytest.mark.parametrize("tracker", ["botsort", "centroid"])

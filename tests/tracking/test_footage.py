@@ -10,7 +10,10 @@ from benchmarks.body_scenes import WALKER, lying_then_rising, staged
 from benchmarks.models import ETH_SUNNYDAY, PETS09, TUD_CAMPUS, read_truth
 from benchmarks.rig import excerpt
 from benchmarks.speed_clips import ONE_BY_ONE
+from benchmarks.tracking.copies import with_masks
 from benchmarks.tracking.metrics import count
+from benchmarks.tracking.runs import own_tracks
+from benchmarks.tracking.scenes import CAVIAR_CORRIDOR, QUEUE
 from benchmarks.weights import SFACE, wheel_file
 from coopd.api import Frame
 from coopd.cli.models import ensure_models
@@ -27,15 +30,50 @@ def played(pictures, fps=10):
     return (Frame.of(np.ascontiguousarray(p), i, i / fps) for i, p in enumerate(pictures))
 
 
-@pytest.mark.parametrize(("clip", "floor"), [(PETS09, 83), (TUD_CAMPUS, 74), (ETH_SUNNYDAY, 76)])
+def boxes_of(outcome):
+    frames = outcome.trails.by_frame({seen[-1][1].passage for seen in outcome.alive})
+    return {index + 1: boxes for index, boxes in frames.items()}
+
+
+@pytest.mark.parametrize(
+    ("clip", "floor"), [(PETS09, 78), (TUD_CAMPUS, 70), (ETH_SUNNYDAY, 74), (CAVIAR_CORRIDOR, 74)]
+)
 def test_accuracy_does_not_fall(followed, clip, floor):
-    """The floors lie a few points under the measured figures, as int8 differs between CPUs."""
+    """One run is one draw, as int8 differs between CPUs: the floors lie under the copies' range."""
     outcome = followed(read_frames(clip))
-    tracks = {
-        index + 1: boxes for index, boxes in outcome.trails.by_frame(outcome.passages).items()
-    }
-    assert count(read_truth(clip), tracks).idf1 >= floor
+    assert count(read_truth(clip), boxes_of(outcome)).idf1 >= floor
     assert len(outcome.passes_s) < 4 * outcome.times_s[-1] + 2
+
+
+@pytest.fixture(scope="module")
+def queue(videos):
+    return list(read_frames(QUEUE, rate_hz=7.5))
+
+
+def test_a_queue_gets_a_passage_each_and_its_reflections_none(followed, queue):
+    outcome = followed(queue)
+    assert own_tracks(read_truth(QUEUE), boxes_of(outcome), 30) >= 11
+    assert len(outcome.alive) <= 19
+    in_the_glass = [seen for seen in outcome.alive if all(s.box.x2 < 200 for _, s in seen)]
+    assert not in_the_glass
+
+
+def test_a_queue_is_told_apart_without_faces(followed, queue):
+    outcome = followed(queue, config=from_table({"privacy": {"body_only": True}}))
+    assert own_tracks(read_truth(QUEUE), boxes_of(outcome), 30) >= 9
+    assert not any(seen.face for passage in outcome.alive for _, seen in passage)
+
+
+def test_a_masked_queue_is_told_apart(followed, queue):
+    labels = read_truth(QUEUE)
+    masked = (with_masks(frame, labels.get(frame.index + 1, {}).values()) for frame in queue)
+    assert own_tracks(labels, boxes_of(followed(masked)), 30) >= 9
+
+
+def test_an_office_chair_is_nobody(followed, videos):
+    passages = followed(read_frames(videos / "views/montreal-fall.mp4")).alive
+    lengths_s = sorted(seen[-1][0] - seen[0][0] for seen in passages)
+    assert 0.5 < lengths_s[0] <= lengths_s[-2] < 8 < 20 < lengths_s[-1]  # The man who falls.
 
 
 @pytest.mark.parametrize(

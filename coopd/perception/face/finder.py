@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coopd.api import Box, Face, FaceDetector, Image
+from coopd.api import Box, Detection, Face, FaceDetector, Image
 from coopd.config.schema import Config
 from coopd.models import catalogue
 from coopd.models.folder import model_file
@@ -56,11 +56,29 @@ class Candidate:
         return cls(hit.box, hit.score, direction_rad(*hit.keypoints[:2]))
 
 
+def _full_range(config: Config) -> BlazeDetector:
+    model = LiteModel(model_file(config, catalogue.BLAZEFACE))
+    return BlazeDetector(model, grids=[(48, 1)], black=-1)
+
+
+class WholeImageFaces:
+    """A `FaceDetector` that takes one look with BlazeFace, and fits no mesh."""
+
+    def __init__(self, config: Config) -> None:
+        self._network = _full_range(config)
+
+    def detect(self, image: Image) -> list[Detection]:
+        height, width = image.shape[:2]
+        hits = self._network.detect(
+            image, Region((width / 2, height / 2), max(width, height)), MIN_SCORE
+        )
+        return [Detection(hit.box, hit.score) for hit in hits]
+
+
 class BlazeFace:
     def __init__(self, config: Config) -> None:
-        far = LiteModel(model_file(config, catalogue.BLAZEFACE))
         near = LiteModel(model_file(config, catalogue.BLAZEFACE_SHORT))
-        self._far = BlazeDetector(far, grids=[(48, 1)], black=-1)
+        self._far = _full_range(config)
         self._near = BlazeDetector(near, grids=[(16, 2), (8, 6)], black=-1)
 
     def far(self, image: Image, region: Region) -> list[Candidate]:

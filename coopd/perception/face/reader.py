@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from coopd.api import Box, Face, FaceDetector, Frame, Person
+from coopd.api.face import FACE_CLAIMS, FaceClaims
 from coopd.config.schema import Config
 from coopd.perception.face.finder import MIN_SCORE, PROMISING_SCORE, Finder
 from coopd.perception.face.mesh import region_of
@@ -18,6 +19,8 @@ REDETECT_S = 2.0
 """A mesh that follows itself could cling to something face-like, so the detector checks on it."""
 RETRY_S = (0.0, 0.0, 0.15, 0.3)
 """The wait after each search in a row that failed. The last is shorter than a usable glance."""
+HEAD_PER_FACE = 3.0
+"""The side of the square that is searched around a face whose place is known."""
 SAME_FACE = 0.5
 """The share of a box inside a known face that makes it a part of that face."""
 
@@ -89,16 +92,15 @@ class FaceReader:
         if region is None:
             return None
         face = self._finder.settle(person.frame.rgb(), region, 1, PROMISING_SCORE)
-        return (
-            face if face.score >= MIN_SCORE and owns(person.box, face.box, person.others) else None
-        )
+        return face if face.score >= MIN_SCORE and _is_own(person, face.box) else None
 
     def _search(self, person: Person) -> Face | None:
-        image = person.frame.rgb()
-        for candidate in self._finder.at_head(image, head_square(person.box)):
-            if owns(person.box, candidate.box, person.others):
+        image, tracked = person.frame.rgb(), _claims(person).own
+        head = tracked.grown(HEAD_PER_FACE) if tracked else head_square(person.box)
+        for candidate in self._finder.at_head(image, head):
+            if _is_own(person, candidate.box):
                 face = self._finder.confirm(image, candidate, only_chance=False)
-                if face and owns(person.box, face.box, person.others):
+                if face and _is_own(person, face.box):
                     return face
         return None
 
@@ -108,6 +110,19 @@ def head_square(body: Box) -> Box:
     side = max(body.width, body.height / 2.5)
     centre = body.centre[0], body.y1 + min(side, body.height) / 2.5
     return Box.around(centre, 1.3 * side, 1.3 * side)
+
+
+def _claims(person: Person) -> FaceClaims:
+    return person.get(FACE_CLAIMS) or FaceClaims()
+
+
+def _is_own(person: Person, face: Box) -> bool:
+    """The tracker's word counts where it follows a face. Elsewhere, the bodies' boxes decide."""
+    claims = _claims(person)
+    if claims.own:
+        return claims.own.contains(face.centre)
+    taken = any(other.contains(face.centre) for other in claims.others)
+    return not taken and owns(person.box, face, person.others)
 
 
 def owns(body: Box, face: Box, others: Sequence[Box]) -> bool:

@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from coopd.api import Box, Detection, Frame, Search, Size
+from coopd.api import Box, Detection, DetectorProfile, Frame, Search, Size
 from coopd.perception.yolo.mosaic import Window, arrange, draw, merged
 from coopd.perception.yolo.network import YoloNetwork
 
@@ -27,6 +27,7 @@ SAME_PERSON_IOU = 0.5
 class YoloDetector:
     confident_score = 0.5
     passes_per_s = 3.0
+    profile = DetectorProfile(close_up_log_odds=0)
 
     def __init__(self, file: Path, threads: int | None) -> None:
         self._network = YoloNetwork(file, threads)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from coopd.api import Box, Detection, Frame
-from coopd.tracking.interface import Assignment
+from coopd.tracking.baselines.dense import Assignment
 
 REACH = 0.6
 """The farthest that a centre may move between two sightings, in the box's longer side."""

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coopd.api import Box, Detection, Frame, Image
-from coopd.tracking.interface import Assignment
+from coopd.tracking.baselines.dense import Assignment
 from coopd.tracking.pairing import cheapest_pairs
 
 Matrix = NDArray[np.float64]

@@ -1,0 +1,33 @@
+"""Loads what trackers need once, and makes the configured one for each stream."""
+
+from coopd.api import Frame, PeopleDetector
+from coopd.config.schema import Config
+from coopd.perception.embedders import create_embedders
+from coopd.perception.face.finder import WholeImageFaces
+from coopd.tracking.baselines import BASELINES
+from coopd.tracking.baselines.dense import DenseTracker
+from coopd.tracking.interface import Tracker
+from coopd.tracking.parameters import FITTED, Parameters
+from coopd.tracking.reid import ReidModel
+from coopd.tracking.tracker import SparseTracker
+
+
+class TrackerFactory:
+    def __init__(
+        self,
+        config: Config,
+        detector: PeopleDetector,
+        threads: int | None,
+        parameters: Parameters = FITTED,
+    ) -> None:
+        self._config, self._detector, self._p = config.tracking, detector, parameters
+        self._reid = ReidModel(config.tracking, create_embedders(config, threads), parameters)
+        self._faces = None if config.privacy.body_only else WholeImageFaces(config)
+
+    def create(self, first: Frame) -> Tracker:
+        """For the stream that starts with this frame, which is still to be given to `update`."""
+        config, detector = self._config, self._detector
+        if baseline := BASELINES.get(config.tracker):
+            associator = baseline(detector.confident_score, config.lost_s)
+            return DenseTracker(detector, associator, config.max_side_px)
+        return SparseTracker(first, config, detector, self._faces, self._reid, self._p)

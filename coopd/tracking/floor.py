@@ -1,0 +1,79 @@
+"""Finding someone on the floor, where detectors that were trained on upright people lose them."""
+
+from collections.abc import Sequence
+
+from coopd.api import Box, Detection, Frame, PeopleDetector, Search
+from coopd.tracking.background import BackgroundModel
+from coopd.tracking.geometry import stature
+from coopd.tracking.parameters import Parameters
+from coopd.tracking.picture import Picture
+from coopd.tracking.reid import ReidModel
+from coopd.tracking.track import Track
+from coopd.tracking.turned import detect_turned
+
+
+class FloorSearch:
+    """Someone who vanishes while low foreground of their colours stays is still there."""
+
+    def __init__(
+        self,
+        detector: PeopleDetector,
+        reid: ReidModel,
+        background: BackgroundModel,
+        parameters: Parameters,
+    ) -> None:
+        self._detector, self._reid, self._background = detector, reid, background
+        self._p = parameters
+
+    def landing(self, track: Track) -> Box:
+        """Where the person would lie, had they fallen since their last detection."""
+        last, reach = track.detected_box, (1 - self._p.box_margin) * track.standing_px
+        return Box(last.x1 - reach, last.y1, last.x2 + reach, last.y2 + reach)
+
+    def remains(self, track: Track, others: Sequence[Box]) -> Box | None:
+        """Low foreground where the person was, unless someone else may explain it."""
+        last = track.detected_box
+        if last.height > last.width and any(map(last.shared_area, others)):
+            return None
+        body = self._background.largest_blob(self.landing(track), others)
+        if body is None or body.area < (self._p.min_visible * track.standing_px) ** 2:
+            return None
+        clear = not any(map(body.grown(1 + self._p.box_margin).shared_area, others))
+        return body if clear and self._is_low(track, body) else None
+
+    def detect_turned(self, frame: Frame, body: Box, side_px: int) -> list[Detection]:
+        """Detections with the picture turned a quarter one way and then, if need be, the other."""
+        found: list[Detection] = []
+        for turns in (1, -1):
+            seen = detect_turned(self._detector, frame, Search(side_px, [body]), turns)
+            found += [each for each in seen if self._fits(each.box, body)]
+            if any(each.score >= self._detector.confident_score for each in found):
+                break
+        return found
+
+    def best(
+        self, track: Track, body: Box, detections: Sequence[Detection], picture: Picture
+    ) -> Detection | None:
+        """The detection that fits the remains best, else the remains themselves, with a score of 0.
+
+        Those must be at rest and have the person's colours, or they may be a chair.
+        """
+        fitting = [d for d in detections if self._fits(d.box, body) and self._is_low(track, d.box)]
+        if fitting:
+            return max(fitting, key=lambda each: each.score * each.box.iou(body))
+        if self._background.is_moving(body) or body.width * (1 + self._p.box_margin) < body.height:
+            return None
+        foreground = Detection(body, 0.0)
+        colours = self._reid.describe(foreground, (), picture, self._background).colours
+        likeness = max(colours.palette_likeness(d.colours) for d in track.identity.descriptors)
+        return foreground if likeness > self._p.same_palette else None
+
+    def _fits(self, box: Box, body: Box) -> bool:
+        return box.iou(body) > self._p.min_visible
+
+    def _is_low(self, track: Track, box: Box) -> bool:
+        """Flat, and down by the feet: a head and chest above a counter are not."""
+        height, p = track.standing_px, self._p
+        flat = box.height < p.sunk_share * height or box.width > box.height
+        whole = stature(box) > p.min_visible * height
+        return flat and whole and box.y2 > track.detected_box.y2 - p.travel * height
