@@ -3,6 +3,7 @@
 import argparse
 import functools
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.data import VIDEO, read_csv
@@ -30,7 +31,11 @@ def skeletons() -> SkeletonReader:
 def events_of(setup: Setup, copy: Copy) -> Counter[str]:
     config, source = (load(ZONED), "campus") if copy.source == PETS09 else (setup.config, None)
     steps = Plan(config, ["gait", "zones"]).steps(source)
-    analysis = Analysis(steps, {SKELETON: skeletons().read}, config.view(source))
+    view = config.view(source)
+    if copy.change.mirrored:
+        zones = (replace(z, polygon=tuple((1 - x, y) for x, y in z.polygon)) for z in view.zones)
+        view = replace(view, zones=tuple(zones))
+    analysis = Analysis(steps, {SKELETON: skeletons().read}, view)
     frames = read_frames(copy.file(), rate_hz=config.tracking.rate_hz)
     results = Results.of(analysis.run(tracked(setup, frames)))
     return Counter(event.kind for event in results.events.values())

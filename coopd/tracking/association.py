@@ -27,11 +27,15 @@ HYPOTHESES = EXPECTED, LEGS_HIDDEN, RESHAPED = range(3)
 
 @dataclass(frozen=True)
 class _Fits:
-    """The arrays' axes are hypothesis, track, candidate and edge. Lengths are in statures."""
+    """The arrays' axes are hypothesis, track, candidate and edge.
+
+    The unit of length is the geometric mean of the track's stature and the candidate's.
+    """
 
     costs: Array
     known: NDArray[np.bool_]
     variances: Array
+    jumps: Array
     slack: Array
 
 
@@ -53,10 +57,8 @@ class Association:
             [[self._is_exclusive(t, c, tracks, time_s) for c in found] for t in tracks]
         )
         fits = self._fit(tracks, found, exclusive)
-        best, motion = (
-            fits.costs.argmin(axis=0),
-            fits.costs.min(axis=0) - p.exclusive_log_odds * exclusive,
-        )
+        best = fits.costs.argmin(axis=0)
+        motion = fits.costs.min(axis=0) - p.exclusive_log_odds * exclusive
         costs = np.full(motion.shape, np.inf)
         for row, column in np.argwhere(motion < p.gate).tolist():
             reshaped = best[row, column] == RESHAPED
@@ -66,17 +68,11 @@ class Association:
         for row, column in cheapest_pairs(costs, 0):
             at, box = (best[row, column], row, column), found[column].box
             unit = stature(box) * stature(tracks[row].detected_box)
-            pairs[tracks[row]] = (
-                found[column],
-                Measurement(
-                    Part.BODY,
-                    np.array(box.xyxy),
-                    fits.known[at],
-                    fits.variances[at] * unit,
-                    jump=(at[0] == RESHAPED) * p.posture_change**2 * unit,
-                    slack=fits.slack[row, column] * unit,
-                ),
+            noises = (
+                unit * each for each in (fits.variances[at], fits.jumps[at], fits.slack[at[1:]])
             )
+            measurement = Measurement(Part.BODY, np.array(box.xyxy), fits.known[at], *noises)
+            pairs[tracks[row]] = found[column], measurement
         return pairs
 
     def first_measurement(self, found: Candidate) -> Measurement:
@@ -89,12 +85,16 @@ class Association:
         box = replace(box, x1=box.x1 - left, x2=box.x2 + right)
         noise, slack = (n * stature(box) for n in (self._edge_noise, self._hidden_noise))
         edges = np.array(box.xyxy)
-        return Measurement(Part.BODY, edges, faces.ALL_EDGES, noise**2, 0, found.hidden * slack**2)
+        return Measurement(
+            Part.BODY, edges, faces.ALL_EDGES, noise**2, slack=found.hidden * slack**2
+        )
 
     def lying_measurement(self, box: Box) -> Measurement:
         """Of someone found on the floor, whose box may be nothing like their last."""
         noise, edges = self._edge_noise * stature(box), np.array(box.xyxy)
-        return Measurement(Part.BODY, edges, faces.ALL_EDGES, noise**2, jump=stature(box) ** 2)
+        return Measurement(
+            Part.BODY, edges, faces.ALL_EDGES, noise**2, jump=np.full(EDGES, stature(box) ** 2)
+        )
 
     def _fit(
         self, tracks: Sequence[Track], found: Sequence[Candidate], exclusive: NDArray[np.bool_]
@@ -120,7 +120,13 @@ class Association:
         costs[[LEGS_HIDDEN, RESHAPED]] += p.exception_cost
         costs[RESHAPED] += p.exception_cost * ~exclusive
         slack = (hidden & ~short) * self._hidden_noise**2
-        return _Fits(costs, known, noise * inflation[..., None], slack)
+        # A surprise is the box's fault in a crowd. Elsewhere it is the person's own doing, and the
+        # filter gives way to what passes two standard deviations (covariance matching).
+        own = exclusive[..., None]
+        beyond = innovations**2 - 2**2 * covariances.diagonal(0, -2, -1)
+        jumps = known * own * np.maximum(beyond, 0)
+        jumps[RESHAPED] += p.posture_change**2
+        return _Fits(costs, known, noise * np.where(own, 1, inflation[..., None]), jumps, slack)
 
     def _log_odds(self, track: Track, found: Candidate, time_s: float, *, reshaped: bool) -> float:
         """All the evidence but the box's place, against the box being someone new or nobody."""
@@ -129,7 +135,7 @@ class Association:
         looks = self._reid.log_odds([found.descriptor], track.identity.views)
         # Colours are compared band by band. The bands of someone who stoops, or shows only in part,
         # are out of step, so a poor match says little.
-        least = 0 if found.hidden[BOTTOM] else -1 if reshaped else -p.confirm_score
+        least = -1 if reshaped or found.hidden[BOTTOM] else -p.confirm_score
         looks = min(max(looks, least), p.confirm_score)
         odds += p.appearance_weight * looks * (1 - found.crowding / 2)
         if track.face_s == time_s:

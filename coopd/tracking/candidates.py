@@ -39,11 +39,10 @@ class Candidate:
     def at_side(self) -> bool:
         return self.cut[LEFT] or self.cut[RIGHT]
 
-    @property
-    def evidence(self) -> float:
-        """What it adds to a track's score. A glimpse of someone behind another adds little."""
+    def evidence(self, p: Parameters) -> float:
+        """What it adds to a track's score. A glimpse of someone behind another adds less."""
         behind = self.crowding if self.in_front and self.log_odds > 0 else 0
-        return self.log_odds * (1 - behind / 2)
+        return self.log_odds * (1 - behind * p.glimpse_discount)
 
 
 def candidates(

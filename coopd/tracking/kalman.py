@@ -58,8 +58,8 @@ class Measurement:
     known: NDArray[np.bool_]
     """The others are missing."""
     variances: Array
-    jump: float = 0.0
-    """The variance of a sudden change of shape that came before it, as in a fall."""
+    jump: Array | None = None
+    """Each edge's variance from a sudden change of shape that came before it, as in a fall."""
     slack: Array | None = None
     """The variance that each edge keeps afterwards, where the person may reach on past it."""
 
@@ -140,7 +140,7 @@ class BoxFilter:
         self._boxes = {}
 
     def update(self, measurement: Measurement) -> None:
-        if measurement.jump:
+        if measurement.jump is not None:
             self._allow_jump(measurement.jump)
         known = measurement.known
         rows = np.eye(EDGES, len(self._mean), measurement.part)[known]
@@ -192,12 +192,12 @@ class BoxFilter:
         self._covariance = (self._covariance + self._covariance.T) / 2
         self._boxes = {}
 
-    def _allow_jump(self, variance: float) -> None:
+    def _allow_jump(self, variances: Array) -> None:
         """The change is taken to have come evenly over the frames that are held."""
         shares = np.arange(len(self._held)) / max(len(self._held), 1)
         effect = np.eye(len(self._mean), EDGES)
         effect[PAST:] = np.kron(shares[:, None], np.eye(EDGES))
-        self._covariance += variance * effect @ effect.T
+        self._covariance += effect * variances @ effect.T
 
     def _rate_units(self, stature_px: float) -> Array:
         """What a speed of one stature a second does to each of the three rates."""

@@ -46,18 +46,20 @@ class Parameters:
     """Fitted: for a box that can be nobody else's."""
     appearance_weight: float = 2.0
     """Fitted: looks against place. The filter is surer of a place than crossings bear out."""
-    hidden_edge_noise: float = 0.1
+    hidden_edge_noise: float = 0.13
     """Fitted: the spread of a side or top that is behind someone."""
     edge_margin: float = 0.01
     """Measured: how far short of the border a cut box ends, in the picture's longer side."""
 
     # The track score.
-    confirm_score: float = 4.3
+    confirm_score: float = 4.5
     """Fitted: the log odds that confirm a track. No one cue counts for more."""
     miss_cost: float = 2.0
     """Fitted: of a pass that misses someone in full view."""
     overlap_cost: float = 7.0
     """Fitted: of a box that coincides with a better one."""
+    glimpse_discount: float = 0.7
+    """Fitted: the share of its evidence that a box loses by lying wholly behind someone."""
     max_tracks: int = 64
     """Chosen: past this, newcomers wait for a free place, the surest first."""
 
@@ -106,7 +108,7 @@ class Parameters:
     # Scheduling.
     lag_s: float = 0.38
     """Chosen: frames are held back for as long as lets a camera's events come within a second."""
-    uncertainty_limit: float = 0.07
+    uncertainty_limit: float = 0.05
     """Fitted: the doubt about a place, in a crowd, past which passes come faster than usual."""
     passing_growth: float = 0.13
     """Fitted: the growth in a second of someone who is about to pass under the camera."""

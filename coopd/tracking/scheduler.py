@@ -66,6 +66,8 @@ class Scheduler:
         )
         self._sides_px = profile.sides_up_to(max_side_px, size)
         self._time_s = self._passed_s = self._swept_s = -math.inf
+        self._credit_s = 0.0
+        """A token bucket. Hurrying may not cost more than full-size passes at the usual rate."""
         self._fruitless = 0
         """Passes in a row for motion that proved to be nobody. Each halves motion's urgency."""
         self._unexplained = True
@@ -94,11 +96,17 @@ class Scheduler:
         if motion:
             urgencies.append((USUAL if tracks else HURRIED) * 2.0**-self._fruitless)
         urgency = max(urgencies, default=0)
+        self._credit_s = min(self._credit_s + step_s, self._p.learn_s)
+        if self._credit_s < 0 and not any(self._is_queuing(track, tracks) for track in tracks):
+            urgency = min(urgency, USUAL)
         waited_s = time_s - self._passed_s + step_s / 2
         if not urgency or waited_s * urgency * pace < self._usual_s:
             return None
         self._passed_s = time_s
-        return self._search(tracks, motion if steady else ())
+        search = self._search(tracks, motion if steady else ())
+        cost_s = self._usual_s * (search.side_px / self._sides_px[-1]) ** 2
+        self._credit_s = max(self._credit_s - cost_s, -self._usual_s)
+        return search
 
     def note(self, regions: int, empty: int, *, newcomers: bool) -> None:
         """Take a pass's outcome: how many motion regions there were, and how many held no box."""
@@ -136,7 +144,7 @@ class Scheduler:
         ) / p.walk_speed
         if track.seen_s < self._time_s or walks > 2:
             return HURRIED
-        return min(max(walks, USUAL / 2), USUAL)
+        return USUAL if walks > 1 / 2 else USUAL / 2
 
     def _is_queuing(self, track: Track, tracks: Sequence[Track]) -> bool:
         """Whoever passes under the camera is soon replaced, in the same box, by the one behind."""

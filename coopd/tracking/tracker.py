@@ -168,7 +168,7 @@ class SparseTracker:
     def _hit(self, track: Track, found: Candidate, measurement: Measurement) -> None:
         p = self._p
         track.filter.update(measurement)
-        track.score = min(max(track.score, 0) + found.evidence, 2 * p.confirm_score)
+        track.score = min(max(track.score, 0) + found.evidence(p), 2 * p.confirm_score)
         clear = visible_share(found.box, self._size, found.in_front) > 1 - p.min_visible
         whole = (measurement.known[BOTTOM] or found.hidden[BOTTOM]) and not found.at_side
         if (found.log_odds > 0 and clear and whole) or track.state is State.TENTATIVE:
@@ -226,7 +226,7 @@ class SparseTracker:
         held = () if identity.entered else self._held
         box_filter = traced_filter(template, picture.frame, held, in_front, p)
         box_filter.update(self._association.first_measurement(found))
-        score = min(found.evidence, p.confirm_score)
+        score = min(found.evidence(p), p.confirm_score)
         track = Track(identity, box_filter, template, Figure(picture, box, p), score)
         track.changed_s = self._time_s
         if self._background.steady and not self._background.is_foreground(box):
