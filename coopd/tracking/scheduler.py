@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from coopd.api import Box, DetectorProfile, Frame, Image, Search, Size
+from coopd.api.timing import SLACK_S
 from coopd.tracking import faces
 from coopd.tracking.geometry import stature
 from coopd.tracking.lifecycle import is_passing_under
@@ -99,7 +100,8 @@ class Scheduler:
         self._credit_s = min(self._credit_s + step_s, self._p.learn_s)
         if self._credit_s < 0 and not any(self._is_queuing(track, tracks) for track in tracks):
             urgency = min(urgency, USUAL)
-        waited_s = time_s - self._passed_s + step_s / 2
+        # The frame nearest to the due time is taken. Rounded timestamps must not settle a tie.
+        waited_s = time_s - self._passed_s + step_s / 2 - 2 * SLACK_S
         if not urgency or waited_s * urgency * pace < self._usual_s:
             return None
         self._passed_s = time_s

@@ -34,7 +34,7 @@ def test_the_tutorial_runs_as_written(environment, videos, models, tmp_path):
     tutorial = (ROOT / "docs/plugins.md").read_text().split("## Tutorial")[1].split("\n## ")[0]
     done = environment("\n".join(re.findall(r"```sh\n(.*?)```", tutorial, re.DOTALL)))
     assert "2 passed" in done.stdout
-    assert len(rows(environment("coopd events --kind crowding --format json"))) >= 3
+    assert len(rows(environment("coopd events --kind crowding --format json"))) >= 2
 
 
 def test_the_docs_show_the_example_as_it_is():

@@ -21,7 +21,7 @@ from coopd.config.load import from_table
 from coopd.sources.decode import read_frames
 
 LOOKALIKES = "017_03.jpg", "033_03.jpg", "017_08.jpg"
-"""The same white shirt, and the likest hair and skin among thirty people."""
+"""The likest skin among thirty people. Each face is given the first one's hair and shirt."""
 
 pytestmark = pytest.mark.usefixtures("videos")
 
@@ -137,8 +137,13 @@ def test_nobody_is_linked_under_infrared(followed, visits):
 
 
 def test_faces_separate_two_people_whom_clothes_cannot(followed, faces):
+    def portrait(name):
+        return cv2.resize(cv2.imread(str(faces / "groups/london" / name))[..., ::-1], (270, 270))
+
     def visit(name):
-        bust = cv2.resize(cv2.imread(str(faces / "groups/london" / name))[..., ::-1], (270, 270))
+        face = cv2.ellipse(np.zeros((270, 270), np.float32), ((135, 150), (105, 135), 0), 1, -1)
+        face = cv2.blur(face, (9, 9))
+        bust = cv2.blendLinear(portrait(name), portrait(LOOKALIKES[0]), face, 1 - face)
         for x in [*range(-270, 100, 37), *[100] * 12, *range(100, 1000, 37)]:
             shift = np.float32([[1, 0, x], [0, 1, 0]])
             yield cv2.warpAffine(bust, shift, (480, 270), borderValue=bust[5, 5].tolist())

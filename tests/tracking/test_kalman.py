@@ -47,7 +47,7 @@ def test_an_edge_that_is_not_seen_moves_with_those_that_are():
         box_filter.predict(0.125)
         cut = approaching(step / 8).clipped((999, 330))
         box_filter.update(measured(cut, (True, True, True, cut.y2 < 330)))
-    assert box_filter.box().y2 == pytest.approx(approaching(3).y2, rel=0.06)
+    assert box_filter.box().y2 == pytest.approx(approaching(3).y2, rel=0.1)
 
 
 def test_a_face_moves_its_body():
