@@ -146,7 +146,7 @@ class Scheduler:
         ) / p.walk_speed
         if track.seen_s < self._time_s or walks > 2:
             return HURRIED
-        return USUAL if walks > 1 / 2 else USUAL / 2
+        return min(max(2 * walks, USUAL / 4), USUAL)
 
     def _is_queuing(self, track: Track, tracks: Sequence[Track]) -> bool:
         """Whoever passes under the camera is soon replaced, in the same box, by the one behind."""
@@ -161,9 +161,13 @@ class Scheduler:
         active = [track for track in tracks if track.in_view and not track.anchored]
         boxes = [track.box.clipped(self._size) for track in active]
         sizes_px = [max(stature(box), 1) for box in boxes]
-        if motion and not (boxes and self._fruitless):
+        # Motion within a body's length of someone is mostly their shadow.
+        apart = [
+            m for m in motion if all(math.dist(m.centre, b.centre) > stature(b) for b in boxes)
+        ]
+        if apart and not (boxes and self._fruitless):
             # Motion shows only a part of a person, and the largest patch is the best guess.
-            sizes_px.append(2 * max(map(stature, motion)))
+            sizes_px.append(2 * max(map(stature, apart)))
         needed_px = self._profile.side_for(sizes_px, self._size)
         if any(self._is_queuing(track, tracks) for track in active):
             needed_px = math.inf

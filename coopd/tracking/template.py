@@ -115,14 +115,15 @@ class Template:
         # Neighbouring cells err together, so the exponent is far under half of their number.
         likelihood = (errors.min() / errors) ** p.template_sharpness
         row, column = divmod(int((likelihood * prior).argmax()), len(xs))
-        if errors[row, column] > p.template_misfit * errors.mean():
+        misfit = float(errors[row, column] / errors.sum()) * errors.size
+        if misfit > p.template_misfit:
             return None
         x, y = _vertex(errors[row], column) - across, _vertex(errors[:, column], row) - down
         likelihood /= likelihood.sum()
         doubt_x = (xs - x) ** 2 @ likelihood.sum(axis=0) * cell_x**2
         doubt_y = (ys - y) ** 2 @ likelihood.sum(axis=1) * cell_y**2
         centre = expected.centre[0] + x * cell_x, expected.centre[1] + y * cell_y
-        least *= 1 + (p.template_sharpness * errors[row, column] / errors.mean()) ** 2
+        least *= 1 + (p.template_sharpness * misfit) ** 2
         return Match(
             Box.around(centre, expected.width, expected.height), np.add(least, (doubt_x, doubt_y))
         )
