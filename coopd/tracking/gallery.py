@@ -24,6 +24,11 @@ class Gallery:
         if len(self._departures) > self._config.gallery_size:
             del self._departures[next(iter(self._departures))]
 
+    def withdraw(self, person: int | None) -> None:
+        """The person is back in view."""
+        if person is not None:
+            self._departures.pop(person, None)
+
     def forget(self, time_s: float) -> None:
         oldest_s = time_s - self._config.forget_after_s
         self._departures = {p: d for p, d in self._departures.items() if d.time_s > oldest_s}

@@ -77,6 +77,7 @@ class Identities:
         earlier, later = sorted((young, lost), key=lambda each: each.passage or math.inf)
         if earlier.passage and later.passage:
             self._merged.append((later.passage, earlier.passage))
+        self._gallery.withdraw(lost.person)
         return replace(
             min(young, lost, key=lambda each: each.first_s),
             id=young.id,

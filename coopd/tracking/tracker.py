@@ -297,14 +297,15 @@ class SparseTracker:
         for_good = left and (unproven or lifecycle.is_passing_under(track, self._size, self._p))
         if for_good or (unproven and track.score <= 0) or unseen_s > self._lost_s:
             self._end(track)
-        elif left:
+        elif left and track.state is not State.OUTSIDE:
             track.state = State.OUTSIDE
+            self._identities.retire(track.identity, track.detected_s)
 
     def _end(self, track: Track) -> None:
         self.tracks.remove(track)
         if track.state is not State.TENTATIVE:
             self._ended.append(track)
-        if track.figure is None:
+        if track.state in (State.CONFIRMED, State.LOST):
             self._identities.retire(track.identity, track.detected_s)
 
     def _others(self, track: Track) -> list[Box]:

@@ -144,7 +144,7 @@ def test_faces_separate_two_people_whom_clothes_cannot(followed, faces):
         face = cv2.ellipse(np.zeros((270, 270), np.float32), ((135, 150), (105, 135), 0), 1, -1)
         face = cv2.blur(face, (9, 9))
         bust = cv2.blendLinear(portrait(name), portrait(LOOKALIKES[0]), face, 1 - face)
-        for x in [*range(-270, 100, 37), *[100] * 12, *range(100, 1000, 37)]:
+        for x in [*range(-270, 100, 37), *[100] * 12, *range(100, 2500, 37)]:
             shift = np.float32([[1, 0, x], [0, 1, 0]])
             yield cv2.warpAffine(bust, shift, (480, 270), borderValue=bust[5, 5].tolist())
 

@@ -148,6 +148,13 @@ def test_who_comes_in_where_someone_left(away_s, colour, numbers):
     assert [(seen[-1].passage, seen[-1].person) for seen in stage.passages()] == numbers
 
 
+def test_someone_who_is_soon_back_by_the_other_side_is_the_same_person():
+    stage = Stage()
+    stage.play(3, walk(300, 80))
+    stage.play(3, walk(-20, 80))
+    assert [(seen[-1].passage, seen[-1].person) for seen in stage.passages()] == [(1, 1), (2, 1)]
+
+
 def test_a_poster_stays_static_and_in_place_while_someone_walks_past_it():
     poster = Figure(standing(240), GREEN)
     stage = Stage([poster])
