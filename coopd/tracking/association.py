@@ -140,7 +140,8 @@ class Association:
         odds += p.appearance_weight * looks * (1 - found.crowding / 2)
         if track.face_s == time_s:
             fit = faces.head_log_odds(track.face, found.box, p) - p.face_log_odds
-            odds += min(max(fit, -p.confirm_score), p.confirm_score)
+            # A face can speak for a box, but not against one: it may be a neighbour's.
+            odds += min(max(fit, 0), p.confirm_score)
         return odds
 
     def _is_exclusive(

@@ -5,6 +5,7 @@ each track between its states. Frames are held back a little, so that later ones
 """
 
 import itertools
+import math
 from collections import deque
 from collections.abc import Sequence
 
@@ -169,6 +170,8 @@ class SparseTracker:
         p = self._p
         track.filter.update(measurement)
         track.score = min(max(track.score, 0) + found.evidence(p), 2 * p.confirm_score)
+        if faces.head_log_odds(track.face, found.box, p) < 0:
+            track.face_s = -math.inf  # It is someone else's, as when their own is masked.
         clear = visible_share(found.box, self._size, found.in_front) > 1 - p.min_visible
         whole = (measurement.known[BOTTOM] or found.hidden[BOTTOM]) and not found.at_side
         if (found.log_odds > 0 and clear and whole) or track.state is State.TENTATIVE:
@@ -245,7 +248,8 @@ class SparseTracker:
         box = track.box.clipped(self._size)
         if box.height > min(track.standing_px, self._p.slenderness * box.width):
             track.standing_px = box.height
-        face = track.history.get(self._picture.frame.index, Observation()).face
+        so_far = track.history.get(self._picture.frame.index, Observation())
+        face = so_far.face if track.face_s == self._time_s else None
         self._see(track, Observation(found.score > 0, found.skeleton, face))
         # The smoother bridges whatever gap the held frames have.
         for each in self._held:

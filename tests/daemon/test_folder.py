@@ -275,3 +275,13 @@ def test_a_new_file_is_found_among_ten_thousand_finished_ones(daemon, inbox, cli
     print(f"picked up after {time.monotonic() - began:.1f} s")
     files = daemon.finished("new.mp4")
     assert [name for name, row in files.items() if row["attempts"]] == ["new.mp4"]
+
+
+def test_a_queue_in_the_folder_lists_its_people(daemon, inbox, videos, coopd):
+    """Thirteen come near the door, and four more are still far off when the clip ends."""
+    daemon.start().source("inbox", "idle")
+    shutil.copy(videos / "gate/chokepoint-queue.mp4", inbox)
+    daemon.finished("chokepoint-queue.mp4")
+    rows = [json.loads(line) for line in coopd("passages", "--format", "json").stdout.splitlines()]
+    assert 13 <= len(rows) <= 20
+    assert max(row["end_s"] - row["start_s"] for row in rows) < 8
