@@ -69,7 +69,11 @@ class Identities:
     def rejoined(self, tracks: Sequence[Track], time_s: float) -> list[tuple[Track, Track]]:
         """Pairs of a young track and the lost one whose person it has found."""
         young, lost = self._young(tracks, time_s), [each for each in tracks if not each.in_view]
-        costs = [[-self._rejoin_log_odds(one, other) for other in lost] for one in young]
+        arrivals = sum(
+            track.state is State.CONFIRMED and time_s - track.identity.first_s < self._config.lost_s
+            for track in tracks
+        )
+        costs = [[-self._rejoin_log_odds(one, other, arrivals) for other in lost] for one in young]
         return [(young[row], lost[column]) for row, column in cheapest_pairs(costs, 0)]
 
     def joined(self, young: Identity, lost: Identity) -> Identity:
@@ -123,7 +127,7 @@ class Identities:
             and 0 <= time_s - track.identity.first_s - watched_s <= self._config.lost_s
         ]
 
-    def _rejoin_log_odds(self, young: Track, lost: Track) -> float:
+    def _rejoin_log_odds(self, young: Track, lost: Track, arrivals: int) -> float:
         """By their looks, and by whether the lost person can have got to where the other began."""
         new, old, p = young.identity, lost.identity, self._p
         if new.id in old.seen_with or old.id in new.seen_with:
@@ -138,7 +142,8 @@ class Identities:
         if distance > 2 * reach:
             return -math.inf
         prior = p.rejoin_log_odds - p.border_cost * (new.entered != outside)
-        prior -= p.absence_cost * gap_s * outside
+        # The more people have been arriving, the likelier it is that one more has.
+        prior -= p.absence_cost * gap_s * arrivals * (outside or new.entered)
         # Clothes are too much alike under infrared to vouch for someone who was out of sight.
         clothes = not outside or new.views[-1].in_colour
         looks = self._reid.log_odds(new.views, old.descriptors, clothes=clothes)

@@ -101,7 +101,7 @@ class Parameters:
     border_cost: float = 2.0
     """Fitted: of that, if only one of the two was at the picture's border."""
     absence_cost: float = 0.5
-    """Fitted: and for each second that they were out of the picture."""
+    """Fitted: and there, for each second of absence and each recent arrival."""
     link_log_odds: float = 2.0
     """Chosen: needed to link `person`. A wrong link is worse than a missed one."""
 
