@@ -73,3 +73,12 @@ def backlit(image: Image) -> Image:
     cv2.ellipse(middle, ((width / 2, height / 2), (0.95 * width, 1.1 * height), 0), (1, 1, 1), -1)
     soft = np.asarray(cv2.blur(middle, (15, 15)), np.float32)
     return (soft * (image * 0.3 + 25) + (1 - soft) * 250).astype(np.uint8)
+
+
+def at_a_door(image: Image) -> Image:
+    """Dim, bluish, soft and compressed, with a portrait's face at about 25 px between the eyes."""
+    scale = 110 / max(image.shape)
+    small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    dim = cv2.GaussianBlur(small, (0, 0), 0.6) * np.array([0.35, 0.36, 0.45]) + 12
+    _, jpeg = cv2.imencode(".jpg", dim.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 85])
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)

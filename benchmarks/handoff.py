@@ -51,6 +51,7 @@ class Stage(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.frames = list(visit())
         self.entered = 0.0
+        self.passages: set[int] = set()
         self.delays_s: list[tuple[float, float]] = []
         """From the frame that the message names, and from the first frame that he is in."""
 
@@ -76,7 +77,9 @@ class Handler(BaseHTTPRequestHandler):
         message = json.loads(self.rfile.read(int(self.headers["content-length"])))
         assert message["data"]["jpeg_base64"]
         seen = datetime.fromisoformat(message["timestamp"]).timestamp()
-        self.server.delays_s.append((time.time() - seen, time.time() - self.server.entered))
+        if message["data"]["passage"] not in self.server.passages:
+            self.server.passages.add(message["data"]["passage"])
+            self.server.delays_s.append((time.time() - seen, time.time() - self.server.entered))
         self.send_response(204)
         self.end_headers()
 

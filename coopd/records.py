@@ -15,8 +15,8 @@ EVENT_KINDS = (
 """Those of the default configuration. Plugins may add more."""
 MAX_DETAILS_BYTES = 1000
 """The most JSON that an event's reasons and details may hold."""
-MAX_READINGS_BYTES = 1400
-"""The most JSON that a passage's readings may hold. With the rest, a row stays under 2 KB."""
+MAX_READINGS_BYTES = 1700
+"""The most JSON that a passage's readings may hold."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class ShotRecord:
     time_s: float
     box: tuple[float, float, float, float]
     score: float
+    utility: float | None = None
 
 
 @dataclass(frozen=True)
@@ -77,11 +78,11 @@ class Retraction:
 
 @dataclass(frozen=True)
 class ShotOffer:
-    """A passage's best usable face so far, as soon as it is seen."""
+    """A passage's first usable face, a clearly better one, or at its end the best."""
 
     passage: int
     shot: ShotRecord
-    first: bool
+    final: bool
     jpeg_base64: str | None = None
     """The crop, only where the configuration opts in."""
     type: Literal["shot"] = "shot"

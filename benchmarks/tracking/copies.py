@@ -57,7 +57,8 @@ class Copy:
 
     @property
     def label(self) -> str:
-        return f"{'-'.join(self.source.relative_to(VIDEO).with_suffix('').parts)}.{self.name}"
+        root = VIDEO if self.source.is_relative_to(VIDEO) else VIDEO.parent
+        return f"{'-'.join(self.source.relative_to(root).with_suffix('').parts)}.{self.name}"
 
     @property
     def rate_hz(self) -> float:

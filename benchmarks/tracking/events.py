@@ -1,7 +1,6 @@
 """The events that rest on tracks, over the changed copies: falls, runners and leaving a zone."""
 
 import argparse
-import functools
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -9,35 +8,21 @@ from pathlib import Path
 from benchmarks.data import VIDEO, read_csv
 from benchmarks.models import PETS09
 from benchmarks.tracking.copies import CHANGES, ORIGINAL, Copy
-from benchmarks.tracking.runs import Setup, tracked
+from benchmarks.tracking.runs import Setup, analysed
 from benchmarks.tracking.scenes import on_every_core
-from coopd.api import SKELETON
+from coopd.api import View
 from coopd.config.load import load
-from coopd.engine.analysis import Analysis
-from coopd.engine.plan import Plan
-from coopd.perception.skeleton import SkeletonReader
-from coopd.records import Results
-from coopd.sources.decode import read_frames
 
 KINDS = "person_down", "running"
 ZONED = PETS09.with_name("pavement.toml")
 
 
-@functools.cache
-def skeletons() -> SkeletonReader:
-    return SkeletonReader(Setup().config)
-
-
 def events_of(setup: Setup, copy: Copy) -> Counter[str]:
-    config, source = (load(ZONED), "campus") if copy.source == PETS09 else (setup.config, None)
-    steps = Plan(config, ["gait", "zones"]).steps(source)
-    view = config.view(source)
+    view = load(ZONED).view("campus") if copy.source == PETS09 else View()
     if copy.change.mirrored:
         zones = (replace(z, polygon=tuple((1 - x, y) for x, y in z.polygon)) for z in view.zones)
         view = replace(view, zones=tuple(zones))
-    analysis = Analysis(steps, {SKELETON: skeletons().read}, view)
-    frames = read_frames(copy.file(), rate_hz=config.tracking.rate_hz)
-    results = Results.of(analysis.run(tracked(setup, frames)))
+    results = analysed(setup, copy, ["gait", "zones"], view)
     return Counter(event.kind for event in results.events.values())
 
 

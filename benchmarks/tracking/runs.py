@@ -4,7 +4,7 @@ import functools
 import random
 import runpy
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -14,14 +14,19 @@ from benchmarks.models import Truth, read_truth, truth_file
 from benchmarks.tracking.cache import CachedDetr
 from benchmarks.tracking.copies import Copy, with_masks
 from benchmarks.tracking.metrics import Counts, count
-from coopd.api import Frame, PeopleDetector
+from coopd.api import FACE, SKELETON, Frame, PeopleDetector, View
 from coopd.config.load import from_table
 from coopd.config.schema import Config
+from coopd.engine.analysis import Analysis, Readers
+from coopd.engine.plan import Plan
 from coopd.engine.tracking_stage import track
 from coopd.export.trails import Trails
 from coopd.models.catalogue import DETR
 from coopd.models.folder import model_file
+from coopd.perception.face import FaceReader
 from coopd.perception.people import create_detector
+from coopd.perception.skeleton import SkeletonReader
+from coopd.records import Results
 from coopd.sources.decode import read_frames
 from coopd.tracking.factory import TrackerFactory
 from coopd.tracking.parameters import FITTED, Parameters
@@ -75,6 +80,19 @@ def detector_named(name: str) -> PeopleDetector:
 def tracked(setup: Setup, frames: Iterable[Frame]) -> Iterator[TrackedFrame]:
     trackers = TrackerFactory(setup.config, detector_named(setup.people), 1, setup.parameters)
     return track(frames, trackers.create, setup.config.tracking.rate_hz)
+
+
+@functools.cache
+def readers() -> Readers:
+    return {SKELETON: SkeletonReader(Setup().config).read, FACE: FaceReader(Setup().config).read}
+
+
+def analysed(
+    setup: Setup, copy: Copy, only: Sequence[str] = (), view: View | None = None
+) -> Results:
+    """The plugins' results, on tracks from the cached detector."""
+    analysis = Analysis(Plan(setup.config, only).steps(None), readers(), view or View())
+    return Results.of(analysis.run(tracked(setup, frames_of(setup, copy))))
 
 
 def frames_of(setup: Setup, copy: Copy) -> Iterator[Frame]:

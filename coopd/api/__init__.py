@@ -13,7 +13,15 @@ from coopd.api.body import GAIT, SKELETON, Gait, GaitClass, Joint, Skeleton
 from coopd.api.classifier import Classifier
 from coopd.api.connections import Credential, Secret, TlsSettings, read_secret
 from coopd.api.console import Columns, Console, Query, Row, Terminal
-from coopd.api.cooperation import FACE_QUALITY, MOMENT, FaceQuality, Moment, Verdict
+from coopd.api.cooperation import (
+    FACE_QUALITY,
+    MOMENT,
+    UTILITY,
+    FaceQuality,
+    Moment,
+    Utility,
+    Verdict,
+)
 from coopd.api.face import (
     EYES,
     FACE,
@@ -50,6 +58,7 @@ from coopd.api.sinks import (
 from coopd.api.spelling import BUILT_IN_KINDS
 from coopd.api.timing import Sampler
 from coopd.errors import CoopdError
+from coopd.scoring import PREDICTORS, ScoreModel
 
 __all__ = [
     "API_VERSION",
@@ -61,7 +70,9 @@ __all__ = [
     "HEAD_POSE",
     "MOMENT",
     "OCCLUSION",
+    "PREDICTORS",
     "SKELETON",
+    "UTILITY",
     "AlertSettings",
     "Analyzer",
     "Backend",
@@ -108,6 +119,7 @@ __all__ = [
     "Row",
     "Sampler",
     "Scene",
+    "ScoreModel",
     "Search",
     "Secret",
     "Settings",
@@ -122,6 +134,7 @@ __all__ = [
     "Terminal",
     "TlsSettings",
     "UnreachableError",
+    "Utility",
     "Verdict",
     "View",
     "Zone",

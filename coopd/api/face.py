@@ -80,6 +80,8 @@ class HeadPose:
 class Eyes:
     open: bool | None
     gaze_on_camera: bool | None
+    gaze_is_clear: bool = True
+    """False for a gaze that misses the camera only narrowly."""
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,9 @@ class ReadyShot:
     score: float
     jpeg_base64: str | None = field(default=None, repr=False)
     """The crop, if the sink's `crops` is on and the shot is still in memory."""
+    utility: float | None = None
+    final: bool = False
+    """The passage has ended, and this is its best shot. It may repeat the one before."""
 
 
 @dataclass(frozen=True)

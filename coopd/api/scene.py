@@ -54,6 +54,8 @@ class Shot:
     time_s: float
     box: Box
     score: float
+    """0 to 100: what the shot was chosen by."""
+    utility: float | None = None
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,14 @@ class Passage(Protocol):
         `since_s` says that the condition has been true since an earlier time.
         """
 
+    def withdraw(self, rule: EventRule) -> None:
+        """Retract this passage's latest event of the rule, if any, and start the rule afresh."""
+
     def offer(self, shot: Shot, crop: Image | None = None) -> None:
-        """Hand on a usable face that is the best so far. The crop is dropped unless opted in."""
+        """Hand on a usable face that is the best so far. The crop is dropped unless opted in.
+
+        Sinks get the first at once, then a few that are clearly better, and the last as final.
+        """
 
 
 class Person(Protocol):

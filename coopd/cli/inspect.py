@@ -18,7 +18,7 @@ app = typer.Typer()
 
 FIELDS = (
     *("box", "yaw_deg", "pitch_deg", "roll_deg", "eyes_open", "gaze_on_camera", "covered"),
-    *("occlusion_score", "eye_distance_px", "sharpness", "verdict", "reasons"),
+    *("occlusion_score", "eye_distance_px", "sharpness", "verdict", "reasons", "utility"),
 )
 
 
@@ -33,6 +33,7 @@ COLUMNS = (
     Column("Eyes open", "eyes_open"),
     Column("Gaze on", "gaze_on_camera"),
     Column("Covered", "covered"),
+    Column("Utility", lambda row: row["utility"] and round(row["utility"]), numeric=True),
     Column("Verdict", lambda row: [row["verdict"] or "no face", *(row["reasons"] or ())]),
 )
 
@@ -82,7 +83,7 @@ def _one_per_face(rows: Iterator[Row]) -> Iterator[Row]:
 
 
 def _readings(person: "Person") -> Row:
-    from coopd.api import EYES, FACE, FACE_QUALITY, HEAD_POSE, MOMENT, OCCLUSION
+    from coopd.api import EYES, FACE, FACE_QUALITY, HEAD_POSE, MOMENT, OCCLUSION, UTILITY
 
     row: dict[str, Any] = dict.fromkeys(FIELDS)
     if face := person.get(FACE):
@@ -96,6 +97,8 @@ def _readings(person: "Person") -> Row:
         row |= {"covered": list(occlusion.covered), "occlusion_score": occlusion.score}
     if quality := person.get(FACE_QUALITY):
         row["sharpness"] = quality.sharpness
+    if utility := person.get(UTILITY):
+        row["utility"] = utility.score
     if moment := person.get(MOMENT):
         row |= {"verdict": moment.verdict, "reasons": list(moment.reasons)}
     return {key: round(v, 2) if isinstance(v, float) else v for key, v in row.items()}

@@ -23,6 +23,8 @@ COMMANDS = {
     "passages": "passages",
     "stats": "stats",
     "report": "report",
+    "feedback": "feedback",
+    "learn": "learn",
     "shots": "shots",
     "files": "files",
     "status": "status",

@@ -117,6 +117,7 @@ def show_passage(passage: Row) -> None:
         "Verdict": _verdict(passage),
         "Score": _score(passage),
         "Reasons": passage["reasons"] or None,
+        "Gate accepted": passage["accepted"],
         "Gait": passage["gait"],
         "Speed": None if speed is None else f"{speed:.1f} m/s",
     }

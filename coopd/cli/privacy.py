@@ -48,6 +48,7 @@ def _stored(config: "Config") -> Iterator[tuple[str, str]]:
         f"{totals['passages']:,}, {kept}: times, verdicts, readings, best shot's place",
     )
     yield "events", f"{totals['events']:,}, {kept}: times, kinds, reasons"
+    yield "gate outcomes", f"{totals.get('outcomes', 0):,}, with their passages: accepted or not"
     new = "on" if privacy.keep_crops else "off"
     yield (
         "face crops",

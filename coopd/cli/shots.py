@@ -99,5 +99,5 @@ def _selected(
 
 
 def _row(shot: Shot) -> Row:
-    fields = "passage", "source", "file", "time_s", "box", "score"
+    fields = "passage", "source", "file", "time_s", "box", "score", "utility"
     return {name: getattr(shot, name) for name in fields}

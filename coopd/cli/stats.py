@@ -1,6 +1,7 @@
 """`coopd stats`."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
@@ -22,19 +23,29 @@ class By(StrEnum):
     SOURCE = "source"
     KIND = "kind"
     REASON = "reason"
+    GATE = "gate"
     HOUR = "hour"
     DAY = "day"
     MONTH = "month"
+
+
+def _assessed(row: Row) -> int:
+    return int(row["cooperative"] + row["non_cooperative"])
 
 
 _PASSAGES = Column("Passages", "passages", numeric=True)
 _EVENTS = Column("Events", "events", numeric=True)
 _TALLY = (
     _PASSAGES,
-    Column("Coop.", "cooperative", numeric=True),
+    Column("Usable face", lambda r: wording.share(r["cooperative"], r["passages"]), numeric=True),
     Column("Non-coop.", "non_cooperative", numeric=True),
     Column("Unassessed", "not_assessable", numeric=True),
-    Column("Rate", lambda row: wording.share(row["cooperation_rate"]), numeric=True),
+    Column(
+        "Of assessed",
+        lambda r: wording.share(r["cooperative"], _assessed(r)),
+        numeric=True,
+        from_width=100,
+    ),
     _EVENTS,
 )
 COLUMNS = {
@@ -45,6 +56,11 @@ COLUMNS = {
         Column("False alarms", "false_alarms", numeric=True),
     ),
     By.REASON: (Column("Reason", "reason"), Column("Down to", "cause"), _PASSAGES, _EVENTS),
+    By.GATE: (
+        Column("Why the gate refuses", lambda row: row["reason"] or row["verdict"]),
+        Column("Down to", "cause"),
+        Column("Refused", lambda r: wording.share(r["refused"], r["passages"]), numeric=True),
+    ),
 }
 
 app = typer.Typer()
@@ -54,13 +70,14 @@ app = typer.Typer()
     epilog=selection.examples(
         "coopd stats --since 7d",
         "coopd stats --by hour --since yesterday --until today",
+        "coopd stats --by gate",
         "coopd stats --by reason --source gate --format csv",
     )
 )
 def stats(
     by: Annotated[
         By | None,
-        typer.Option(help="By default source, and in a table kind and reason too."),
+        typer.Option(help="By default source, and in a table kind, reason and gate too."),
     ] = None,
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
@@ -100,7 +117,8 @@ def _show_breakdown(found: Breakdown, chosen: list[By], form: Format) -> None:
             console.print()
         show(rows, COLUMNS[by], form)
     if not tables:
-        show([], (), form, empty="Nothing to count.")
+        hint = " Add the gate's log with `coopd feedback import`." * (chosen == [By.GATE])
+        show([], (), form, empty=f"Nothing to count.{hint}")
 
 
 def _rows(found: Breakdown, by: By) -> Iterator[Row]:
@@ -110,6 +128,9 @@ def _rows(found: Breakdown, by: By) -> Iterator[Row]:
     elif by is By.KIND:
         for kind, tally in counts.ranked(found.kinds):
             yield {"kind": kind, "events": tally.events, "false_alarms": tally.false_alarms}
+    elif by is By.GATE:
+        for each in found.refusals:
+            yield asdict(each) | {"cause": counts.cause_of(each)}
     else:
         for reason, tally in counts.ranked(found.reasons):
             numbers = {"passages": tally.passages, "events": tally.events}

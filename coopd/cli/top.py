@@ -113,6 +113,7 @@ def _gather(open_store: Opener, state_dir: Path | None, event_count: int) -> Row
         **(asdict(live) if live else {"sources": [], "sinks": []}),
         "last_hour": {
             "passages": recent.passages,
+            "cooperative": recent.verdicts["cooperative"],
             "cooperation_rate": recent.cooperation_rate,
             "events": recent.events,
         },
@@ -141,7 +142,7 @@ def _draw(view: Row) -> None:
 
 
 def _summary(hour: Row) -> str:
-    share = wording.share(hour["cooperation_rate"])
-    rate = f" ({share} of those assessed cooperative)" if share else ""
+    share = wording.share(hour["cooperative"], hour["passages"])
+    rate = f", {share} with a usable face" if share else ""
     passages = counted(hour["passages"], "passage")
     return f"{passages}{rate}, {counted(hour['events'], 'event')}"

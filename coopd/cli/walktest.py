@@ -64,13 +64,15 @@ def walktest(
     ensure_models(settings)
     pipeline, count = Pipeline(settings, walk.PLUGINS), _Count()
     began = time.perf_counter()
-    looks = walk.collect(pipeline, count.of(frames), source)
+    looks, passages = walk.collect(pipeline, count.of(frames), source)
     wall_s = time.perf_counter() - began
 
     frames_per_s = (count.frames - 1) / count.span_s if count.span_s else 0.0
     # A file read faster than it plays shows headroom, but a camera would set the pace.
     rate_hz = walk.looks_per_s(looks) * (1.0 if source else min(1.0, count.span_s / wall_s))
-    findings = [*walk.judge_faces(looks), *([walk.judge_rate(rate_hz, frames_per_s)] * bool(looks))]
+    findings = walk.judge_faces(looks)
+    if looks:
+        findings += walk.judge_passages(passages), walk.judge_rate(rate_hz, frames_per_s)
     rows = [
         asdict(f) | {"value": f.value and round(f.value, 2), "ok": not f.advice} for f in findings
     ]

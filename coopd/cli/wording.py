@@ -17,8 +17,9 @@ BASES = {
 """Where a row's date came from."""
 
 
-def share(fraction: float | None) -> str | None:
-    return None if fraction is None else f"{fraction:.0%}"
+def share(part: int, whole: int) -> str | None:
+    """A rate with its counts, since 100% of two says little."""
+    return f"{part / whole:.0%} ({part:,}/{whole:,})" if whole else None
 
 
 def lasting(seconds: float) -> str:

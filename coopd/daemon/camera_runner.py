@@ -73,6 +73,7 @@ class CameraRunner(Runner):
         self._open_fault(Fault(self.label, "source_offline", "", ("no_worker",), message))
 
     def _handle(self, report: object) -> None:
+        self._shelf.expire()
         match report:
             case Opened(stream):
                 self._stream = self._store(lambda writer: writer.open_stream(stream))

@@ -14,6 +14,7 @@ from coopd.daemon.channel import Channel, checked
 from coopd.daemon.snapshot import Snapshot
 from coopd.errors import CoopdError
 from coopd.records import Record
+from coopd.scoring import ScoreModel
 from coopd.store.entries import Erased, Erasure, FileEntry, Stored, Stream
 from coopd.store.errors import StoreInUseError
 
@@ -38,6 +39,10 @@ class Operations(Protocol):
     def erase(self, erasure: Erasure, /) -> Erased: ...
 
     def mark_false_alarm(self, event_id: int, false_alarm: bool) -> None: ...
+
+    def record_outcomes(self, accepted: dict[int, bool]) -> None: ...
+
+    def adopt_score(self, model: ScoreModel | None) -> None: ...
 
 
 OPERATIONS = {name: method for name, method in vars(Operations).items() if name[0] != "_"}

@@ -1,6 +1,7 @@
 """Face crops on their way from a camera to a sink, which never touch the disk."""
 
 import threading
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -12,22 +13,29 @@ MAX_HELD = 200
 
 
 class CropShelf:
-    """Any thread may use it."""
+    """Each passage's latest offer. Any thread may use it."""
 
     def __init__(self) -> None:
-        self._offers: dict[tuple[int, int], ShotOffer] = {}
+        self._offers: dict[tuple[int, int], tuple[float, ShotOffer]] = {}
+        self._mutex = threading.Lock()
 
     def hold(self, stream: int, records: Iterable[Record]) -> None:
-        for offer in (record for record in records if isinstance(record, ShotOffer)):
-            if offer.first and offer.jpeg_base64 and len(self._offers) < MAX_HELD:
-                key = stream, offer.passage
-                self._offers[key] = offer
-                timer = threading.Timer(HOLD_S, self._offers.pop, [key, None])
-                timer.daemon = True
-                timer.start()
+        with self._mutex:
+            for offer in (record for record in records if isinstance(record, ShotOffer)):
+                self._offers.pop((stream, offer.passage), None)
+                if offer.jpeg_base64 and len(self._offers) < MAX_HELD:
+                    self._offers[stream, offer.passage] = time.monotonic() + HOLD_S, offer
+
+    def expire(self) -> None:
+        """Call it often: it is what keeps faces from staying in memory."""
+        with self._mutex:
+            now = time.monotonic()
+            self._offers = {key: held for key, held in self._offers.items() if held[0] > now}
 
     def find(self, stream: int, number: int) -> ShotOffer | None:
-        return self._offers.get((stream, number))
+        self.expire()
+        held = self._offers.get((stream, number))
+        return held[1] if held else None
 
 
 def without_crops(records: Iterable[Record]) -> list[Record]:

@@ -91,7 +91,7 @@ class AlertCourier:
         return bool(page)
 
     def _notes(self, change: follow.Change, events: dict[int, Event]) -> Iterator[Note]:
-        if change.action == "shot":
+        if change.action in ("shot", "final_shot"):
             if live := feed.live_shot(self._db, change.subject_id):
                 yield from self._chooser.for_shot(change, live.source)
         elif change.subject == "event":

@@ -20,8 +20,11 @@ class Chooser:
     progress: Progress
 
     def for_shot(self, change: Change, source: str) -> Iterator[Note]:
-        if self.settings.wants("shot_ready", source):
-            yield Note(change.id, "shot_ready", change.subject_id, "shot_ready", source)
+        """A message carries the best shot at its sending, so one that waits makes another idle."""
+        passage, final = change.subject_id, change.action == "final_shot"
+        waits = any(n.type == "shot_ready" and n.subject == passage for n in self.progress.pending)
+        if self.settings.wants("shot_ready", source) and (final or not waits):
+            yield Note(change.id, "shot_ready", passage, "shot_ready", source, final=final)
 
     def for_removal(self, change: Change) -> Iterator[Note]:
         """An erasure is news only to a receiver that is waiting for the event to close."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 
 from coopd.api import AlertSettings, Event, Message, ReadyShot, RetractedEvent
@@ -53,7 +53,9 @@ class Composer:
             return None
         offer = self.find_crop(live.stream, live.number) if self.settings.crops else None
         shot, jpeg = (offer.shot, offer.jpeg_base64) if offer else (live.shot, None)
-        ready = ReadyShot(note.subject, live.source, shot.time_s, shot.box, shot.score, jpeg)
+        ready = ReadyShot(
+            note.subject, live.source, **asdict(shot), jpeg_base64=jpeg, final=note.final
+        )
         return self._wrap(note, live.origin + shot.time_s, ready)
 
     def _wrap(self, note: Note, moment: float, data: Event | RetractedEvent | ReadyShot) -> Message:

@@ -25,6 +25,8 @@ class Note:
     refusals: int = 0
     strikes: int = 0
     """Refusals with another message delivered since the last: the receiver is not simply down."""
+    final: bool = False
+    """Of a shot: no other of its passage follows."""
 
     @property
     def key(self) -> str:

@@ -14,6 +14,7 @@ from coopd.engine.overload import face_rest_s
 from coopd.engine.passage import Context, OpenPassage, SeenPerson
 from coopd.engine.plan import Step
 from coopd.records import Merge, PassageRecord, Record
+from coopd.scoring import ScoreModel
 from coopd.tracking.results import Sighting, TrackedFrame
 
 Readers = Mapping[Key[Any], Callable[[Person], Any]]
@@ -33,7 +34,9 @@ class Analysis:
         broken: Mapping[str, str] | None = None,
         keep_crops: bool = False,
         pace: Callable[[], float] | None = None,
+        site_score: Callable[[], ScoreModel | None] = lambda: None,
     ) -> None:
+        self._site_score = site_score
         self._pace, self._faces_seen_s = pace, -math.inf
         self._meter = meter or Meter()
         silent = {step.analyzer.name for step in steps if step.silent}
@@ -151,7 +154,7 @@ class Analysis:
         now_s, self._context.time_s = self._context.time_s, passage.end_s
         for name, analyzer in self._analyzers.items():
             self._guard.call(name, analyzer.finish, passage)
-        passage.close_events()
+        passage.close()
         self._context.time_s = now_s
         if passage.row or passage.outbox or not passage.scenery:
             self._store(passage, is_open=False)
@@ -160,6 +163,7 @@ class Analysis:
         row = PassageRecord(passage.number, passage.person, passage.start_s, passage.end_s, is_open)
         for name, analyzer in self._analyzers.items():
             row = self._guard.call(name, _summarized, row, analyzer, passage) or row
+        row = rows.rescored(row, self._site_score())
         passage.reviewed_s = passage.end_s
         if rows.is_news(passage.row, row):
             passage.row = row

@@ -61,6 +61,10 @@ class Episode:
         self._reset()
         return record
 
+    def retraction(self) -> list[Retraction]:
+        """Of the latest event, if there is one."""
+        return [Retraction(self._event.number)] if self._event else []
+
     def move_to(self, passage: int) -> None:
         self._passage = passage
         if self._event:

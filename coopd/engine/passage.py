@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from coopd.api import Box, EventRule, Frame, Image, Key, Shot, View
 from coopd.engine import payloads
 from coopd.engine.episodes import Episode, Report
+from coopd.engine.handoff import Handoff
 from coopd.pictures import jpeg_bytes
 from coopd.records import MAX_DETAILS_BYTES, EventRecord, PassageRecord, Record, ShotOffer
 from coopd.tracking.results import Sighting
@@ -48,7 +49,7 @@ class OpenPassage:
         self._states: dict[type[Any], Any] = {}
         self._episodes: dict[str, Episode] = {}
         self._silenced: frozenset[str] = frozenset()
-        self._has_offered = False
+        self._handoff = Handoff()
 
     def state(self, kind: type[T]) -> T:
         if kind not in self._states:
@@ -82,13 +83,16 @@ class OpenPassage:
         )
         self._post(self._episode(rule).observe(report))
 
+    def withdraw(self, rule: EventRule) -> None:
+        if episode := self._episodes.pop(rule.kind, None):
+            self.outbox += episode.retraction()
+
     def offer(self, shot: Shot, crop: Image | None = None) -> None:
         jpeg = None
         if self._context.keep_crops and crop is not None and crop.size:
             jpeg = base64.b64encode(jpeg_bytes(crop)).decode()
-        record = payloads.shot_record(shot)
-        self.outbox.append(ShotOffer(self.number, record, not self._has_offered, jpeg))
-        self._has_offered = True
+        offer = ShotOffer(self.number, payloads.shot_record(shot), False, jpeg)
+        self.outbox += self._handoff.take(offer)
 
     def see(self, sighting: Sighting, frame: Frame) -> None:
         self.person, self.scenery, self.end_s = sighting.person, sighting.scenery, frame.time_s
@@ -115,11 +119,13 @@ class OpenPassage:
                 self.outbox += episode.follow_on(earlier._episodes[name])
         self._states, self._episodes = states, earlier._episodes | later._episodes
         self.start_s, self.end_s = earlier.start_s, max(self.end_s, other.end_s)
-        self._has_offered |= other._has_offered
+        self._handoff.absorb(other._handoff)
 
-    def close_events(self) -> None:
+    def close(self) -> None:
+        """End the open events, and hand on the final shot."""
         for episode in self._episodes.values():
             self._post(episode.close())
+        self.outbox += self._handoff.final(self.number)
 
     def _episode(self, rule: EventRule) -> Episode:
         if rule.kind not in self._episodes:

@@ -27,7 +27,8 @@ def check_kind(kind: str) -> None:
 
 def shot_record(shot: Shot) -> ShotRecord:
     x1, y1, x2, y2 = (float(round(value)) for value in shot.box.xyxy)
-    return ShotRecord(float(shot.time_s), (x1, y1, x2, y2), round(float(shot.score), 1))
+    utility = None if shot.utility is None else round(float(shot.utility), 1)
+    return ShotRecord(float(shot.time_s), (x1, y1, x2, y2), round(float(shot.score), 1), utility)
 
 
 def _number(value: object) -> object:

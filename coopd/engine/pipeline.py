@@ -5,6 +5,7 @@ import importlib.metadata
 import json
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from coopd.models.choice import needed_models
 from coopd.models.cpus import available_cpus
 from coopd.records import Provenance, Record
 from coopd.sources.decode import read_frames
+from coopd.store import score_file
 from coopd.tracking.results import TrackedFrame
 
 TRACK_AHEAD = 4
@@ -38,6 +40,7 @@ class Pipeline:
         self.plan = plan = Plan(config, only)
         self.meter = Meter()
         self._config = config
+        self._site_score = partial(score_file.load, config.places.state_dir)
         self._overlaps = (threads or available_cpus()) > 1
         self._version = importlib.metadata.version("coopd")
         from_plugins = (backend.name for backend in plan.backends.values())
@@ -87,6 +90,7 @@ class Pipeline:
             broken=self.plan.broken,
             keep_crops=crops or self._config.privacy.keep_crops,
             pace=pace,
+            site_score=self._site_score,
         )
 
         with closing(self._track(frames, pace, watch)) as tracked:
@@ -116,6 +120,7 @@ class Pipeline:
         shaping = {
             "models": config.models.model_dump(),
             "tracking": config.tracking.model_dump(),
+            "score": self._site_score(),
             "camera": [view.fov_deg, view.camera_pitch_deg],
             "zones": [[z.name, z.role, z.polygon, sorted(z.silences)] for z in view.zones],
             "plugins": {s.analyzer.name: s.settings.model_dump() for s in self.plan.steps(source)},

@@ -6,6 +6,7 @@ from dataclasses import replace
 from coopd.api import GaitClass, Summary, Verdict
 from coopd.engine import payloads
 from coopd.records import MAX_READINGS_BYTES, PassageRecord
+from coopd.scoring import ScoreModel, predictors_in
 
 MAX_REASONS_BYTES = 300
 REFRESH_S = 30.0
@@ -30,6 +31,13 @@ def with_summary(row: PassageRecord, name: str, summary: Summary) -> PassageReco
         speed_mps=row.speed_mps if summary.speed_mps is None else _rounded(summary.speed_mps, 2),
         best_shot=payloads.shot_record(summary.best_shot) if summary.best_shot else row.best_shot,
     )
+
+
+def rescored(row: PassageRecord, model: ScoreModel | None) -> PassageRecord:
+    """The row with the score that the site has learnt from its gate, if it has."""
+    if model is None or not (predictors := predictors_in(row.readings)):
+        return row
+    return replace(row, score=_rounded(100 * model.chance(predictors), 1))
 
 
 def is_news(stored: PassageRecord | None, row: PassageRecord) -> bool:

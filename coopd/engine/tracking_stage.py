@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from coopd.api import Frame
 from coopd.api.timing import Cadence
+from coopd.engine.gain import AutoGain, as_taken
 from coopd.engine.overload import analysis_rate_hz
 from coopd.tracking.interface import Tracker
 from coopd.tracking.results import TrackedFrame
@@ -23,12 +25,14 @@ def track(
 
     def pushed() -> Iterator[TrackedFrame]:
         tracker = None
-        for frame in sample(frames, lambda: analysis_rate_hz(rate_hz, pace())):
+        for frame in map(
+            AutoGain().apply, sample(frames, lambda: analysis_rate_hz(rate_hz, pace()))
+        ):
             tracker = tracker or create(frame)
             yield from tracker.update(frame, pace())
         yield from tracker.flush() if tracker else ()
 
-    return thin(pushed())
+    return thin(replace(result, frame=as_taken(result.frame)) for result in pushed())
 
 
 def sample(frames: Iterable[Frame], rate_hz: Callable[[], float]) -> Iterator[Frame]:

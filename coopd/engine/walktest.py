@@ -10,6 +10,7 @@ from coopd.api import (
     FACE,
     FACE_QUALITY,
     HEAD_POSE,
+    UTILITY,
     Analyzer,
     FaceQuality,
     Frame,
@@ -18,8 +19,9 @@ from coopd.api import (
 )
 from coopd.engine.pipeline import Pipeline
 from coopd.engine.plan import Step
+from coopd.records import PassageRecord, Results
 
-PLUGINS = "face_quality", "head_pose"
+PLUGINS = "face_quality", "head_pose", "cooperation"
 NEAREST_SHARE = 0.8
 """The views that count have a face at least this share of the largest size reached."""
 AMPLE_EYE_DISTANCE_PX = 32.0
@@ -28,6 +30,16 @@ MAX_PITCH_DEG = 15.0
 MAX_YAW_DEG = 20.0
 BURNT_OUT = 250.0
 MIN_RATE_HZ = 5.0
+AMPLE_UTILITY = 70.0
+MIN_ASSESSED_SHARE = 2 / 3
+REMEDIES = {
+    "face_too_small": "Zoom in or move closer, or draw a checkpoint zone where faces are large.",
+    "too_brief": "Aim further along the approach, so that a face is in view for longer.",
+    "head_out_of_view": "Aim higher, or use a wider lens.",
+    "facing_away": "Face the way in, or draw a checkpoint zone that those who leave do not cross.",
+    "hidden": "Raise the camera, or move it a little to one side of the queue.",
+}
+"""For each reason that no other check covers."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,7 @@ class Look:
     quality: FaceQuality
     yaw_deg: float | None
     pitch_deg: float | None
+    utility: float | None
 
 
 @dataclass(frozen=True)
@@ -47,26 +60,28 @@ class Finding:
     """What to change; none if all is well."""
 
 
-def collect(pipeline: Pipeline, frames: Iterable[Frame], source: str | None) -> list[Look]:
-    """Every view of a face in the frames. Nothing is stored."""
+def collect(
+    pipeline: Pipeline, frames: Iterable[Frame], source: str | None
+) -> tuple[list[Look], list[PassageRecord]]:
+    """Every view of a face in the frames, and every passage. Nothing is stored."""
     looks: list[Look] = []
 
     class Probe(Analyzer[Settings]):
         name = "walktest"
-        needs = FACE, FACE_QUALITY, HEAD_POSE
+        needs = FACE, FACE_QUALITY, HEAD_POSE, UTILITY
 
         def analyze(self, scene: Scene) -> None:
             for person in scene.people:
                 if person.passage.scenery or not person.get(FACE):
                     continue
                 if quality := person.get(FACE_QUALITY):
-                    pose = person.get(HEAD_POSE)
-                    angles = (pose.yaw_deg, pose.pitch_deg) if pose else (None, None)
-                    looks.append(Look(scene.frame.time_s, quality, *angles))
+                    pose, utility = person.get(HEAD_POSE), person.get(UTILITY)
+                    yaw, pitch = (pose.yaw_deg, pose.pitch_deg) if pose else (None, None)
+                    worth = utility.score if utility else None
+                    looks.append(Look(scene.frame.time_s, quality, yaw, pitch, worth))
 
-    for _ in pipeline.run(frames, source, extra=[Step(Probe, Settings())]):
-        pass
-    return looks
+    results = Results.of(pipeline.run(frames, source, extra=[Step(Probe, Settings())]))
+    return looks, list(results.passages.values())
 
 
 def judge_faces(looks: Sequence[Look]) -> list[Finding]:
@@ -85,6 +100,8 @@ def judge_faces(looks: Sequence[Look]) -> list[Finding]:
     brightness = _median(look.quality.brightness for look in near)
     backlight = _median(look.quality.backlight for look in near)
     sharpness = _median(look.quality.sharpness for look in near)
+    utility = _median(look.utility for look in near)
+    poor = "A recogniser would often fail. Mend the lines above, then raise the bit rate."
     behind = "Turn the camera from the light behind, light the face, or switch on WDR."
     blur = "Focus on the checkpoint, clean the lens, and use a shutter of 1/120 s or faster."
     return [
@@ -94,7 +111,21 @@ def judge_faces(looks: Sequence[Look]) -> list[Finding]:
         Finding("exposure", brightness, "of 255", _light_advice(brightness, "too_dark" in usual)),
         Finding("backlight", backlight, "times", behind if "backlit" in usual else None),
         Finding("sharpness", sharpness, "of 1", blur if "blurred" in usual else None),
+        Finding("utility", utility, "of 100", poor if (utility or 0) < AMPLE_UTILITY else None),
     ]
+
+
+def judge_passages(passages: Sequence[PassageRecord]) -> Finding:
+    """A few good views are not enough: most of those who came must have got a verdict."""
+    came = [each for each in passages if each.reasons != ("outside_checkpoint",)]
+    excuses = [each.reasons[0] for each in came if each.verdict == "not_assessable"]
+    assessed, advice = len(came) - len(excuses), None
+    if not came:
+        advice = "Nobody reached the checkpoint. Walk up to it, or check its zone."
+    elif assessed < MIN_ASSESSED_SHARE * len(came):
+        reason = statistics.mode(excuses)
+        advice = f"The usual reason was {reason}. {REMEDIES.get(reason, 'See the lines above.')}"
+    return Finding("assessed", assessed, f"of {len(came)}", advice)
 
 
 def looks_per_s(looks: Sequence[Look]) -> float:

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import Connection, delete
 
 from coopd.errors import CoopdError
-from coopd.store import erasure, integrity, tables
+from coopd.store import erasure, integrity, schema, tables
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
 from coopd.store.database import DATABASE, connect, driver, exists, revision
@@ -91,7 +91,7 @@ def _edit(file: Path, what: Erasure, current: Batch) -> bool:
     with explained(file), connect(file, write=True) as db:
         with db.begin() as transaction:
             if revision(db, file) != tables.REVISION:
-                raise ReleaseError
+                schema.upgrade(db)
             copy = Batch(db, current.ids, current.clock)
             count = erasure.carry_over(current.db, copy) + erasure.erase(copy, what)
             if what.dry_run:

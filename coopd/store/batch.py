@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select,
 
 from coopd.store.clock import Clock
 from coopd.store.ids import Ids
-from coopd.store.tables import changes, crops, events, passages
+from coopd.store.tables import changes, crops, events, outcomes, passages
 
-Action = Literal["open", "update", "close", "shot", "retract", "erase"]
+Action = Literal["open", "update", "close", "shot", "final_shot", "retract", "erase"]
 """`retract` withdraws a result as wrong or replaced; `erase` also stands for expiry."""
 
 _SUBJECTS = {events: "event", passages: "passage"}
@@ -37,10 +37,11 @@ class Batch:
         return self._remove(events, which, action)
 
     def remove_passages(self, which: ColumnElement[bool], action: Action) -> int:
-        """Remove passages with their events and crops."""
+        """Remove passages with their events, crops and outcomes."""
         chosen = select(passages.c.id).where(which)
         self._remove(events, events.c.passage.in_(chosen), action)
-        self.db.execute(delete(crops).where(crops.c.passage.in_(chosen)))
+        for table in crops, outcomes:
+            self.db.execute(delete(table).where(table.c.passage.in_(chosen)))
         return self._remove(passages, which, action)
 
     def log(self, table: Table, row_ids: Iterable[int], action: Action) -> None:

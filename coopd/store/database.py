@@ -6,13 +6,23 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, NullPool, create_engine, event, text
+from sqlalchemy import Connection, Engine, NullPool, Table, create_engine, event, inspect, text
 
 from coopd.errors import CoopdError
 from coopd.store import tables
 from coopd.store.errors import ReleaseError, StoreDamagedError, explained
 
-__all__ = ["DATABASE", "Connection", "Opener", "connect", "driver", "exists", "reading", "revision"]
+__all__ = [
+    "DATABASE",
+    "Connection",
+    "Opener",
+    "connect",
+    "driver",
+    "exists",
+    "holds",
+    "reading",
+    "revision",
+]
 
 DATABASE = "coopd.db"
 BUSY_TIMEOUT_S = 30.0
@@ -88,7 +98,7 @@ def reading(state_dir: Path) -> Iterator[Connection]:
     if exists(file):
         with explained(file), connect(file) as db:
             found = revision(db, file)
-            if found == tables.REVISION:
+            if found in tables.READABLE:
                 yield db
                 return
         if found is not None:
@@ -97,6 +107,11 @@ def reading(state_dir: Path) -> Iterator[Connection]:
         tables.metadata.create_all(db)
         db.commit()
         yield db
+
+
+def holds(db: Connection, table: Table) -> bool:
+    """A fleet's database lacks the newer tables, and so does a box's until it is next written."""
+    return inspect(db).has_table(table.name)
 
 
 def exists(file: Path) -> bool:

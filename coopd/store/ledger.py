@@ -10,7 +10,8 @@ from coopd.store import tombstones
 from coopd.store.batch import Batch
 from coopd.store.entries import FileEntry, Stored, Stream
 from coopd.store.recording import Recording
-from coopd.store.tables import events, files, passages, streams
+from coopd.store.tables import events, files, outcomes, passages, streams
+from coopd.store.tombstones import Visit
 
 SAME_EVENT_S = 1.0
 """A re-analysed event of the same kind that starts this near keeps its false-alarm mark."""
@@ -61,6 +62,8 @@ def save(batch: Batch, stream: Stream, results: Results, supersedes: str | None)
     earlier = streams.c.content.in_(contents) & (streams.c.source == stream.source)
     marked = events.c.stream.in_(select(streams.c.id).where(earlier)) & events.c.false_alarm
     false_alarms = batch.db.execute(select(*events.c["kind", "start_s"]).where(marked)).all()
+    judged = select(*passages.c[Visit._fields], outcomes.c.accepted).join(outcomes).join(streams)
+    decisions = {Visit(*visit): yes for *visit, yes in batch.db.execute(judged.where(earlier))}
     _retract(batch, earlier)
 
     recording = Recording.begin(batch, stream)
@@ -73,6 +76,11 @@ def save(batch: Batch, stream: Stream, results: Results, supersedes: str | None)
         if found := batch.db.execute(query.where(near)).all():
             nearest = min((abs(event.start_s - start_s), event.id) for event in found)[1]
             batch.change(events, nearest, {"false_alarm": True}, "update")
+    new = select(passages.c.id, *passages.c[Visit._fields]).filter_by(stream=recording.id)
+    visits = {Visit(*visit): row_id for row_id, *visit in batch.db.execute(new)}
+    for old, accepted in decisions.items():
+        if same := max(filter(old.meets, visits), key=old.likeness, default=None):
+            batch.db.execute(insert(outcomes), {"passage": visits.pop(same), "accepted": accepted})
     return Stored(len(results.passages), len(results.events))
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, Table, desc, func
 from coopd.records import Provenance
 from coopd.store import tables
 from coopd.store.columns import MAX_ID, to_ms
+from coopd.store.database import holds
 from coopd.store.dates import iso
 from coopd.store.entries import Stream
 
@@ -26,7 +27,7 @@ EVENT_FIELDS = (
 )
 PASSAGE_FIELDS = (
     *("id", "person", "source", "file", *_TIMES, "open", "verdict", "score", "reasons"),
-    *("gait", "speed_mps", "best_shot", "readings", *_ORIGIN),
+    *("gait", "speed_mps", "best_shot", "readings", *_ORIGIN, "accepted"),
 )
 
 
@@ -84,6 +85,7 @@ class Shot:
     time_s: float
     box: tuple[float, float, float, float]
     score: float
+    utility: float | None
     jpeg: bytes | None
     zones: dict[str, str]
     """Those that the footage was analysed with."""
@@ -104,7 +106,7 @@ def best_shots(db: Connection, which: Filter) -> Iterator[Shot]:
         crop = db.execute(select(tables.crops).filter_by(passage=row.id)).first()
         db.rollback()
         if shot := crop.shot if crop else row.best_shot:
-            place = shot["time_s"], tuple(shot["box"]), shot["score"]
+            place = shot["time_s"], tuple(shot["box"]), shot["score"], shot.get("utility")
             jpeg = crop.jpeg if crop else None
             yield Shot(row.id, row.source, row.file, row.content, *place, jpeg, row.zones)
 
@@ -147,7 +149,8 @@ def stored_files(db: Connection, which: Filter, content: str | None = None) -> l
 def totals(db: Connection) -> dict[str, int]:
     """How many rows of each kind are stored."""
     counted = tables.events, tables.passages, tables.crops, tables.files, tables.erasures
-    return {t.name: db.execute(select(func.count()).select_from(t)).scalar_one() for t in counted}
+    present = (table for table in (*counted, tables.outcomes) if holds(db, table))
+    return {t.name: db.execute(select(func.count()).select_from(t)).scalar_one() for t in present}
 
 
 def knows_source(db: Connection, source: str) -> bool:
@@ -155,9 +158,12 @@ def knows_source(db: Connection, source: str) -> bool:
     return any(db.scalar(select(t.c.source).filter_by(source=source).limit(1)) for t in places)
 
 
-def _with_stream(table: Table) -> Select[Any]:
+def _with_stream(db: Connection, table: Table) -> Select[Any]:
     origin = tables.streams.c[("file", *_ORIGIN, "zones")]
-    return select(table, *origin).outerjoin(tables.streams, table.c.stream == tables.streams.c.id)
+    query = select(table, *origin).outerjoin(tables.streams, table.c.stream == tables.streams.c.id)
+    if table is tables.passages and holds(db, tables.outcomes):
+        return query.outerjoin(tables.outcomes).add_columns(tables.outcomes.c.accepted)
+    return query
 
 
 def _event_fields(row: Row[Any]) -> Fields:
@@ -188,9 +194,10 @@ def _passage_fields(row: Row[Any]) -> Fields:
         "reasons": row.reasons,
         "gait": row.gait,
         "speed_mps": row.speed_mps,
-        "best_shot": row.best_shot and {"file": row.file, **row.best_shot},
+        "best_shot": row.best_shot and {"file": row.file, "utility": None, **row.best_shot},
         "readings": row.readings,
         **_origin(row),
+        "accepted": getattr(row, "accepted", None),
     }
 
 
@@ -229,8 +236,9 @@ def _in_order(db: Connection, table: Table, which: Filter) -> Iterator[Row[Any]]
     if which.limit is not None:
         newest_first = select(*key).where(*which.on(table)).order_by(*map(desc, key))
         left, last = which.limit, db.execute(newest_first.offset(which.limit).limit(1)).first()
+    whole_rows = _with_stream(db, table)
     while left:
-        query = _with_stream(table).where(*beyond(last)).order_by(*key)
+        query = whole_rows.where(*beyond(last)).order_by(*key)
         rows = db.execute(query.limit(min(left, PAGE_ROWS))).all()
         db.rollback()
         yield from rows

@@ -25,6 +25,8 @@ class Recording:
     source: str
     origin_ms: int
     """The moment of second 0, for new rows."""
+    is_live: bool
+    """It is a camera's. Only then can a shot reach the recogniser in time."""
 
     @classmethod
     def begin(cls, batch: Batch, stream: Stream) -> Self:
@@ -43,12 +45,13 @@ class Recording:
             **asdict(stream.provenance),
         }
         batch.db.execute(insert(streams), row)
-        return cls(batch, row["id"], stream.source, started_ms)
+        return cls(batch, row["id"], stream.source, started_ms, stream.file is None)
 
     @classmethod
     def resume(cls, batch: Batch, stream_id: int, origin: float | None = None) -> Self:
         row = batch.db.execute(select(streams).filter_by(id=stream_id)).one()
-        return cls(batch, row.id, row.source, row.started_ms if origin is None else to_ms(origin))
+        origin_ms = row.started_ms if origin is None else to_ms(origin)
+        return cls(batch, row.id, row.source, origin_ms, row.file is None)
 
     def apply(self, record: Record) -> None:
         match record:
@@ -148,7 +151,11 @@ class Recording:
             self._keep_better_crop(
                 {"passage": passage.id, "shot": shot, "jpeg": jpeg, "stored_s": stored_s}
             )
-        if offer.first and passage.open:
+        if not self.is_live:
+            return
+        if offer.final:
+            self.batch.log(passages, [passage.id], "final_shot")
+        else:
             self.batch.change(passages, passage.id, {"best_shot": shot}, "shot")
 
     def _keep_better_crop(self, crop: Values) -> None:

@@ -22,8 +22,8 @@ def restore(state_dir: Path, backup: Path) -> Path | None:
     file = state_dir / DATABASE
     with locked(state_dir, HOLDER), backups.copied(backup, state_dir) as draft:
         with explained(draft), connect(draft, write=True) as db:
-            schema.upgrade(db)
             with db.begin():
+                schema.upgrade(db)
                 batch = Batch(db, Ids(state_dir, db, restored=True), Clock.load(db))
                 # A damaged database cannot say what was erased, but coopd's own backups know.
                 with suppress(StoreDamagedError, ReleaseError), reading(state_dir) as current:

@@ -8,12 +8,11 @@ SCRIPTS = "coopd_migrations:."
 
 
 def upgrade(db: Connection) -> None:
-    """Apply the missing migrations, in one transaction."""
+    """Apply the missing migrations, within the caller's transaction."""
     # Alembic is slow to import, and is needed once per release.
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": db})
     config.set_main_option("script_location", SCRIPTS)
-    with db.begin():
-        command.upgrade(config, tables.REVISION)
+    command.upgrade(config, tables.REVISION)

@@ -19,11 +19,15 @@ from sqlalchemy import (
 
 from coopd.store.columns import MAX_ID, to_ms
 from coopd.store.dates import Period, local
+from coopd.store.outcomes import Refusals, refusals
 from coopd.store.queries import VERDICTS, Filter
 from coopd.store.tables import events, passages
 
 _OF_PERSON = "head_turned head_tilted gaze_averted eyes_closed face_covered running unusual_posture"
-_OF_INSTALLATION = "face_too_small too_dark backlit blurred facing_away"
+_OF_INSTALLATION = (
+    "face_too_small too_dark backlit blurred facing_away camera_angle head_out_of_view "
+    "outside_checkpoint hidden too_brief"
+)
 CAUSES = {
     **dict.fromkeys(_OF_PERSON.split(), "person"),
     **dict.fromkeys(_OF_INSTALLATION.split(), "installation"),
@@ -40,10 +44,13 @@ class Tally:
     """Those of the events that were marked as such."""
 
     @property
+    def assessed(self) -> int:
+        return self.verdicts["cooperative"] + self.verdicts["non_cooperative"]
+
+    @property
     def cooperation_rate(self) -> float | None:
         """The cooperative share of the passages that could be assessed."""
-        assessed = self.verdicts["cooperative"] + self.verdicts["non_cooperative"]
-        return self.verdicts["cooperative"] / assessed if assessed else None
+        return self.verdicts["cooperative"] / self.assessed if self.assessed else None
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,11 @@ class Breakdown:
     sources: dict[str, Tally] = field(default_factory=dict)
     kinds: dict[str, Tally] = field(default_factory=dict)
     reasons: dict[str, Tally] = field(default_factory=dict)
+    refusals: list[Refusals] = field(default_factory=list)
 
 
 def breakdown(db: Connection, which: Filter) -> Breakdown:
-    result = Breakdown()
+    result = Breakdown(refusals=refusals(db, which))
 
     def tallies(source: str, reasons: list[str]) -> list[Tally]:
         by_reason = (result.reasons.setdefault(reason, Tally()) for reason in reasons)
@@ -78,6 +86,11 @@ def breakdown(db: Connection, which: Filter) -> Breakdown:
 def _grouped(db: Connection, table: Table, which: Filter, *names: str) -> Iterable[Sequence[Any]]:
     key = table.c[names]
     return db.execute(select(*key, func.count()).where(*which.on(table)).group_by(*key))
+
+
+def cause_of(group: Refusals) -> str | None:
+    """A usable face that is refused points at the recogniser, or at who is enrolled in it."""
+    return "recogniser" if group.verdict == "cooperative" else CAUSES.get(group.reason or "")
 
 
 def ranked(tallies: dict[str, Tally]) -> list[tuple[str, Tally]]:

@@ -24,8 +24,10 @@ from sqlalchemy import (
 
 from coopd.store.columns import FilePath, Id, Json, Line
 
-REVISION = "0001"
+REVISION = "0002"
 """The migration that leads to these tables. Queries check it without loading Alembic."""
+READABLE = "0001", REVISION
+"""Queries work on these as they are, since later migrations only add tables: see `holds`."""
 
 metadata = MetaData()
 
@@ -116,6 +118,14 @@ crops = Table(
     Column("shot", Json, nullable=False),
     Column("jpeg", LargeBinary, nullable=False),
     Index("crops_by_age", "stored_s"),
+)
+
+# Whether the gate accepted a passage, from `coopd feedback import`.
+outcomes = Table(
+    "outcomes",
+    metadata,
+    Column("passage", Id, ForeignKey("passages.id"), primary_key=True, autoincrement=False),
+    Column("accepted", Boolean, nullable=False),
 )
 
 # It holds ids and nothing else, so that erasure never has to rewrite it.

@@ -13,7 +13,19 @@ from sqlalchemy import select, true
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
 from coopd.records import Record, Results
-from coopd.store import backups, erasure, health, integrity, ledger, retention, schema, tables
+from coopd.scoring import ScoreModel
+from coopd.store import (
+    backups,
+    erasure,
+    health,
+    integrity,
+    ledger,
+    outcomes,
+    retention,
+    schema,
+    score_file,
+    tables,
+)
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
 from coopd.store.database import DATABASE, connect, driver
@@ -131,6 +143,16 @@ class Writer:
                 raise CoopdError(f"there is no event {event_id}")
             batch.change(tables.events, event_id, {"false_alarm": false_alarm}, "update")
 
+    def record_outcomes(self, accepted: dict[int, bool]) -> None:
+        """Note whether the gate accepted each of these passages."""
+        with self._batch() as batch:
+            outcomes.record(batch.db, accepted)
+
+    def adopt_score(self, model: ScoreModel | None) -> None:
+        """Score new passages by this model, or with `None` by the shipped one."""
+        with self._mutex, self._writing_files():
+            score_file.save(self.state_dir, model)
+
     def erase(self, what: Erasure) -> Erased:
         """Erase from the database, its journal and coopd's own backups. It is safe to repeat."""
         with self._mutex:
@@ -168,7 +190,8 @@ class Writer:
         self._db = stack.enter_context(connect(self._file, write=True))
         driver(self._db).execute("PRAGMA journal_mode = WAL")
         if found != tables.REVISION:
-            schema.upgrade(self._db)
+            with self._db.begin():
+                schema.upgrade(self._db)
         with self._reader.begin():
             self._ids = Ids(self.state_dir, self._reader)
             self._clock = Clock.load(self._reader)
@@ -215,8 +238,13 @@ class Writer:
             self._clock = self._clock.now()
             yield Batch(self._db, self._ids, self._clock)
             self._clock.save(self._db)
-            try:
+            with self._writing_files():
                 self._ids.save()
-            except OSError as error:
-                message = f"cannot write in {self.state_dir}: {error.strerror}"
-                raise StoreUnavailableError(message) from error
+
+    @contextmanager
+    def _writing_files(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            message = f"cannot write in {self.state_dir}: {error.strerror}"
+            raise StoreUnavailableError(message) from error

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from coopd.api import (
     FACE,
@@ -12,6 +12,7 @@ from coopd.api import (
     HEAD_POSE,
     MOMENT,
     OCCLUSION,
+    UTILITY,
     Analyzer,
     FaceQuality,
     HeadPose,
@@ -33,15 +34,21 @@ PROFILE_DEG = 60.0
 CROP_MARGIN = 1.6
 LINGERING_AFTER_S = 30.0
 """Someone who has stayed this long is looked at once a second."""
-WORTH_OFFERING = 2.0
-"""Points by which a shot must beat the last one handed on."""
 
 
 class BestShotSettings(Settings):
+    method: Literal["utility", "mix"] = "utility"
+    """By the learnt utility, or by a weighted mix of picture quality, frontality and clearness."""
     looks_per_s: float = Field(default=4.0, gt=0)
     quality_weight: float = Field(default=0.45, ge=0)
     frontality_weight: float = Field(default=0.35, ge=0)
     clearness_weight: float = Field(default=0.2, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_weight_asks_for_the_mix(cls, table: Any) -> Any:
+        weighted = isinstance(table, dict) and any(key.endswith("_weight") for key in table)
+        return {"method": "mix", **table} if weighted else table
 
 
 def picture_merit(quality: FaceQuality) -> float:
@@ -57,24 +64,37 @@ def frontality(pose: HeadPose) -> float:
     return max(0.0, 1 - off_deg / PROFILE_DEG)
 
 
+def mix(person: Person, weights: BestShotSettings) -> float:
+    """The hand-set score, 0 to 100."""
+    quality, pose, occlusion = (
+        person.get(FACE_QUALITY),
+        person.get(HEAD_POSE),
+        person.get(OCCLUSION),
+    )
+    weighted = [
+        (weights.quality_weight, picture_merit(quality) if quality else 0),
+        (weights.frontality_weight, frontality(pose) if pose else 0),
+        (weights.clearness_weight, 1 - occlusion.score / 100 if occlusion else 1),
+    ]
+    return 100 * sum(w * merit for w, merit in weighted) / sum(w for w, _ in weighted)
+
+
 @dataclass
 class Best:
     shot: Shot | None = None
-    offered_score: float = -math.inf
     shows_face: bool = False
     """At the last look. Following a face is cheap, and searching for one is not."""
     clock: Sampler = field(default_factory=Sampler)
 
     def absorb(self, later: Self) -> None:
         self.shot = max(filter(None, [self.shot, later.shot]), key=lambda s: s.score, default=None)
-        self.offered_score = max(self.offered_score, later.offered_score)
 
 
 class BestShot(Analyzer[BestShotSettings]):
     name = "best_shot"
     settings_model = BestShotSettings
     needs = FACE, FACE_QUALITY, HEAD_POSE, MOMENT
-    uses = (OCCLUSION,)
+    uses = OCCLUSION, UTILITY
 
     def analyze(self, scene: Scene) -> None:
         time_s = scene.frame.time_s
@@ -95,30 +115,18 @@ class BestShot(Analyzer[BestShotSettings]):
             quality and quality.sharpness is not None and "face_too_small" not in quality.faults
         )
         face = person.get(FACE) if quality and not quality.faults else None
-        pose = person.get(HEAD_POSE) if face else None
-        if not (quality and face and pose):
+        if face is None:
             return
-        to_beat = best.shot.score if best.shot else -math.inf
-        if self._score(quality, pose, occlusion_score=0.0) <= to_beat:
-            return  # Even with a clear face and open eyes it would lose, so do not read those.
+        utility = person.get(UTILITY)
+        by_utility = self.settings.method == "utility"
+        score = utility.score if utility and by_utility else mix(person, self.settings)
+        if best.shot and score <= best.shot.score:
+            return  # It would lose anyway, so its eyes and covers need not be read.
         moment = person.get(MOMENT)
-        if moment is None or moment.verdict != "cooperative":
-            return
-        occlusion = person.get(OCCLUSION)
-        score = self._score(quality, pose, occlusion.score if occlusion else 0.0)
-        if score > to_beat:
-            best.shot = Shot(person.frame.time_s, face.box.clipped(person.frame.size), score)
-            if score >= best.offered_score + WORTH_OFFERING:
-                best.offered_score = score
-                person.passage.offer(best.shot, person.frame.crop(face.box.grown(CROP_MARGIN)))
-
-    def _score(self, quality: FaceQuality, pose: HeadPose, occlusion_score: float) -> float:
-        weighted = [
-            (self.settings.quality_weight, picture_merit(quality)),
-            (self.settings.frontality_weight, frontality(pose)),
-            (self.settings.clearness_weight, 1 - occlusion_score / 100),
-        ]
-        return 100 * sum(w * merit for w, merit in weighted) / sum(w for w, _ in weighted)
+        if moment and moment.verdict == "cooperative":
+            frame, box = person.frame, face.box.clipped(person.frame.size)
+            best.shot = Shot(frame.time_s, box, score, utility.score if utility else None)
+            person.passage.offer(best.shot, frame.crop(face.box.grown(CROP_MARGIN)))
 
 
 @hookimpl

@@ -87,3 +87,10 @@ def test_walktest_says_what_to_change(rows, videos):
     assert "Zoom in" in by_check["eye_distance"]["advice"]
     assert by_check["exposure"]["ok"]
     assert {"camera_pitch", "backlight", "sharpness", "analysis_rate"} <= by_check.keys()
+    assert not by_check["assessed"]["ok"]
+    assert "face_too_small" in by_check["assessed"]["advice"]
+
+
+def test_walktest_passes_a_door_at_which_people_are_assessed(rows, videos):
+    found = {row["check"]: row for row in rows("walktest", videos / "gate/intel-pause-three.mp4")}
+    assert (found["assessed"]["value"], found["assessed"]["ok"]) == (3, True)

@@ -1,6 +1,7 @@
 """Head pose, eyes and covers: floors on parts of the labelled sets, and the plugins on footage."""
 
 import json
+from functools import partial
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from coopd.sources.decode import read_frames
 from coopd.testing import replay
 from coopd_plugins.occlusion.zones import PROBES
 from training.faces import classifiers, network
+from training.faces.studio import Studio
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +122,7 @@ def test_each_plugin_runs_alone(coopd, models, videos, plugin, reading, value):
 
 @pytest.mark.slow
 def test_training_learns_from_its_drawings(models, shared):
-    features, labels = classifiers.collect(classifiers.Studio().covered_face, 600)
+    features, labels = classifiers.collect(partial(classifiers.covered_face, Studio()), 400)
     assert labels.shape[1] == len(PROBES)
     fitted = Classifier(**network.fit(features[100:], labels[100:], 32, 600))
     covered, called = labels[:100] > 0.5, fitted.logits(features[:100]) > 0

@@ -10,6 +10,7 @@ from coopd.api import (
     GAIT,
     HEAD_POSE,
     OCCLUSION,
+    UTILITY,
     Box,
     Eyes,
     Face,
@@ -17,6 +18,7 @@ from coopd.api import (
     Gait,
     HeadPose,
     Occlusion,
+    Utility,
     View,
     Zone,
 )
@@ -31,8 +33,9 @@ CLEAR = {
     HEAD_POSE: FRONTAL,
     EYES: Eyes(open=True, gaze_on_camera=True),
     OCCLUSION: Occlusion((), 0),
+    UTILITY: Utility(90),
 }
-NO_FACE = {FACE: None, HEAD_POSE: None}
+NO_FACE = {FACE: None, HEAD_POSE: None, UTILITY: None}
 
 
 def visitor(readings=None, **options):
@@ -50,7 +53,6 @@ def judged(*actors, **options):
         ({FACE: None, HEAD_POSE: HeadPose(90, None, None)}, "head_turned"),
         ({HEAD_POSE: HeadPose(0, -30, 0)}, "head_tilted"),
         ({HEAD_POSE: HeadPose(0, 0, 30)}, "head_tilted"),
-        ({EYES: Eyes(True, False)}, "gaze_averted"),
         ({EYES: Eyes(False, None)}, "eyes_closed"),
         ({OCCLUSION: Occlusion(("nose", "mouth"), 50)}, "face_covered"),
         ({**NO_FACE, GAIT: Gait("walking", 1.2, 1.2)}, "face_covered"),
@@ -75,6 +77,11 @@ def test_each_reason_of_the_persons_gives_one_event(readings, reason):
         ({FACE_QUALITY: FaceQuality(35, ("backlit",)), EYES: Eyes(False, None)}, "backlit"),
         ({**NO_FACE, GAIT: Gait("walking", 1.2, -1.2)}, "facing_away"),
         ({FACE: None, HEAD_POSE: HeadPose(180, None, None)}, "facing_away"),
+        ({UTILITY: Utility(5, 5)}, "blurred"),
+        ({UTILITY: Utility(5, 5), OCCLUSION: Occlusion(("mouth",), 20)}, "blurred"),
+        ({UTILITY: Utility(5, 5), FACE_QUALITY: FaceQuality(35, (), 45, 1, 0.9)}, "too_dark"),
+        ({FACE_QUALITY: None}, "head_out_of_view"),
+        ({GAIT: Gait("lying", None, None)}, "on_floor"),
     ],
 )
 def test_the_installations_reasons_blame_nobody(readings, reason):
@@ -89,11 +96,21 @@ def test_the_installations_reasons_blame_nobody(readings, reason):
     [
         {EYES: lambda t: Eyes(not 0.2 <= t % 2 < 0.4, True)},
         {EYES: Eyes(None, None)},
+        {EYES: Eyes(True, False, gaze_is_clear=False)},
+        {EYES: lambda t: Eyes(True, t % 2 > 1.5)},
         {OCCLUSION: Occlusion(("forehead",), 10)},
         {HEAD_POSE: lambda t: FRONTAL if t < 1 else HeadPose(0, -45, 0)},
         {GAIT: Gait("abnormal_walk", 1, 1)},
     ],
-    ids=["blinks", "eyes unknown", "a cap", "then a phone", "a limp"],
+    ids=[
+        "blinks",
+        "eyes unknown",
+        "looks ahead",
+        "glances aside",
+        "a cap",
+        "then a phone",
+        "a limp",
+    ],
 )
 def test_these_are_cooperative(readings, fps):
     outcome = judged(visitor(readings), fps=fps)
@@ -104,7 +121,36 @@ def test_unusual_posture_lowers_the_score():
     limping, upright = (
         judged(visitor({GAIT: Gait(k, 1, 1)})) for k in ("abnormal_walk", "walking")
     )
-    assert limping.passages[0].score < upright.passages[0].score == 100
+    assert 50 < limping.passages[0].score < upright.passages[0].score
+
+
+def test_the_score_follows_utility_within_the_verdicts_half():
+    def score(utility, pose=FRONTAL):
+        return judged(visitor({UTILITY: Utility(utility), HEAD_POSE: pose})).passages[0].score
+
+    assert 0 < score(30, TURNED) < score(95, TURNED) < 50 < score(30) < score(95) < 100
+
+
+def test_a_gaze_that_is_clearly_elsewhere_decides_only_if_it_lasts():
+    walker, stayer = (judged(visitor({EYES: Eyes(True, False)}, end_s=s)) for s in (1.9, 5))
+    assert (walker.passages[0].verdict, walker.events) == ("cooperative", [])
+    assert stayer.passages[0].reasons == stayer.events[0].reasons == ("gaze_averted",)
+
+
+def test_the_strict_rule_wants_a_look_into_the_camera_and_asks_nothing_of_utility():
+    def verdict(readings):
+        outcome = play(Cooperation, visitor(readings, end_s=1.5), settings={"rule": "strict"})
+        return outcome.passages[0].verdict
+
+    assert verdict({EYES: Eyes(True, False, gaze_is_clear=False)}) == "non_cooperative"
+    assert verdict({UTILITY: Utility(1, 1)}) == "cooperative"
+
+
+def test_an_unassessed_passage_is_explained_by_its_nearest_moments():
+    def quality(t):
+        return FaceQuality(9, ("face_too_small",)) if t < 9 else FaceQuality(30, ("too_dark",), 20)
+
+    assert judged(visitor({FACE_QUALITY: quality}, end_s=10)).passages[0].reasons == ("too_dark",)
 
 
 def test_a_usable_face_closes_the_event_and_says_so():
@@ -119,12 +165,15 @@ def test_stray_good_frames_never_add_up():
     assert outcome.passages[0].verdict == "non_cooperative"
 
 
-def test_someone_on_the_floor_is_not_blamed():
-    assert judged(visitor({HEAD_POSE: TURNED, GAIT: Gait("lying", None, None)})).events == []
+def test_a_fall_takes_the_blame_back():
+    gait = {GAIT: lambda t: Gait("lying", None, None) if t > 2 else Gait("still", 0, 0)}
+    outcome = judged(visitor({HEAD_POSE: TURNED, **gait}))
+    assert (outcome.passages[0].reasons, outcome.events) == (("on_floor",), [])
 
 
-def test_a_glimpse_is_not_assessable():
-    assert judged(visitor({HEAD_POSE: TURNED}, end_s=0.7)).passages[0].verdict == "not_assessable"
+def test_a_glimpse_is_too_brief():
+    [passage] = judged(visitor({HEAD_POSE: TURNED}, end_s=0.7)).passages
+    assert (passage.verdict, passage.reasons) == ("not_assessable", ("too_brief",))
 
 
 def test_a_queue_outside_the_checkpoint_gives_no_event():
@@ -132,6 +181,7 @@ def test_a_queue_outside_the_checkpoint_gives_no_event():
     waiting = visitor({HEAD_POSE: TURNED}, box=Box(100, 100, 240, 500))
     outcome = judged(waiting, visitor({HEAD_POSE: TURNED}), view=view)
     assert [event.passage for event in outcome.events] == [2]
+    assert outcome.passages[0].reasons == ("outside_checkpoint",)
 
 
 def test_someone_hidden_by_another_is_not_judged():
@@ -141,18 +191,32 @@ def test_someone_hidden_by_another_is_not_judged():
 
 
 def test_a_high_camera_is_the_installations_whether_stated_or_learned():
-    from_above = {HEAD_POSE: HeadPose(0, -30, 0)}
+    from_above = {HEAD_POSE: HeadPose(0, -30, 0), UTILITY: Utility(10)}
     stated = judged(visitor(from_above), view=View(camera_pitch_deg=30))
     assert (stated.passages[0].reasons, stated.events) == (("camera_angle",), [])
     many = [visitor(from_above, start_s=3 * i, end_s=3 * i + 2) for i in range(9)]
     assert judged(*many).passages[-1].reasons == ("camera_angle",)
+    still_of_use = judged(
+        visitor(from_above | {UTILITY: Utility(60)}), view=View(camera_pitch_deg=30)
+    )
+    assert still_of_use.passages[0].verdict == "cooperative"
 
 
 def test_a_poster_is_no_passage():
     assert judged(visitor(scenery=True)).passages == []
 
 
-def test_the_best_shot_is_sharp_frontal_and_clear():
+def test_the_best_shot_is_the_usable_face_of_most_utility():
+    script = {
+        UTILITY: lambda t: Utility(50 + 10 * t),
+        HEAD_POSE: lambda t: TURNED if t > 3 else FRONTAL,
+    }
+    shot = judged(visitor(script)).passages[0].best_shot
+    assert (shot.time_s, shot.utility) == (3, 80)
+
+
+@pytest.mark.parametrize("settings", [{"method": "mix"}, {"quality_weight": 0.5}])
+def test_the_mix_prefers_sharp_frontal_and_clear(settings):
     def quality(t):
         return replace(CLEAR[FACE_QUALITY], sharpness=0.4 if t < 1 else 0.9)
 
@@ -161,4 +225,4 @@ def test_the_best_shot_is_sharp_frontal_and_clear():
         HEAD_POSE: lambda t: HeadPose(20, 0, 0) if 1 <= t < 2 else FRONTAL,
         OCCLUSION: lambda t: Occlusion(("cheeks",), 20) if 2 <= t < 3 else Occlusion((), 0),
     }
-    assert judged(visitor(script)).passages[0].best_shot.time_s == 3
+    assert judged(visitor(script), settings=settings).passages[0].best_shot.time_s == 3

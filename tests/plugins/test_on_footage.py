@@ -89,3 +89,17 @@ def test_bad_light_and_focus_are_told_apart(man, models):
     }
     for faults, image in spoiled.items():
         assert inspector.inspect(Frame.of(image))[0].get(FACE_QUALITY).faults == faults
+
+
+def test_someone_too_dark_to_read_is_still_a_passage(analysed, videos):
+    rng = np.random.default_rng(0)
+
+    def dimmed(frame):
+        picture = frame.rgb(frame.fit(480)) * 0.12
+        noisy = np.clip(picture + rng.normal(0, 1.5, picture.shape), 0, 255)
+        return Frame.of(np.uint8(noisy), frame.index, frame.time_s)
+
+    results = analysed(map(dimmed, read_frames(videos / "gate/intel-pause-man.mp4", rate_hz=7.5)))
+    assert [(p.verdict, p.reasons) for p in results.passages.values()] == [
+        ("not_assessable", ("too_dark",))
+    ]

@@ -15,7 +15,7 @@ def test_in_a_pipe_it_prints_one_view(writer, console):
     writer.save_file(clip(started_at=time.time() - 60), results)
     lines = console("top").stdout.splitlines()
     assert "not running" in lines[0]
-    assert lines[1] == "Last hour: 1 passage (100% of those assessed cooperative), 2 events"
+    assert lines[1] == "Last hour: 1 passage, 100% (1/1) with a usable face, 2 events"
     assert "person_down" in lines[-2]
     (view,) = rows(console("top", "--format", "json"))
     assert [each["id"] for each in view["events"]] == [2, 1]

@@ -172,8 +172,14 @@ def test_a_crop_goes_from_the_camera_to_the_receiver_and_not_to_the_disk(
     table = hooked | {"kinds": ["shot_ready"], "crops": True}
     plugins = {"enable": ["webhook"], "webhook": table}
     daemon.configure({"sources": {"door": {"camera": server.url("door")}}, "plugins": plugins})
-    (message,) = daemon.start().until(receiver.messages)
+    message = daemon.start().until(receiver.messages)[0]
+    server.stop()
+    daemon.until(lambda: receiver.messages()[-1]["data"]["final"])
     assert daemon.stop() == 0
+    *early, final = (each["data"] for each in receiver.messages())
+    assert [each["final"] for each in early] == [False] * len(early)
+    assert final["utility"] == daemon.passages()[0]["best_shot"]["utility"] >= early[0]["utility"]
+    assert final["jpeg_base64"]
     shot = message["data"]
     assert (message["type"], shot["source"], message["late"]) == ("shot_ready", "door", False)
     assert shot["passage"] == daemon.passages()[0]["id"]

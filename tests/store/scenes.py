@@ -36,7 +36,7 @@ def event(number, passage, start_s=1.0, end_s=2.0, kind="running", **fields):
 
 def crop(number, pixels, score=50.0):
     shot = ShotRecord(1.0, (1.0, 2.0, 3.0, 4.0), score)
-    return ShotOffer(number, shot, True, base64.b64encode(pixels).decode())
+    return ShotOffer(number, shot, False, base64.b64encode(pixels).decode())
 
 
 def visits(count):

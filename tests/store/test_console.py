@@ -122,6 +122,7 @@ def test_json_rows(day, console, time_zone):
         "time_s": 12,
         "box": [1, 2, 3, 4],
         "score": 80,
+        "utility": None,
     }
     assert (first["gait"], first["readings"]) == (None, {"head_pose": {"yaw_deg": 3.25}})
 

@@ -64,7 +64,7 @@ def test_a_browser_draws_the_charts_and_names_stay_text(site, console, program, 
     ).stdout
     assert "<script" not in document
     assert "<td>&lt;/title&gt;&lt;script&gt;" in document
-    assert "<dd>75%</dd>" in document
+    assert "<dd>75% (3/4)</dd>" in document
 
     pixels = cv2.imread(str(picture))
     green, orange, red = ((pixels == colour).all(axis=2) for colour in (GREEN, ORANGE, RED))

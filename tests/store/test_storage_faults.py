@@ -239,6 +239,7 @@ def next_release(tmp_path, monkeypatch):
         (scripts / "versions" / "9000_next.py").write_text(f"{head}def upgrade():\n{body}")
         monkeypatch.setattr(schema, "SCRIPTS", str(scripts))
         monkeypatch.setattr(tables, "REVISION", "9000")
+        monkeypatch.setattr(tables, "READABLE", ("9000",))
 
     return release
 
@@ -267,4 +268,5 @@ def test_a_failed_migration_changes_nothing(writer, state_dir, next_release, mon
     with pytest.raises(Exception, match="syntax error"):
         Writer(state_dir, "a test")
     monkeypatch.setattr(tables, "REVISION", old)
+    monkeypatch.setattr(tables, "READABLE", (old,))
     assert stored(state_dir) == before

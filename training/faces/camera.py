@@ -1,48 +1,84 @@
-"""Turns a painted face, lights it, and photographs it badly."""
+"""Turns a painted face, and lights and exposes it as a doorway might."""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from coopd.api import Image
-from training.faces.canvas import Array, Canvas, X, Y, floats, soft, spread, tinted
+from training.faces.canvas import Array, Canvas, X, Y, floats, spread, tinted
 from training.faces.sitters import DEPTH_CELLS, SIZE
 
-EYE_DISTANCE_PX = 52
-"""On the canvas."""
 CELLS = (np.arange(DEPTH_CELLS) + 0.5) * SIZE / DEPTH_CELLS
+TO_CAMERA = floats([0, 0, 1])
 
 
-def photograph(canvas: Canvas) -> tuple[Image, Array]:
-    """The picture, and which of its pixels are covered."""
-    _light(canvas)
-    x, y = _viewpoint(canvas)
-    pixels, cover = (
-        cv2.remap(layer, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        for layer in (canvas.pixels, canvas.cover)
+@dataclass(frozen=True)
+class Viewpoint:
+    """For each pixel of a turned and slightly reshaped face, where it is on the canvas."""
+
+    x: Array
+    y: Array
+
+    @classmethod
+    def random(cls, canvas: Canvas) -> "Viewpoint":
+        return cls(*_viewpoint(canvas))
+
+    def of(self, layer: Array) -> Array:
+        return cv2.remap(layer, self.x, self.y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    def places(self, points: Array) -> Array:
+        """Where points of the canvas are seen."""
+        cells = [np.argmin((self.x - x) ** 2 + (self.y - y) ** 2) for x, y in points]
+        return floats(np.divmod(cells, SIZE)[::-1]).T
+
+
+def lit(canvas: Canvas) -> Array:
+    """The canvas under a room's lamp and, often, the daylight of a door to one side or behind."""
+    pixels = canvas.pixels * spread(_lamp(canvas, canvas.between(0.5, 1.6)))
+    for _ in range(canvas.rng.choice(3, p=[0.5, 0.35, 0.15])):
+        colour = np.exp(floats([-1, -0.6, 1]) * canvas.rng.normal(0.15, 0.2))
+        diffuse, shine = _daylight(canvas)
+        strength = canvas.between(0.5, 5)
+        pixels += canvas.pixels * tinted(diffuse, colour * strength)
+        pixels += tinted(shine, colour * strength * canvas.between(0, 0.4))
+    return pixels
+
+
+def _daylight(canvas: Canvas) -> tuple[Array, Array]:
+    """Lambert's diffuse light and Blinn's highlight, from a grazing direction."""
+    towards = floats(
+        [canvas.rng.choice([-1, 1]), canvas.between(-1, 0.3), canvas.between(-0.7, 0.6)]
     )
-    return _record(canvas, _expose(canvas, pixels)), cover
-
-
-def _light(canvas: Canvas) -> None:
-    """A lamp to one side or above, patches of shade, and the shadow of the brow."""
-    down, across = np.gradient(canvas.sitter.depth, SIZE / DEPTH_CELLS)
-    facing = np.tanh(across) * canvas.rng.normal(0, 0.35) + np.tanh(down) * canvas.rng.normal(
-        -0.1, 0.3
+    towards /= np.linalg.norm(towards)
+    halfway = (towards + TO_CAMERA) / np.linalg.norm(towards + TO_CAMERA)
+    normals = canvas.sitter.normals
+    shine: Array = np.maximum(normals @ floats(halfway), 0) ** canvas.between(8, 50)
+    diffuse, shine = (
+        cv2.resize(x, (SIZE, SIZE)) for x in (np.maximum(normals @ towards, 0), shine)
     )
-    light = cv2.resize(facing.astype(np.float32), (SIZE, SIZE), interpolation=cv2.INTER_CUBIC)
+    patches = np.exp(canvas.clouds(12) * canvas.between(0, 0.4))
+    return diffuse * patches, shine * patches
+
+
+def _lamp(canvas: Canvas, hardness: float) -> Array:
+    """Light from one side or above, with patches of shade and the shadow of the brow."""
+    down, across = np.tanh(np.gradient(canvas.sitter.depth, SIZE / DEPTH_CELLS))
+    facing = across * canvas.rng.normal(0, 0.35) + down * canvas.rng.normal(-0.1, 0.25)
+    light: Array = cv2.resize(
+        floats(facing * hardness), (SIZE, SIZE), interpolation=cv2.INTER_CUBIC
+    )
     light += canvas.clouds(4) * canvas.between(0, 0.2)
     if canvas.chance(0.2):
         light -= np.clip(canvas.clouds(4) * canvas.between(2, 12), 0, 1) * canvas.between(0.2, 0.9)
-    if canvas.chance(0.3):
+    if canvas.chance(0.4):
         sockets = np.exp(-(((Y - canvas.points[168, 1] - 2) / canvas.between(7, 16)) ** 2))
         light -= sockets * canvas.between(0.1, 0.8)
-    canvas.shade(np.exp(light))
+    return np.exp(light)
 
 
 def _viewpoint(canvas: Canvas) -> tuple[Array, Array]:
-    """For each pixel of a turned and slightly reshaped face, where it is on the canvas."""
     depth = canvas.sitter.depth - np.median(canvas.sitter.depth[12:20, 12:20])
-    yaw, pitch = np.clip(canvas.rng.normal(0, (0.35, 0.17)), -0.85, 0.85)
+    yaw, pitch = np.clip(canvas.rng.laplace(0, (0.26, 0.15)), -0.95, 0.95)
     x: Array = cv2.resize(_unturned(depth, yaw), (SIZE, SIZE))
     y: Array = cv2.resize(np.ascontiguousarray(_unturned(depth.T, pitch).T), (SIZE, SIZE))
     x += canvas.clouds(5) * 1.5 + (X - SIZE / 2) * canvas.between(-0.12, 0.06)
@@ -64,33 +100,20 @@ def _unturned(depth: Array, angle_rad: float) -> Array:
     return floats([np.interp(CELLS, row, CELLS) for row in visible])
 
 
-def _expose(canvas: Canvas, pixels: Array) -> Array:
-    if canvas.chance(0.25):  # Grey, or infrared, where skin is as bright as in the red channel.
+def exposed(canvas: Canvas, pixels: Array, harshness: float) -> Array:
+    """With any colour cast, contrast and haze. The harsher, the more often black or burnt out."""
+    if canvas.chance(0.2):  # Grey, or infrared, where skin is as bright as in the red channel.
         pixels = spread(pixels @ canvas.rng.dirichlet([4, 4, 1]).astype(np.float32))
     else:
         grey = spread(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
         pixels = grey + (pixels - grey) * canvas.between(0.4, 1.7)
-        pixels *= tinted(np.ones_like(X), np.exp(canvas.rng.normal(0, 0.09, 3)))
+        cast = canvas.rng.normal(0, 0.07, 3) + floats([-1, 0, 1]) * canvas.rng.normal(0, 0.13)
+        pixels *= tinted(np.ones_like(X), np.exp(cast))
     level = float(np.percentile(pixels[60:160:4, 75:150:4].max(axis=2), 85)) + 1e-3
-    contrast = float(np.exp(canvas.rng.normal(0.1, 0.25)))
-    wanted = canvas.between(0.1, 0.45) if canvas.chance(0.25) else canvas.between(0.45, 1.05)
-    pixels = cv2.pow(np.maximum(pixels, 1e-4) / level, contrast) * wanted
-    haze = canvas.between(0, 0.3) * canvas.chance(0.3)
+    contrast = float(np.exp(canvas.rng.normal(0.05, 0.25)))
+    low, high = (0.15, 0.45) if canvas.chance(0.3) else (0.45, 1.05)
+    if canvas.chance(0.16 * harshness):
+        low, high = (0.04, 0.15) if canvas.chance(0.5) else (1.05, 2.8)
+    pixels = cv2.pow(np.maximum(pixels, 1e-4) / level, contrast) * canvas.between(low, high)
+    haze = canvas.between(0, 0.55) ** 2 * canvas.chance(0.35)
     return pixels * (1 - haze) + haze * canvas.between(0.4, 1)
-
-
-def _record(canvas: Canvas, pixels: Array) -> Image:
-    """At any resolution up to the source's, with blur, noise and compression."""
-    wanted_px = canvas.between(13, 32) if canvas.chance(0.4) else canvas.between(32, 75)
-    side = round(
-        SIZE * min(wanted_px, canvas.sitter.eye_distance_px, EYE_DISTANCE_PX) / EYE_DISTANCE_PX
-    )
-    small: Array = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
-    small = soft(small, 0) if canvas.chance(0.2) else small
-    small = small + (soft(small, 0) - small) * canvas.between(-1, 1)
-    small += spread(
-        canvas.rng.standard_normal((side, side), np.float32) * canvas.between(0, 0.14) ** 2
-    )
-    quality = [cv2.IMWRITE_JPEG_QUALITY, int(canvas.between(35, 98))]
-    _, jpeg = cv2.imencode(".jpg", cv2.convertScaleAbs(np.maximum(small, 0), alpha=255), quality)
-    return np.asarray(cv2.resize(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), (SIZE, SIZE)))

@@ -43,6 +43,8 @@ class Sitter:
     """Each eye's upper and lower lid, from corner to corner, left to right."""
     depth: Floats
     """A coarse map over the image, in pixels."""
+    normals: Floats
+    """Unit vectors at half the image's size: to the right, down, and toward the camera."""
     eye_distance_px: float
     """In the source, which bounds the detail that the image has."""
 
@@ -80,4 +82,12 @@ def _cut(image: Image, face: Face) -> Sitter:
     depth = griddata(points, z, tuple(np.meshgrid(cells, cells)), fill_value=z.max())
     smooth = np.asarray(cv2.GaussianBlur(depth.astype(np.float32), (0, 0), 0.7), np.float32)
     cut = region.cut(image, SIZE, cv2.BORDER_REPLICATE)
-    return Sitter(cut, points, lids, smooth, face.eye_distance_px)
+    return Sitter(cut, points, lids, smooth, _normals(points, z), face.eye_distance_px)
+
+
+def _normals(points: Floats, z: Floats) -> Floats:
+    cells = np.arange(0.5, SIZE, 2)
+    depth = griddata(points, z, tuple(np.meshgrid(cells, cells)), fill_value=z.max())
+    down, across = np.gradient(cv2.GaussianBlur(depth.astype(np.float32), (0, 0), 1), 2)
+    normals = np.dstack([across, down, np.ones_like(down)])
+    return np.asarray(normals / np.linalg.norm(normals, axis=2, keepdims=True), np.float32)

@@ -1,7 +1,7 @@
 """The report's page: one file, with no script and nothing to fetch."""
 
 import base64
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from importlib import resources
@@ -59,6 +59,8 @@ def _sections(report: Report) -> Iterator[Element]:
         yield _cooperation(report)
     if any(tally.passages for tally in report.counts.reasons.values()):
         yield _reasons(report.counts)
+    if report.counts.refusals:
+        yield _gate(report.counts)
     if total.events:
         yield _events(report)
     yield _coverage(report)
@@ -71,7 +73,8 @@ def _sections(report: Report) -> Iterator[Element]:
 def _headline(total: Tally) -> Element:
     figures = {
         "Passages": f"{total.passages:,}",
-        "Cooperation rate": wording.share(total.cooperation_rate) or "-",
+        "Gave a usable face": wording.share(total.verdicts["cooperative"], total.passages) or "-",
+        "Cooperation rate": _rate(total) or "-",
         "Events": f"{total.events:,}",
         "False alarms": f"{total.false_alarms:,}",
     }
@@ -96,7 +99,7 @@ def _cooperation(report: Report) -> Element:
 
     title = "Cooperation rate"
     note = element("p", text="Of the passages that could be assessed, those with a usable face.")
-    slots = _slots(report, stack, lambda t: wording.share(t.cooperation_rate) or "none assessed")
+    slots = _slots(report, stack, lambda t: _rate(t) or "none assessed")
     return _section(title, note, charts.columns(slots, title, percent=True))
 
 
@@ -107,6 +110,22 @@ def _reasons(counts: Breakdown) -> Element:
     rows.sort(key=lambda row: ("person", "installation", "other").index(row[2]))
     note = element("p", text="Passages with each reason. One passage may have several.")
     return _section(title, note, _legend("person", "installation"), charts.bars(rows, title))
+
+
+def _gate(counts: Breakdown) -> Element:
+    groups = counts.refusals[:MAX_BARS]
+    refused, tried = (sum(getattr(g, n) for g in counts.refusals) for n in ("refused", "passages"))
+    note = f"It refused {wording.share(refused, tried)} of the passages in its log."
+    rows = (
+        (g.reason or g.verdict or "-", stats.cause_of(g), wording.share(g.refused, g.passages))
+        for g in groups
+    )
+    table = _table(("What coopd saw", "Down to", "Refused"), rows)
+    return _section("Why the gate refuses people", element("p", text=note), table)
+
+
+def _rate(tally: Tally) -> str | None:
+    return wording.share(tally.verdicts["cooperative"], tally.assessed)
 
 
 def _events(report: Report) -> Element:
@@ -139,13 +158,17 @@ def _coverage(report: Report) -> Element:
 
 def _source_table(counts: Breakdown) -> Element:
     titles = "Source", "Passages", "Not assessable", "Cooperation rate", "Events"
-    table = element("table", element("tr", *(element("th", text=title) for title in titles)))
-    for source, tally in sorted(counts.sources.items()):
-        numbers = f"{tally.passages:,}", f"{tally.verdicts['not_assessable']:,}"
-        rate = wording.share(tally.cooperation_rate) or "-"
-        cells = source, *numbers, rate, f"{tally.events:,}"
-        table.append(element("tr", *(element("td", text=cell) for cell in cells)))
-    return table
+    rows = (
+        (source, f"{t.passages:,}", f"{t.verdicts['not_assessable']:,}", _rate(t), f"{t.events:,}")
+        for source, t in sorted(counts.sources.items())
+    )
+    return _table(titles, rows)
+
+
+def _table(titles: Sequence[str], rows: Iterable[Sequence[str | None]]) -> Element:
+    head = element("tr", *(element("th", text=title) for title in titles))
+    body = (element("tr", *(element("td", text=cell or "-") for cell in row)) for row in rows)
+    return element("table", head, *body)
 
 
 def _figure(caption: str, jpeg: bytes) -> Element:

@@ -13,6 +13,8 @@ from coopd.api import (
     HEAD_POSE,
     MOMENT,
     OCCLUSION,
+    PREDICTORS,
+    UTILITY,
     Analyzer,
     EventRule,
     Moment,
@@ -23,7 +25,8 @@ from coopd.api import (
     View,
     provides,
 )
-from coopd_plugins.cooperation.moment import MOVING_MPS, at_checkpoint, judge
+from coopd_plugins.cooperation.moment import MOVING_MPS, Circumstances, at_checkpoint, judge
+from coopd_plugins.cooperation.score import Trend, predictors, score
 from coopd_plugins.cooperation.settings import CooperationSettings
 from coopd_plugins.cooperation.tally import Tally
 
@@ -31,13 +34,18 @@ PASSAGES_TO_LEARN_PITCH = 7
 PITCH_MEMORY = 101
 MIN_CAMERA_PITCH_DEG = 10.0
 """Less than this is how people hold their heads, not where the camera hangs."""
+COOPERATED = {"outcome": "cooperated"}
+NEARNESS_POWER = 4
+FACE_WEIGHT = 10.0
+"""In explaining a passage, a moment weighs by this power of the head's size, and by this much more
+if a face was found."""
 
 
 class Cooperation(Analyzer[CooperationSettings]):
     name = "cooperation"
     settings_model = CooperationSettings
     needs = FACE, FACE_QUALITY, HEAD_POSE
-    uses = EYES, OCCLUSION, GAIT
+    uses = EYES, OCCLUSION, GAIT, UTILITY
     rule = EventRule("non_cooperation", once=True)
 
     def __init__(self, settings: CooperationSettings, view: View) -> None:
@@ -49,26 +57,32 @@ class Cooperation(Analyzer[CooperationSettings]):
     @provides(MOMENT)
     def moment(self, person: Person) -> Moment:
         if person.passage.scenery or not at_checkpoint(person, self.checkpoints):
-            return Moment("not_assessable")
-        came_closer = person.passage.state(Tally).came_closer
-        return judge(person, self.settings, self.camera_pitch_deg, came_closer)
+            return Moment("not_assessable", ("outside_checkpoint",))
+        tally = person.passage.state(Tally)
+        has_stared = tally.averted_s >= self.settings.averted_s
+        known = Circumstances(self.camera_pitch_deg, self.view.still, tally.came_closer, has_stared)
+        return judge(person, self.settings, known)
 
     def analyze(self, scene: Scene) -> None:
         time_s = scene.frame.time_s
-        for person in scene.people:
-            tally = person.passage.state(Tally)
+        for person in (each for each in scene.people if not each.passage.scenery):
+            tally, is_there = person.passage.state(Tally), at_checkpoint(person, self.checkpoints)
+            if is_there:
+                person.passage.state(Trend).sample(person)
             if not tally.clock.is_due(time_s, tally.look_every_s()):
                 continue
             gait = person.get(GAIT)
             if gait and gait.approach_mps and abs(gait.approach_mps) > MOVING_MPS:
                 tally.came_closer = gait.approach_mps > 0
             if moment := person.get(MOMENT):
-                tally.add(moment, time_s, self.settings)
+                tally.add(moment, time_s, _promise(person) if is_there else 1.0, self.settings)
                 self._report(person.passage, tally, moment)
                 self._note_pitch(person, tally, moment)
 
     def finish(self, passage: Passage) -> None:
-        """When most faces are seen from above, it is the camera that is high."""
+        if passage.state(Tally).verdict(self.settings) == "cooperative":
+            passage.report(self.rule, False, details=COOPERATED)
+        # When most faces are seen from above, it is the camera that is high.
         if (pitch_deg := passage.state(Tally).pitch_deg) is not None:
             self.pitches_deg.append(pitch_deg)
         if not self.view.camera_pitch_deg and len(self.pitches_deg) >= PASSAGES_TO_LEARN_PITCH:
@@ -79,27 +93,28 @@ class Cooperation(Analyzer[CooperationSettings]):
         if passage.scenery:
             return Summary()
         tally = passage.state(Tally)
-        verdict, own, installation = (
-            tally.verdict(self.settings),
-            tally.own.main(),
-            tally.installation.main(),
-        )
+        verdict, own = tally.verdict(self.settings), tally.own.main()
+        values = predictors(passage.state(Trend), tally, verdict)
         readings: dict[str, JsonValue] = {
             "usable_s": round(tally.usable_s, 1),
             "unusable_s": round(tally.unusable_s, 1),
             "person": list(own),
-            "installation": list(installation),
+            "installation": [each for each in tally.installation.main() if each != "too_brief"],
+            PREDICTORS: dict(values),
         }
-        if verdict == "not_assessable":
-            return Summary(verdict, reasons=installation, readings=readings)
-        if verdict == "cooperative":
-            own = tuple(reason for reason in own if reason == "unusual_posture")
-        return Summary(verdict, tally.score(), own, readings=readings)
+        reasons = {
+            "cooperative": tuple(reason for reason in own if reason == "unusual_posture"),
+            "non_cooperative": own,
+            "not_assessable": tally.excuses(),
+        }
+        return Summary(verdict, score(values, verdict), reasons[verdict], readings=readings)
 
     def _report(self, passage: Passage, tally: Tally, moment: Moment) -> None:
         verdict = tally.verdict(self.settings)
-        if verdict == "cooperative":
-            passage.report(self.rule, False, details={"outcome": "cooperated"})
+        if tally.cooperated:
+            passage.report(self.rule, False, details=COOPERATED)
+        elif tally.has_fallen:
+            passage.withdraw(self.rule)
         elif verdict == "non_cooperative" and moment.verdict == "non_cooperative":
             passage.report(
                 self.rule,
@@ -113,3 +128,12 @@ class Cooperation(Analyzer[CooperationSettings]):
         judged = moment.verdict != "not_assessable" or moment.reasons == ("camera_angle",)
         if tally.pitch_deg is None and judged and (pose := person.get(HEAD_POSE)):
             tally.pitch_deg = pose.pitch_deg
+
+
+def _promise(person: Person) -> float:
+    """How near a moment at the checkpoint came to showing a face. One outside it weighs 1."""
+    quality = person.get(FACE_QUALITY)
+    if quality is None:
+        return FACE_WEIGHT
+    has_face = quality.sharpness is not None
+    return (FACE_WEIGHT + quality.eye_distance_px**NEARNESS_POWER) * FACE_WEIGHT**has_face

@@ -1,5 +1,7 @@
 """Judges one person in one frame. The cheap questions come first, and spare the costly ones."""
 
+from dataclasses import dataclass
+
 from coopd.api import (
     EYES,
     FACE,
@@ -7,7 +9,9 @@ from coopd.api import (
     GAIT,
     HEAD_POSE,
     OCCLUSION,
+    UTILITY,
     Box,
+    FaceQuality,
     HeadPose,
     Moment,
     Person,
@@ -23,6 +27,19 @@ PROFILE_DEG = 60.0
 """Past this, it is no surprise that no face is found."""
 ESSENTIAL_ZONES = frozenset({"eyes", "nose", "mouth"})
 """A hat or a hand on the cheek leaves a face usable."""
+AMPLE_EYE_DISTANCE_PX = 24.0
+AMPLE_BRIGHTNESS = 60.0
+"""Under these, size or light is the likeliest cause of a poor picture."""
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What a moment's judgement takes from the camera, and from the passage so far."""
+
+    camera_pitch_deg: float
+    is_still: bool
+    came_closer: bool
+    has_long_looked_away: bool
 
 
 def at_checkpoint(person: Person, checkpoints: tuple[Zone, ...]) -> bool:
@@ -33,49 +50,80 @@ def at_checkpoint(person: Person, checkpoints: tuple[Zone, ...]) -> bool:
     return not checkpoints or any(z.contains(p, size) for z in checkpoints for p in points)
 
 
-def judge(
-    person: Person, limits: CooperationSettings, camera_pitch_deg: float, came_closer: bool
-) -> Moment:
-    if excused := _excuse(person):
-        return excused
+def judge(person: Person, limits: CooperationSettings, known: Circumstances) -> Moment:
+    if excuses := _excuses(person):
+        return Moment("not_assessable", excuses)
     face, pose, gait = person.get(FACE), person.get(HEAD_POSE), person.get(GAIT)
+    strict = limits.rule == "strict"
     if face and pose:
-        reasons = _head_reasons(pose, limits, camera_pitch_deg)
-        reasons += _face_reasons(person, head_is_straight=not reasons)
+        reasons = _head_reasons(pose, limits, known.camera_pitch_deg)
+        reasons += _face_reasons(person, head_is_straight=not reasons, strict=strict)
     elif pose and abs(pose.yaw_deg) >= PROFILE_DEG:
         reasons = ["head_turned"]
-    elif (face and _is_covered(person)) or came_closer:
+    elif _is_covered(person) if face else known.came_closer and _is_ample(person):
         reasons = ["face_covered"]
     else:
-        return Moment("not_assessable", () if face else ("facing_away",))
+        return Moment("not_assessable", (_picture_fault(person) if face else "facing_away",))
 
-    if gait and gait.kind == "running":
-        reasons.append("running")
-    posture = ["unusual_posture"] if gait and gait.kind == "abnormal_walk" else []
-    if reasons:
-        return Moment("non_cooperative", (*reasons, *posture))
-    if pose and abs(pose.pitch_deg or 0) > limits.max_pitch_deg:
+    if gait and gait.kind in ("running", "abnormal_walk"):
+        reasons.append("running" if gait.kind == "running" else "unusual_posture")
+    return _weigh(person, tuple(reasons), limits, known)
+
+
+def _weigh(
+    person: Person, reasons: tuple[str, ...], limits: CooperationSettings, known: Circumstances
+) -> Moment:
+    """Set what the person does against what the picture is worth."""
+    strict, pose = limits.rule == "strict", person.get(HEAD_POSE)
+    lesser = {"unusual_posture"}
+    if not (strict or known.has_long_looked_away):
+        lesser.add("gaze_averted")
+    blames, utility = not lesser.issuperset(reasons), None if strict else person.get(UTILITY)
+    # Nobody is blamed for a face that the picture would have spoiled anyway.
+    if blames and (utility is None or utility.clarity >= limits.min_utility):
+        return Moment("non_cooperative", reasons)
+    needed = limits.min_still_utility if known.is_still else limits.min_utility
+    if not blames and utility and utility.score >= needed:
+        return Moment("cooperative", reasons)
+    if not blames and pose and abs(pose.pitch_deg or 0) > limits.max_pitch_deg:
         return Moment("not_assessable", ("camera_angle",))
-    return Moment("cooperative", tuple(posture))
+    if utility:
+        return Moment("not_assessable", (_picture_fault(person),))
+    return Moment("cooperative", reasons)
 
 
-def _excuse(person: Person) -> Moment | None:
-    """The judgement, if this is a moment in which nobody could be expected to give a face."""
+def _excuses(person: Person) -> tuple[str, ...]:
+    """Why nobody could be expected to give a face at this moment, if that is so."""
     gait = person.get(GAIT)
     if gait and gait.kind == "lying":
-        return Moment("not_assessable")
+        return ("on_floor",)
     quality = person.get(FACE_QUALITY)
     if quality is None or quality.faults:
-        return Moment("not_assessable", quality.faults if quality else ())
+        return quality.faults if quality else ("head_out_of_view",)
     face = person.get(FACE)
     if _is_behind_someone(person, face.box if face else None):
-        return Moment("not_assessable")
+        return ("hidden",)
     if gait and (gait.approach_mps or 0) < -MOVING_MPS and face is None:
-        return Moment("not_assessable", ("facing_away",))
+        return ("facing_away",)
     pose = person.get(HEAD_POSE)
-    if pose and abs(pose.yaw_deg) >= BACK_OF_HEAD_DEG:
-        return Moment("not_assessable", ("facing_away",))
-    return None
+    return ("facing_away",) if pose and abs(pose.yaw_deg) >= BACK_OF_HEAD_DEG else ()
+
+
+def _picture_fault(person: Person) -> str:
+    """The likeliest cause of a picture that passes each limit, but is poor as a whole."""
+    quality = person.get(FACE_QUALITY) or FaceQuality(0, ())
+    shares = {
+        "blurred": 1.0,
+        "face_too_small": quality.eye_distance_px / AMPLE_EYE_DISTANCE_PX,
+        "too_dark": (quality.brightness or 0) / AMPLE_BRIGHTNESS,
+    }
+    return min(shares, key=shares.__getitem__)
+
+
+def _is_ample(person: Person) -> bool:
+    """Whether a bare face would surely have been found."""
+    quality = person.get(FACE_QUALITY)
+    return quality is not None and quality.eye_distance_px >= AMPLE_EYE_DISTANCE_PX
 
 
 def _is_behind_someone(person: Person, face: Box | None) -> bool:
@@ -105,12 +153,12 @@ def _is_covered(person: Person) -> bool:
     return occlusion is not None and not ESSENTIAL_ZONES.isdisjoint(occlusion.covered)
 
 
-def _face_reasons(person: Person, *, head_is_straight: bool) -> list[str]:
+def _face_reasons(person: Person, *, head_is_straight: bool, strict: bool) -> list[str]:
     reasons = ["face_covered"] if _is_covered(person) else []
     # The eyes of a turned head add nothing to the verdict, and are hard to read.
     eyes = person.get(EYES) if head_is_straight else None
     if eyes and eyes.open is False:
         reasons.append("eyes_closed")
-    elif eyes and eyes.gaze_on_camera is False:
+    elif eyes and eyes.gaze_on_camera is False and (strict or eyes.gaze_is_clear):
         reasons.append("gaze_averted")
     return reasons

@@ -1,4 +1,4 @@
-"""Adds up a passage's moments into its verdict, score and reasons."""
+"""Adds up a passage's moments into its verdict and reasons."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -8,16 +8,22 @@ from coopd.api import Moment, Sampler, Verdict
 from coopd_plugins.cooperation.settings import CooperationSettings
 
 MAIN_REASON_SHARE = 0.3
-"""A reason is named if it held for this share of the time that the leading one did."""
+"""A reason is named if it has this share of the leading one's weight."""
 LINGERING_S = 10.0
+FALLEN_S = 0.5
+"""On the floor for this long, someone has fallen. A moment of it may be a poor box."""
 SLACK_S = 1e-6
 
 
 class Reasons(defaultdict[str, float]):
-    """Seconds for which each reason held."""
+    """The weight of each reason."""
 
     def __init__(self) -> None:
         super().__init__(float)
+
+    def add(self, reasons: tuple[str, ...], weight: float) -> None:
+        for reason in reasons:
+            self[reason] += weight
 
     def main(self) -> tuple[str, ...]:
         least = MAIN_REASON_SHARE * max(self.values(), default=0.0)
@@ -28,73 +34,93 @@ class Reasons(defaultdict[str, float]):
 class Tally:
     clock: Sampler = field(default_factory=Sampler)
     last: Moment | None = None
-    cooperated_s: float | None = None
-    """When the passage became cooperative."""
+    cooperated: bool = False
     first_unusable_s: float | None = None
     usable_s: float = 0.0
     unusable_s: float = 0.0
     run_s: float = 0.0
     """Recent usable time. Unusable time drains it, so stray good frames never add up."""
+    averted_s: float = 0.0
+    """For how long the gaze has now been elsewhere."""
+    floor_s: float = 0.0
     merit_s: float = 0.0
     own: Reasons = field(default_factory=Reasons)
+    """In seconds."""
     installation: Reasons = field(default_factory=Reasons)
+    """Each moment weighs by how near it came to showing a face."""
     came_closer: bool = False
     pitch_deg: float | None = None
     """The head's, in the first clear view."""
 
-    def add(self, moment: Moment, time_s: float, limits: CooperationSettings) -> None:
+    def add(
+        self, moment: Moment, time_s: float, promise: float, limits: CooperationSettings
+    ) -> None:
+        """`promise` is the moment's weight in explaining a passage that cannot be assessed."""
         step_s = self.clock.step(time_s)
         if self.last and self.last.verdict != moment.verdict:
             step_s /= 2  # The change came somewhere between the two looks.
         self.last = moment
-        reasons = self.installation if moment.verdict == "not_assessable" else self.own
-        for reason in moment.reasons:
-            reasons[reason] += step_s
+        self.floor_s += step_s * ("on_floor" in moment.reasons)
         if moment.verdict == "not_assessable":
+            self.installation.add(moment.reasons, promise)
             return
+        self.installation.add(("too_brief",), promise)
+        self.own.add(moment.reasons, step_s)
         self.merit_s += step_s / (1 + len(moment.reasons))
+        self.averted_s = self.averted_s + step_s if "gaze_averted" in moment.reasons else 0.0
         if moment.verdict == "cooperative":
             self.usable_s += step_s
             self.run_s += step_s
-            if self.cooperated_s is None and self.run_s >= limits.usable_s - SLACK_S:
-                self.cooperated_s = time_s
+            # While the gaze is elsewhere, it remains to be seen whether that lasts.
+            self.cooperated |= self._has_run(limits) and "gaze_averted" not in moment.reasons
         else:
             self.unusable_s += step_s
-            self.run_s = max(0.0, self.run_s - step_s)
+            has_stared = self.averted_s >= limits.averted_s
+            self.run_s = 0.0 if has_stared else max(0.0, self.run_s - step_s)
             if self.first_unusable_s is None:
                 self.first_unusable_s = time_s
 
     def look_every_s(self) -> float:
         """Looks are costly, so they come fastest when the verdict is about to turn."""
-        if self.cooperated_s is not None:
+        if self.cooperated:
             return 1.0
         if self.last is None or self.last.verdict == "cooperative":
             return 0.125
-        excused = self.last.verdict == "not_assessable" and self.last.reasons
-        return 0.5 if excused or self.unusable_s > LINGERING_S else 0.25
+        return 0.5 if self.unusable_s > LINGERING_S else 0.25
+
+    @property
+    def has_fallen(self) -> bool:
+        return self.floor_s >= FALLEN_S
 
     def verdict(self, limits: CooperationSettings) -> Verdict:
-        if self.cooperated_s is not None:
+        if self.cooperated or (self.usable_s and self._has_run(limits)):
             return "cooperative"
         held = self.unusable_s >= limits.unusable_s - SLACK_S
-        return "non_cooperative" if held else "not_assessable"
+        return "non_cooperative" if held and not self.has_fallen else "not_assessable"
 
-    def score(self) -> float:
-        """Half for giving a usable face at all, half for how clean the assessable time was."""
+    def excuses(self) -> tuple[str, ...]:
+        """Why it is not assessable, by its best moments."""
+        return ("on_floor",) if self.has_fallen else self.installation.main() or ("too_brief",)
+
+    @property
+    def clean_share(self) -> float:
+        """The mean over assessable time of 1 / (1 + the number of reasons)."""
         assessable_s = self.usable_s + self.unusable_s
-        clean = self.merit_s / assessable_s if assessable_s else 1.0
-        return 50.0 * (self.cooperated_s is not None) + 50.0 * clean
+        return self.merit_s / assessable_s if assessable_s else 0.0
 
     def absorb(self, later: Self) -> None:
         self.clock, self.run_s, self.came_closer = later.clock, later.run_s, later.came_closer
-        self.last = later.last
-        if self.cooperated_s is None:
-            self.cooperated_s = later.cooperated_s
+        self.last, self.averted_s = later.last, later.averted_s
+        self.cooperated |= later.cooperated
         if self.first_unusable_s is None:
             self.first_unusable_s = later.first_unusable_s
         self.usable_s += later.usable_s
         self.unusable_s += later.unusable_s
+        self.floor_s += later.floor_s
         self.merit_s += later.merit_s
         for mine, theirs in (self.own, later.own), (self.installation, later.installation):
-            for reason, seconds in theirs.items():
-                mine[reason] += seconds
+            for reason, weight in theirs.items():
+                mine[reason] += weight
+
+    def _has_run(self, limits: CooperationSettings) -> bool:
+        return self.run_s >= limits.usable_s - SLACK_S

@@ -11,6 +11,7 @@ from coopd.api import (
     FACE_QUALITY,
     HEAD_POSE,
     OCCLUSION,
+    UTILITY,
     Analyzer,
     Eyes,
     Face,
@@ -30,8 +31,12 @@ from coopd_plugins.gaze import geometry, lids
 COOPD_API = 1
 
 IRIS_ERROR_PX = 0.5
+CLEAR_MISS = 2.0
+"""A gaze this many limits from the camera is clearly elsewhere."""
 SURE_LOGIT = 2.0
 """Log-odds past which eyes are plainly closed or, negated, plainly open."""
+DOUBTFUL_LOGIT = 5.0
+"""What it takes to call them closed in a poor picture, where shadows and lashes look alike."""
 
 
 class GazeSettings(Settings):
@@ -57,7 +62,7 @@ class Gaze(Analyzer[GazeSettings]):
     name = "gaze"
     settings_model = GazeSettings
     needs = (FACE, HEAD_POSE)
-    uses = OCCLUSION, FACE_QUALITY
+    uses = OCCLUSION, FACE_QUALITY, UTILITY
 
     @provides(EYES)
     def read(self, person: Person) -> Eyes | None:
@@ -68,8 +73,11 @@ class Gaze(Analyzer[GazeSettings]):
         hidden = occlusion and "eyes" in occlusion.covered and "eyes" not in occlusion.partly
         if hidden or not pose or pose.pitch_deg is None:
             return None
-        is_open = self._are_open(face, face.detail, person.passage.state(lids.UsualOpening))
-        return Eyes(is_open, self._on_camera(face, face.detail, pose) if is_open else None)
+        is_open = self._are_open(person, face, face.detail)
+        if not is_open:
+            return Eyes(is_open, None)
+        miss = self._miss(face, face.detail, pose)
+        return Eyes(True, miss <= 1, gaze_is_clear=not 1 < miss < CLEAR_MISS)
 
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
@@ -81,8 +89,8 @@ class Gaze(Analyzer[GazeSettings]):
     def summarize(self, passage: Passage) -> Summary:
         return Summary(readings=passage.state(Looks).rounded(digits=2))
 
-    def _are_open(self, face: Face, detail: FaceDetail, usual: lids.UsualOpening) -> bool | None:
-        ratio = lids.aspect_ratio(detail.eyes)
+    def _are_open(self, person: Person, face: Face, detail: FaceDetail) -> bool | None:
+        ratio, usual = lids.aspect_ratio(detail.eyes), person.passage.state(lids.UsualOpening)
         if self.settings.method == "aspect_ratio":
             return ratio >= self.settings.closed_ratio
         logit = lids.closed_logit(face.landmarks, detail)
@@ -90,16 +98,21 @@ class Gaze(Analyzer[GazeSettings]):
             usual.learn(ratio)
         if logit <= 0 or (logit < SURE_LOGIT and usual.vouches_for(ratio)):
             return True
-        return None if face.indistinct and logit < SURE_LOGIT else False
+        utility = person.get(UTILITY)
+        doubt = utility.doubt if utility else float(face.indistinct)
+        return False if logit > doubt * DOUBTFUL_LOGIT else None
 
-    def _on_camera(self, face: Face, detail: FaceDetail, pose: HeadPose) -> bool:
-        """The limits widen on a small face, where half a pixel is several degrees."""
+    def _miss(self, face: Face, detail: FaceDetail, pose: HeadPose) -> float:
+        """How far the gaze is from the camera, in limits.
+
+        Those widen on a small face, where half a pixel is several degrees.
+        """
         pose = pose if self.settings.allow_for_head else HeadPose(0, 0, 0)
         across, down = geometry.gaze_deg(detail.eyes, pose, face.eye_distance_px)
         error_deg = math.degrees(IRIS_ERROR_PX / face.eye_distance_px / geometry.EYEBALL_RADIUS)
         max_across = math.hypot(self.settings.max_across_deg, error_deg)
         max_down = math.hypot(self.settings.max_vertical_deg, error_deg)
-        return abs(across) <= max_across and abs(down) <= max_down
+        return max(abs(across) / max_across, abs(down) / max_down)
 
 
 @hookimpl

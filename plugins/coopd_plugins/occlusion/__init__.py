@@ -12,6 +12,7 @@ from coopd.api import (
     FACE_QUALITY,
     HEAD_POSE,
     OCCLUSION,
+    UTILITY,
     Analyzer,
     Face,
     FaceDetail,
@@ -35,6 +36,7 @@ MIN_CONTRAST = 0.13
 """A face this dark or flat is little but the camera's noise."""
 SURE_MESH_SCORE = 0.9
 """The points of a less sure mesh may have drifted off the face."""
+POOR_FIT_DOUBT = 0.6
 TURN_BACK_S = 0.5
 """For this long after a profile, a poor fit is put down to the profile and not to a mask."""
 MOST = 0.5
@@ -63,8 +65,8 @@ class OcclusionSettings(Settings):
     """So are those of a face that points further than this from the camera."""
     covered_share: float = Field(default=0.15, gt=0, lt=1)
     """Learned method: a zone is covered when this share of it is."""
-    doubtful_share: float = Field(default=0.45, gt=0, lt=1)
-    """Learned method: the same for a face that is small, hazy, turned far or poorly fitted."""
+    doubtful_share: float = Field(default=0.6, gt=0, lt=1)
+    """Learned method: that rises to this as the picture gets poorer."""
     hands: bool = True
     """Learned method: look for a hand when the classifier suspects one."""
     skin_distance: float = Field(default=14.0, gt=0)
@@ -86,7 +88,7 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
     name = "occlusion"
     settings_model = OcclusionSettings
     needs = (FACE,)
-    uses = HEAD_POSE, FACE_QUALITY
+    uses = HEAD_POSE, FACE_QUALITY, UTILITY
 
     @provides(OCCLUSION)
     def read(self, person: Person) -> Occlusion | None:
@@ -101,7 +103,11 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
             shares = self._by_classifier(person, face, face.detail) if face.detail else None
         if not shares:
             return None
-        covered = tuple(zone for zone, share in shares.items() if share >= self._limit(face))
+        limit = self._limit(person, face)
+        covered = tuple(zone for zone, share in shares.items() if share >= limit)
+        suspected = max(shares.values()) > (self.settings.covered_share + limit) / 2
+        if suspected and not covered and self.settings.method == "learned":
+            return None  # Something may be there, but this picture cannot show it.
         partly = tuple(zone for zone in covered if shares[zone] < MOST)
         return Occlusion(covered, weighted_score(covered, self.settings.weights), partly)
 
@@ -126,13 +132,16 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
             return True
         return face.score < SURE_MESH_SCORE and person.frame.time_s - last.time_s <= TURN_BACK_S
 
-    def _limit(self, face: Face) -> float:
+    def _limit(self, person: Person, face: Face) -> float:
         """The share of a zone that must be hidden for it to count as covered."""
         if self.settings.method == "skin":
             return 1 - self.settings.skin_share
         turned = abs(zones.turn(face.landmarks)) > zones.FAR_SIDE_SINE
-        doubtful = turned or face.indistinct or face.score < SURE_MESH_SCORE
-        return self.settings.doubtful_share if doubtful else self.settings.covered_share
+        utility, sure = person.get(UTILITY), self.settings.covered_share
+        doubt = utility.doubt if utility else float(face.indistinct)
+        if turned or face.score < SURE_MESH_SCORE:
+            doubt = max(doubt, POOR_FIT_DOUBT)
+        return sure + (self.settings.doubtful_share - sure) * doubt
 
     def _by_classifier(self, person: Person, face: Face, detail: FaceDetail) -> Shares | None:
         if detail.contrast < MIN_CONTRAST:
@@ -140,7 +149,7 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
         cover = learned.cover(face.landmarks, detail)
         shares = zones.shares(cover, face.landmarks, person.frame.size)
         lower = (shares.get("mouth", 0), shares.get("cheeks", 0))
-        suspect = any(SUSPECT_SHARE < share < self._limit(face) for share in lower)
+        suspect = any(SUSPECT_SHARE < share < self._limit(person, face) for share in lower)
         if not (suspect and self.settings.hands) or face.indistinct:
             return shares
         hidden = hands.under(detail.hands, face.landmarks[zones.PROBES, :2], face.eye_distance_px)

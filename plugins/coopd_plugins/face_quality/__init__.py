@@ -1,4 +1,4 @@
-"""Measures what the installation does to a face: its size, its light and its sharpness."""
+"""Measures a face's size, light and sharpness, and what it is worth to a recogniser."""
 
 from dataclasses import dataclass, field
 
@@ -9,6 +9,7 @@ from pydantic import Field
 from coopd.api import (
     FACE,
     FACE_QUALITY,
+    UTILITY,
     Analyzer,
     Box,
     FaceQuality,
@@ -20,9 +21,11 @@ from coopd.api import (
     Scene,
     Settings,
     Summary,
+    Utility,
     hookimpl,
     provides,
 )
+from coopd_plugins.face_quality import utility
 
 COOPD_API = 1
 
@@ -117,6 +120,12 @@ class Quality(Analyzer[QualitySettings]):
         else:
             return None  # The head may be above the picture.
         return self._examine(frame, box, eyes_px, is_face=face is not None)
+
+    @provides(UTILITY)
+    def estimate(self, person: Person) -> Utility | None:
+        quality = person.get(FACE_QUALITY)
+        face = person.get(FACE) if quality and quality.examined else None
+        return utility.estimate(person.frame, face, face.detail) if face and face.detail else None
 
     def _is_worth_a_look(self, person: Person, build: Build, guess_px: float) -> bool:
         box, needed_px = person.box, self.settings.min_eye_distance_px

@@ -1,0 +1,53 @@
+"""Verdicts at real doors, each as the mean and standard deviation over six changed copies."""
+
+import runpy
+from collections import Counter
+from dataclasses import asdict
+
+from benchmarks.data import SHARED
+from benchmarks.models import read_truth
+from benchmarks.tracking.__main__ import NAMES, row, spread
+from benchmarks.tracking.copies import Copy
+from benchmarks.tracking.runs import Setup, analysed
+from benchmarks.tracking.scenes import DOORS, QUEUE, on_every_core
+from coopd.records import Results
+
+COMPRESSED = sorted((SHARED / "data/field/compression-blames-person").glob("*.mp4"))
+COLUMNS = "served", "phantom", "cooperative", "non_cooperative", "not_assessable", "events"
+
+
+def shown(copy: Copy, results: Results) -> Counter[str]:
+    """Whose faces the best shots are, by the scorer that comes with the evaluation data."""
+    scorer = runpy.run_path(str(SHARED / "tools" / "score_gate.py"))
+    truth = read_truth(copy.source)
+    sizes = Counter(
+        n for at in truth.values() for n, b in at.items() if b.width >= scorer["NEAR_PX"]
+    )
+    near = {who for who, frames in sizes.items() if frames >= scorer["NEAR_S"] * 30}
+    faces = {
+        number: [(n, b.x1, b.y1, b.width, b.height) for n, b in zip(ids, boxes, strict=True)]
+        for (number, ids), boxes in zip(copy.labels(truth).items(), copy.placed(truth), strict=True)
+    }
+    shots = (p.best_shot for p in results.passages.values() if p.verdict == "cooperative")
+    people = [scorer["pictured"](asdict(shot), faces, copy.rate_hz) for shot in shots if shot]
+    return Counter(served=len(near.intersection(people)), phantom=people.count(None))
+
+
+def verdicts(copy: Copy) -> Counter[str]:
+    results = analysed(Setup(), copy)
+    counts = Counter(str(passage.verdict) for passage in results.passages.values())
+    counts["events"] = sum(event.kind == "non_cooperation" for event in results.events.values())
+    return counts + shown(copy, results) if copy.source == QUEUE else counts
+
+
+def main() -> None:
+    clips = [QUEUE, *DOORS, *COMPRESSED]
+    copies = [Copy(clip, name) for clip in clips for name in NAMES]
+    found = dict(zip(copies, on_every_core(verdicts, [(copy,) for copy in copies]), strict=True))
+    row("Clip", *COLUMNS)
+    for clip in clips:
+        row(clip.stem, *(spread(found[Copy(clip, n)][column] for n in NAMES) for column in COLUMNS))
+
+
+if __name__ == "__main__":
+    main()

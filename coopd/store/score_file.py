@@ -1,0 +1,47 @@
+"""The site's own score model, which `coopd learn` leaves in the state folder."""
+
+import logging
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from coopd.scoring import ScoreModel
+from coopd.store.lock import open_private
+
+log = logging.getLogger(__name__)
+
+NAME = "score.json"
+_JSON = TypeAdapter(ScoreModel)
+
+
+def save(state_dir: Path, model: ScoreModel | None) -> None:
+    """`None` goes back to the shipped score."""
+    if model is None:
+        (state_dir / NAME).unlink(missing_ok=True)
+        return
+    draft = state_dir / f"{NAME}.new"
+    with os.fdopen(open_private(draft), "wb") as file:
+        file.truncate(file.write(_JSON.dump_json(model, indent=2)))
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(state_dir / NAME)
+
+
+def load(state_dir: Path) -> ScoreModel | None:
+    """Cheap enough to call for each passage, so that a running camera takes up a new model."""
+    file = state_dir / NAME
+    try:
+        return _read(file, file.stat().st_mtime_ns)
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=1)
+def _read(file: Path, version: int) -> ScoreModel | None:
+    try:
+        return _JSON.validate_json(file.read_bytes())
+    except ValueError:
+        log.warning("%s is damaged, so the shipped score is used; run `coopd learn` again", file)
+        return None

@@ -1,0 +1,42 @@
+"""Makes training pictures: an open face, repainted, rephotographed, and read by the mesh."""
+
+from functools import cached_property
+
+import numpy as np
+
+from coopd.api import Face, Image
+from coopd.config.load import load
+from coopd.perception.face import FaceReader
+from coopd.perception.face.finder import WEAK_MESH_SCORE, Finder
+from coopd.perception.region import Region
+from training.faces import camera, sensor, sitters
+from training.faces.canvas import Canvas
+
+CLIP_SHARE = 0.06
+
+
+class Studio:
+    def __init__(self) -> None:
+        config = load()
+        self._reader, self._finder = FaceReader(config), Finder(config, None)
+
+    @cached_property
+    def _stock(self) -> tuple[list[sitters.Sitter], list[sitters.Sitter], list[Image]]:
+        london, clips = sitters.from_london(self._reader), sitters.from_clips(self._reader)
+        return london, list(clips), sitters.scenes()
+
+    def canvas(self, rng: np.random.Generator, *, sharp: bool) -> Canvas:
+        """Unless it must be `sharp`, the face is now and then one from a video."""
+        london, clips, scenes = self._stock
+        among = london if sharp or rng.random() > CLIP_SHARE else clips
+        return Canvas(among[rng.integers(len(among))], scenes, rng)
+
+    def face_in(self, photo: Image) -> Face | None:
+        whole = Region((len(photo) / 2, len(photo) / 2), len(photo) / sitters.ROOM)
+        face = self._finder.settle(photo, whole, refits=2, least_score=0.0)
+        return face if face.score >= WEAK_MESH_SCORE else None
+
+
+def photograph(canvas: Canvas, view: camera.Viewpoint, harshness: float) -> Image:
+    pixels = camera.exposed(canvas, view.of(camera.lit(canvas)), harshness)
+    return sensor.recorded(canvas, pixels, harshness)
