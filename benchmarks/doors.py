@@ -33,20 +33,22 @@ def shown(copy: Copy, results: Results) -> Counter[str]:
     return Counter(served=len(near.intersection(people)), phantom=people.count(None))
 
 
-def verdicts(copy: Copy) -> Counter[str]:
-    results = analysed(Setup(), copy)
+def verdicts(copy: Copy, masked: bool = False) -> Counter[str]:
+    results = analysed(Setup(masked=masked), copy)
     counts = Counter(str(passage.verdict) for passage in results.passages.values())
     counts["events"] = sum(event.kind == "non_cooperation" for event in results.events.values())
     return counts + shown(copy, results) if copy.source == QUEUE else counts
 
 
 def main() -> None:
-    clips = [QUEUE, *DOORS, *COMPRESSED]
-    copies = [Copy(clip, name) for clip in clips for name in NAMES]
-    found = dict(zip(copies, on_every_core(verdicts, [(copy,) for copy in copies]), strict=True))
+    clips = [(QUEUE, False), (QUEUE, True), *((clip, False) for clip in (*DOORS, *COMPRESSED))]
+    jobs = [(Copy(clip, name), masked) for clip, masked in clips for name in NAMES]
+    found = dict(zip(jobs, on_every_core(verdicts, jobs), strict=True))
     row("Clip", *COLUMNS)
-    for clip in clips:
-        row(clip.stem, *(spread(found[Copy(clip, n)][column] for n in NAMES) for column in COLUMNS))
+    for clip, masked in clips:
+        counts = [found[Copy(clip, name), masked] for name in NAMES]
+        title = clip.stem + ", with masks drawn on" * masked
+        row(title, *(spread(each[column] for each in counts) for column in COLUMNS))
 
 
 if __name__ == "__main__":

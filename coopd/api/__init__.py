@@ -22,6 +22,7 @@ from coopd.api.cooperation import (
     Utility,
     Verdict,
 )
+from coopd.api.evidence import doubt_about
 from coopd.api.face import (
     EYES,
     FACE,
@@ -139,6 +140,7 @@ __all__ = [
     "View",
     "Zone",
     "ZoneRole",
+    "doubt_about",
     "ground_point",
     "hookimpl",
     "provides",

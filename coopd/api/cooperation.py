@@ -1,15 +1,11 @@
 """Readings of whether a face is of use to a recogniser."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
 from coopd.api.keys import Key
 
 Verdict = Literal["cooperative", "non_cooperative", "not_assessable"]
-
-CLEAR, UNCLEAR = 97.0, 80.0
-"""The clarity of nearly every photograph, and of a usual face at a door."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +36,6 @@ class Utility:
     """0 to 100: how likely it is to be matched."""
     clarity: float = 100.0
     """0 to 100: the same, were the face bare and frontal. It judges the picture, not the person."""
-
-    @property
-    def doubt(self) -> float:
-        """0 for a picture on which fine readings are sure, 1 for one that needs strong evidence."""
-        clarity = min(max(self.clarity, UNCLEAR), CLEAR)
-        return math.log((100 - clarity) / (100 - CLEAR), (100 - UNCLEAR) / (100 - CLEAR))
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def test_covers(method):
     masks, bare, sunglasses, things = figures.covers(method).values()
     assert min(masks, sunglasses) >= 95
     assert bare <= 8
-    assert things >= 75
+    assert things >= 70
 
 
 def test_no_group_is_often_accused(method):

@@ -8,11 +8,13 @@ from coopd.api import Face, Image
 from coopd.config.load import load
 from coopd.perception.face import FaceReader
 from coopd.perception.face.finder import WEAK_MESH_SCORE, Finder
+from coopd.perception.face.mesh import region_of
 from coopd.perception.region import Region
 from training.faces import camera, sensor, sitters
 from training.faces.canvas import Canvas
 
 CLIP_SHARE = 0.06
+JITTER = 0.025
 
 
 class Studio:
@@ -35,6 +37,16 @@ class Studio:
         whole = Region((len(photo) / 2, len(photo) / 2), len(photo) / sitters.ROOM)
         face = self._finder.settle(photo, whole, refits=2, least_score=0.0)
         return face if face.score >= WEAK_MESH_SCORE else None
+
+    def followed_in(self, photo: Image, rng: np.random.Generator) -> Face | None:
+        """As in a video, where the last frame's mesh says only roughly where to look."""
+        if (face := self.face_in(photo)) is None:
+            return None
+        region, (x, y, scale) = region_of(face), rng.normal(0, JITTER, 3)
+        centre = region.centre[0] + x * region.side, region.centre[1] + y * region.side
+        return self._finder.mesh.fit(
+            photo, Region(centre, region.side * (1 + 2 * scale), region.angle_rad)
+        )
 
 
 def photograph(canvas: Canvas, view: camera.Viewpoint, harshness: float) -> Image:

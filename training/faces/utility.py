@@ -14,14 +14,14 @@ from training.faces.studio import Studio
 
 LOOKS = 2800
 RIDGE = 300.0
-INNER_FEATURES, INNER_WEIGHT = 480, 0.25
+INNER_FEATURES, INNER_WEIGHT = 480, 0.12
 """FaceMesh's features are many, and could learn the sitters. They are held to smaller weights."""
 
 
 def fit(studio: Studio, teacher: Path, looks: int) -> dict[str, Floats]:
-    rows, answers = [], []
+    rows, answers, rng = [], [], np.random.default_rng(0)
     for lesson in lessons(studio, teacher, looks):
-        if (face := studio.face_in(lesson.photo)) and face.detail:
+        if (face := studio.followed_in(lesson.photo, rng)) and face.detail:
             rows.append(utility.features(Frame.of(lesson.photo), face, face.detail))
             answers.append((lesson.similarity, lesson.clarity))
     features = np.array(rows)

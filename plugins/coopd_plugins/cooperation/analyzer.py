@@ -60,7 +60,8 @@ class Cooperation(Analyzer[CooperationSettings]):
             return Moment("not_assessable", ("outside_checkpoint",))
         tally = person.passage.state(Tally)
         has_stared = tally.averted_s >= self.settings.averted_s
-        known = Circumstances(self.camera_pitch_deg, self.view.still, tally.came_closer, has_stared)
+        should_show = tally.came_closer or tally.was_covered
+        known = Circumstances(self.camera_pitch_deg, self.view.still, should_show, has_stared)
         return judge(person, self.settings, known)
 
     def analyze(self, scene: Scene) -> None:

@@ -38,7 +38,8 @@ class Circumstances:
 
     camera_pitch_deg: float
     is_still: bool
-    came_closer: bool
+    should_show_face: bool
+    """They are coming closer, or their face was covered when it was last found."""
     has_long_looked_away: bool
 
 
@@ -60,7 +61,7 @@ def judge(person: Person, limits: CooperationSettings, known: Circumstances) -> 
         reasons += _face_reasons(person, head_is_straight=not reasons, strict=strict)
     elif pose and abs(pose.yaw_deg) >= PROFILE_DEG:
         reasons = ["head_turned"]
-    elif _is_covered(person) if face else known.came_closer and _is_ample(person):
+    elif _is_covered(person) if face else known.should_show_face and _is_ample(person):
         reasons = ["face_covered"]
     else:
         return Moment("not_assessable", (_picture_fault(person) if face else "facing_away",))
@@ -80,7 +81,7 @@ def _weigh(
         lesser.add("gaze_averted")
     blames, utility = not lesser.issuperset(reasons), None if strict else person.get(UTILITY)
     # Nobody is blamed for a face that the picture would have spoiled anyway.
-    if blames and (utility is None or utility.clarity >= limits.min_utility):
+    if blames and (utility is None or utility.clarity >= limits.min_clarity):
         return Moment("non_cooperative", reasons)
     needed = limits.min_still_utility if known.is_still else limits.min_utility
     if not blames and utility and utility.score >= needed:

@@ -49,6 +49,8 @@ class Tally:
     installation: Reasons = field(default_factory=Reasons)
     """Each moment weighs by how near it came to showing a face."""
     came_closer: bool = False
+    was_covered: bool = False
+    """At the last assessable moment."""
     pitch_deg: float | None = None
     """The head's, in the first clear view."""
 
@@ -65,6 +67,7 @@ class Tally:
             self.installation.add(moment.reasons, promise)
             return
         self.installation.add(("too_brief",), promise)
+        self.was_covered = "face_covered" in moment.reasons
         self.own.add(moment.reasons, step_s)
         self.merit_s += step_s / (1 + len(moment.reasons))
         self.averted_s = self.averted_s + step_s if "gaze_averted" in moment.reasons else 0.0

@@ -23,6 +23,7 @@ from coopd.api import (
     Scene,
     Settings,
     Summary,
+    doubt_about,
     hookimpl,
     provides,
 )
@@ -37,6 +38,8 @@ SURE_LOGIT = 2.0
 """Log-odds past which eyes are plainly closed or, negated, plainly open."""
 DOUBTFUL_LOGIT = 5.0
 """What it takes to call them closed in a poor picture, where shadows and lashes look alike."""
+LEVEL_DEG, LOGITS_PER_DEG = 10.0, 0.3
+"""And more for a face seen from above by over this angle, as lowered lids then hide open eyes."""
 
 
 class GazeSettings(Settings):
@@ -73,7 +76,7 @@ class Gaze(Analyzer[GazeSettings]):
         hidden = occlusion and "eyes" in occlusion.covered and "eyes" not in occlusion.partly
         if hidden or not pose or pose.pitch_deg is None:
             return None
-        is_open = self._are_open(person, face, face.detail)
+        is_open = self._are_open(person, face, face.detail, pose)
         if not is_open:
             return Eyes(is_open, None)
         miss = self._miss(face, face.detail, pose)
@@ -89,7 +92,9 @@ class Gaze(Analyzer[GazeSettings]):
     def summarize(self, passage: Passage) -> Summary:
         return Summary(readings=passage.state(Looks).rounded(digits=2))
 
-    def _are_open(self, person: Person, face: Face, detail: FaceDetail) -> bool | None:
+    def _are_open(
+        self, person: Person, face: Face, detail: FaceDetail, pose: HeadPose
+    ) -> bool | None:
         ratio, usual = lids.aspect_ratio(detail.eyes), person.passage.state(lids.UsualOpening)
         if self.settings.method == "aspect_ratio":
             return ratio >= self.settings.closed_ratio
@@ -98,9 +103,9 @@ class Gaze(Analyzer[GazeSettings]):
             usual.learn(ratio)
         if logit <= 0 or (logit < SURE_LOGIT and usual.vouches_for(ratio)):
             return True
-        utility = person.get(UTILITY)
-        doubt = utility.doubt if utility else float(face.indistinct)
-        return False if logit > doubt * DOUBTFUL_LOGIT else None
+        lowered_deg = max(-(pose.pitch_deg or 0) - LEVEL_DEG, 0)
+        needed = doubt_about(person, face) * (DOUBTFUL_LOGIT + LOGITS_PER_DEG * lowered_deg)
+        return False if logit > needed else None
 
     def _miss(self, face: Face, detail: FaceDetail, pose: HeadPose) -> float:
         """How far the gaze is from the camera, in limits.

@@ -9,8 +9,8 @@ from coopd.api import Classifier, Eye, FaceDetail, Floats
 
 EYE_POINTS = np.array([[33, 159, 133, 145], [263, 386, 362, 374]])
 """Each eye's corners and the middles of its lids, in the mesh."""
-CLOSED_ARCH = 0.145
-"""Where the outline alone speaks neither way. An open eye has about 0.25."""
+CLOSED_ARCH = 0.195
+"""Where the outline alone speaks neither way. An open eye has about 0.25, a closed one 0.06."""
 LOGITS_PER_ARCH = 20.0
 OWN_SHARE = 0.75
 """Eyes that keep this share of their own usual opening are open, however narrow they look."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -25,6 +26,7 @@ from coopd.api import (
     Scene,
     Settings,
     Summary,
+    doubt_about,
     hookimpl,
     provides,
 )
@@ -39,6 +41,7 @@ SURE_MESH_SCORE = 0.9
 POOR_FIT_DOUBT = 0.6
 TURN_BACK_S = 0.5
 """For this long after a profile, a poor fit is put down to the profile and not to a mask."""
+LOWER_FACE = "nose", "mouth", "cheeks"
 MOST = 0.5
 SUSPECT_SHARE = 0.02
 """The hand networks cost five times the mesh, so they run only on this much sign of a cover."""
@@ -65,7 +68,7 @@ class OcclusionSettings(Settings):
     """So are those of a face that points further than this from the camera."""
     covered_share: float = Field(default=0.15, gt=0, lt=1)
     """Learned method: a zone is covered when this share of it is."""
-    doubtful_share: float = Field(default=0.6, gt=0, lt=1)
+    doubtful_share: float = Field(default=0.55, gt=0, lt=1)
     """Learned method: that rises to this as the picture gets poorer."""
     hands: bool = True
     """Learned method: look for a hand when the classifier suspects one."""
@@ -137,10 +140,11 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
         if self.settings.method == "skin":
             return 1 - self.settings.skin_share
         turned = abs(zones.turn(face.landmarks)) > zones.FAR_SIDE_SINE
-        utility, sure = person.get(UTILITY), self.settings.covered_share
-        doubt = utility.doubt if utility else float(face.indistinct)
-        if turned or face.score < SURE_MESH_SCORE:
-            doubt = max(doubt, POOR_FIT_DOUBT)
+        is_poor_fit = turned or face.score < SURE_MESH_SCORE
+        doubt, sure = (
+            max(doubt_about(person, face), POOR_FIT_DOUBT * is_poor_fit),
+            self.settings.covered_share,
+        )
         return sure + (self.settings.doubtful_share - sure) * doubt
 
     def _by_classifier(self, person: Person, face: Face, detail: FaceDetail) -> Shares | None:
@@ -148,6 +152,7 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
             return None
         cover = learned.cover(face.landmarks, detail)
         shares = zones.shares(cover, face.landmarks, person.frame.size)
+        shares = _without_patches(shares, doubt_about(person, face))
         lower = (shares.get("mouth", 0), shares.get("cheeks", 0))
         suspect = any(SUSPECT_SHARE < share < self._limit(person, face) for share in lower)
         if not (suspect and self.settings.hands) or face.indistinct:
@@ -158,6 +163,15 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
     def _by_skin(self, person: Person, face: Face) -> Shares | None:
         tone = person.passage.state(skin.SkinTone)
         return skin.foreign_shares(person.frame, face, tone, self.settings.skin_distance)
+
+
+def _without_patches(shares: Shares, doubt: float) -> Shares:
+    """In a poor picture a highlight can pass for a small cover, but not for a mask."""
+    lower = [share for zone, share in shares.items() if zone in LOWER_FACE]
+    return {
+        zone: min(share, share + doubt * (fmean(lower) - share)) if zone in LOWER_FACE else share
+        for zone, share in shares.items()
+    }
 
 
 def turn_deg(pose: HeadPose) -> float:
