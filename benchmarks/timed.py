@@ -20,6 +20,7 @@ def main() -> None:
     args = parser.parse_args()
     configure_libraries()
     from coopd.cli.analysis_job import Job
+    from coopd.cli.progress import Failures
     from coopd.config.load import from_table
 
     with tempfile.TemporaryDirectory() as state:
@@ -27,7 +28,8 @@ def main() -> None:
         work: Callable[[Path], object] = decode
         if args.mode == "analyze":
             config = from_table({"models": {"people": args.people}})
-            work = Job(config, None, (), args.tracks_dir, None).analyze
+            job = Job(config, None, (), (args.tracks_dir, None), Failures())
+            work = lambda clip: list(job.analyze([clip]))  # noqa: E731
         for clip in args.clips:
             wall, cpu = time.perf_counter(), time.process_time()
             work(clip)

@@ -13,6 +13,8 @@ EVENT_KINDS = (
     *("source_offline", "source_degraded", "plugin_fault"),
 )
 """Those of the default configuration. Plugins may add more."""
+INTERRUPTED = "interrupted"
+"""The detail of an event that ended only because sight of it did."""
 MAX_DETAILS_BYTES = 1000
 """The most JSON that an event's reasons and details may hold."""
 MAX_READINGS_BYTES = 1700

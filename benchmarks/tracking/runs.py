@@ -18,8 +18,9 @@ from coopd.api import FACE, SKELETON, Frame, PeopleDetector, View
 from coopd.config.load import from_table
 from coopd.config.schema import Config
 from coopd.engine.analysis import Analysis, Readers
+from coopd.engine.budget import Budget
 from coopd.engine.plan import Plan
-from coopd.engine.tracking_stage import track
+from coopd.engine.tracking_stage import TrackingStage
 from coopd.export.trails import Trails
 from coopd.models.catalogue import DETR
 from coopd.models.folder import model_file
@@ -79,7 +80,7 @@ def detector_named(name: str) -> PeopleDetector:
 
 def tracked(setup: Setup, frames: Iterable[Frame]) -> Iterator[TrackedFrame]:
     trackers = TrackerFactory(setup.config, detector_named(setup.people), 1, setup.parameters)
-    return track(frames, trackers.create, setup.config.tracking.rate_hz)
+    return TrackingStage(trackers.create, Budget(setup.config.tracking.rate_hz)).run(frames)
 
 
 @functools.cache

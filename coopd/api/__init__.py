@@ -9,7 +9,7 @@ from coopd.api.backends import (
     PeopleDetector,
     Search,
 )
-from coopd.api.body import GAIT, SKELETON, Gait, GaitClass, Joint, Skeleton
+from coopd.api.body import FOUND_LYING, GAIT, SKELETON, Gait, GaitClass, Joint, Skeleton
 from coopd.api.classifier import Classifier
 from coopd.api.connections import Credential, Secret, TlsSettings, read_secret
 from coopd.api.console import Columns, Console, Query, Row, Terminal
@@ -67,6 +67,7 @@ __all__ = [
     "EYES",
     "FACE",
     "FACE_QUALITY",
+    "FOUND_LYING",
     "GAIT",
     "HEAD_POSE",
     "MOMENT",

@@ -60,4 +60,6 @@ class Gait:
 
 
 SKELETON = Key[Skeleton]("skeleton")
+FOUND_LYING = Key[bool]("found_lying")
+"""The search of the floor at a stream's start found them, and they have not got up since."""
 GAIT = Key[Gait]("gait")

@@ -43,6 +43,15 @@ class Frame:
 
         return cls(index, time_s, full, render)
 
+    def at(self, index: int, time_s: float) -> "Frame":
+        """The same picture at another place in a stream."""
+        moved = Frame(index, time_s, self.size, self._render)
+        moved._images = self._images
+        return moved
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # It never changes.
+
     def rgb(self, size: Size | None = None) -> Image:
         return self._image(size or self.size, grey=False)
 

@@ -1,30 +1,30 @@
-"""What `coopd analyze` does with each file."""
+"""What `coopd analyze` does with its files."""
 
 import tempfile
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from coopd.ahead import ahead
 from coopd.api import SKELETON, Box
+from coopd.cli.file_job import Done, FileJob
 from coopd.cli.models import ensure_models
 from coopd.cli.output import Row, notice
-from coopd.cli.progress import with_bar
+from coopd.cli.progress import Failures, with_bar
 from coopd.config.load import check_source
 from coopd.config.schema import Config
 from coopd.daemon.control import writing
-from coopd.daemon.file_work import file_stream
 from coopd.engine.pipeline import Pipeline
 from coopd.engine.plan import Plan
 from coopd.errors import CoopdError
 from coopd.export.trails import Trails, write_mot
+from coopd.files.run import Run
 from coopd.records import Results
 from coopd.sources.decode import read_frames
-from coopd.sources.footage import Footage, describe
+from coopd.store.chains import stored_file
 from coopd.store.database import reading
-from coopd.store.entries import Stream
-from coopd.store.queries import Filter, stored_files
+from coopd.store.entries import Piece, Stretch
 
 HOLDER = "coopd analyze"
 DEFAULT_SOURCE = "analyze"
@@ -33,7 +33,16 @@ DRAW_AHEAD = 4
 """Pictures are drawn in one thread while they are encoded in another."""
 
 
-class Job:
+@dataclass
+class _Whole:
+    """All that a stream saw, which is kept only for tracks and annotated videos."""
+
+    run: Run
+    trails: Trails = field(default_factory=Trails)
+    results: Results = field(default_factory=Results)
+
+
+class Job(FileJob):
     """Whatever can be refused is refused on making one, before any video is read."""
 
     def __init__(
@@ -41,81 +50,93 @@ class Job:
         config: Config,
         source: str | None,
         only: Sequence[str],
-        tracks_dir: Path | None,
-        annotate_dir: Path | None,
+        folders: tuple[Path | None, Path | None],
+        failures: Failures,
     ) -> None:
+        """The `folders` are those for tracks, and for annotated videos."""
         check_source(config, source)
         for name, error in Plan(config, only).broken.items():
             notice(f"Plugin {name} {error}.")
-        for folder in filter(None, [tracks_dir, annotate_dir]):
+        for folder in filter(None, folders):
             _make_folder(folder)
         ensure_models(config)
-        self._config, self._source, self._view = config, source, config.view(source)
-        self._tracks_dir, self._annotate_dir = tracks_dir, annotate_dir
         with writing(config.places.state_dir, HOLDER):
             pass  # It makes or upgrades the database, or says why that cannot be done.
-        self._pipeline = Pipeline(config, only)
+        super().__init__(Pipeline(config, only), HOLDER, failures, alone=bool(only))
+        self._source, self._view = source or DEFAULT_SOURCE, config.view(source)
+        self._tracks_dir, self._annotate_dir = folders
         self._is_partial = bool(only)
+        self._whole: _Whole | None = None
+        self._places: dict[str | None, tuple[_Whole, int]] = {}
 
-    def analyze(self, video: Path) -> Row:
-        began = time.perf_counter()
-        path, trails = video.absolute(), Trails()
-        footage = describe(path, self._config.sources.get(self._source or ""))
-        watch = trails.add if self._tracks_dir or self._annotate_dir else None
-        with closing(self._pipeline.read(path, self._source)) as frames:
-            shown = with_bar(frames, video.name, footage.frames, lambda frame: frame.index)
-            results = Results.of(self._pipeline.run(shown, self._source, watch=watch))
-        provenance = self._pipeline.provenance(self._source)
-        stream = file_stream(path, self._source or DEFAULT_SOURCE, footage, provenance)
-        state_dir, privacy = self._config.places.state_dir, self._config.privacy
-        with writing(state_dir, HOLDER, privacy) as writer:
-            is_narrowed = self._is_partial and self._replaces_others(stream)
-            stored = writer.save_file(stream, results.records())
-        if is_narrowed:
-            notice(
-                f"{video.name} now has only these plugins' results, in place of its earlier ones; "
-                "analyse it without --only to get them all."
-            )
-        wall_s = time.perf_counter() - began
+    def analyze(self, videos: Sequence[Path]) -> Iterator[Row]:
+        pieces = []
+        for video in videos:
+            with self._failures.reported():
+                pieces.append(self.analyser.describe(video.absolute(), self._source))
+        narrowed = {piece.file.file for piece in pieces if self._replaces_others(piece)}
+        for done in self.analyse(pieces):
+            file = done.piece.file
+            if file.file in narrowed:
+                notice(
+                    f"{Path(str(file.file)).name} now has only these plugins' results, in place of "
+                    "its earlier ones; analyse it without --only to get them all."
+                )
+            with self._failures.reported():
+                self._write_outputs(done)
+                yield {
+                    "file": file.file,
+                    "video_s": round(file.duration_s, 3),
+                    "wall_s": round(done.wall_s, 3),
+                    "frames": done.piece.frames,
+                    "passages": done.stored.passages,
+                    "events": done.stored.events,
+                }
 
-        boxes = trails.by_frame(results.passages)
-        if self._tracks_dir:
-            write_mot(self._tracks_dir / f"{video.stem}.txt", boxes)
-        if self._annotate_dir:
-            output = self._annotate_dir / f"{video.stem}.annotated.mp4"
-            self._annotate(path, output, footage, boxes, results)
-        return {
-            "file": str(path),
-            "video_s": round(footage.duration_s, 3),
-            "wall_s": round(wall_s, 3),
-            "frames": footage.frames,
-            "passages": stored.passages,
-            "events": stored.events,
-        }
+    def on_run(self, run: Run) -> None:
+        if self._tracks_dir or self._annotate_dir:
+            self._whole = _Whole(run)
+            run.stream.watch, run.on_record = self._whole.trails.add, self._whole.results.apply
 
-    def _replaces_others(self, stream: Stream) -> bool:
+    def save(self, stretch: Stretch) -> None:
+        super().save(stretch)
+        if whole := self._whole:
+            self._places |= {name: (whole, at) for name, at in whole.run.first_indexes.items()}
+
+    def _replaces_others(self, piece: Piece) -> bool:
+        if not self._is_partial:
+            return False
         with reading(self._config.places.state_dir) as db:
-            earlier = stored_files(db, Filter(sources=(stream.source,)), stream.content)
-        return any(each.provenance != stream.provenance for each in earlier)
+            earlier = stored_file(db, self._source, piece.file.content)
+        return earlier is not None and earlier.file.provenance != piece.file.provenance
+
+    def _write_outputs(self, done: Done) -> None:
+        piece, path = done.piece, Path(str(done.piece.file.file))
+        boxes, results = dict[int, dict[int, Box]](), Results()
+        if place := self._places.pop(piece.file.content, None):
+            whole, first = place
+            results = whole.results
+            boxes = whole.trails.by_frame(results.passages, range(first, first + piece.frames))
+        if self._tracks_dir:
+            write_mot(self._tracks_dir / f"{path.stem}.txt", boxes)
+        if self._annotate_dir:
+            self._annotate(piece, self._annotate_dir / f"{path.stem}.annotated.mp4", boxes, results)
 
     def _annotate(
-        self,
-        path: Path,
-        output: Path,
-        footage: Footage,
-        boxes: dict[int, dict[int, Box]],
-        results: Results,
+        self, piece: Piece, output: Path, boxes: dict[int, dict[int, Box]], results: Results
     ) -> None:
         from coopd.export.annotate import annotated
         from coopd.export.video import write_video
         from coopd.perception.skeleton import SkeletonReader
 
         models = {SKELETON: SkeletonReader(self._config).read}
-        with closing(read_frames(path, self._view.zones)) as frames:
-            shown = with_bar(frames, output.name, footage.frames)
-            pictures = annotated(shown, boxes, results, self._view, models)
+        with closing(read_frames(Path(str(piece.file.file)), self._view.zones)) as frames:
+            shown = with_bar(frames, output.name, piece.frames)
+            placed = (frame.at(frame.index, piece.offset_s + frame.time_s) for frame in shown)
+            drawn = annotated(placed, boxes, results, self._view, models)
+            pictures = ((time_s - piece.offset_s, picture) for time_s, picture in drawn)
             with closing(ahead(pictures, DRAW_AHEAD)) as early:
-                write_video(output, early, footage.frames / footage.duration_s)
+                write_video(output, early, piece.frames / piece.file.duration_s)
 
 
 def _make_folder(folder: Path) -> None:

@@ -1,19 +1,15 @@
 """`coopd analyze`: the daemon's pipeline and store, once, on the files named."""
 
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from coopd.cli.options import ConfigOption, FormatOption
-from coopd.cli.output import Column, Format, Row, notice, show
+from coopd.cli.output import Column, Format, notice, show
 from coopd.cli.progress import Failures
 from coopd.errors import CoopdError
-
-if TYPE_CHECKING:
-    from coopd.cli.analysis_job import Job
 
 app = typer.Typer()
 
@@ -49,24 +45,21 @@ def analyze(
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Analyse videos now, and store their results in place of any earlier ones."""
+    """Analyse videos now, and store their results in place of any earlier ones.
+
+    Files that carry on from each other are analysed as one stream.
+    """
     from coopd.cli.analysis_job import Job
     from coopd.config.load import load
 
     if tracks_dir or annotate:
         _check_stems(videos)
-    job = Job(load(config), source, only or (), tracks_dir, annotate)
     failures = Failures()
-    show(_rows(job, videos, failures), COLUMNS, form)
+    job = Job(load(config), source, only or (), (tracks_dir, annotate), failures)
+    show(job.analyze(videos), COLUMNS, form)
     failures.exit_if_any()
     if form is Format.TABLE:
         notice("See the results with `coopd events` and `coopd passages`.")
-
-
-def _rows(job: "Job", videos: list[Path], failures: Failures) -> Iterator[Row]:
-    for video in videos:
-        with failures.reported():
-            yield job.analyze(video)
 
 
 def _check_stems(videos: list[Path]) -> None:

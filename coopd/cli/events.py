@@ -221,10 +221,10 @@ def export(
     form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:
-    """Cut a still or a clip from the original file, with privacy zones blanked."""
+    """Cut a still or a clip from the original files, with privacy zones blanked."""
     from coopd.config.load import load
-    from coopd.export.events import write_clip, write_still
-    from coopd.export.shots import zones_to_blank
+    from coopd.export.events import still_time_s, write_clip, write_still
+    from coopd.store.chains import footage_of
 
     output = output or Path(f"event-{event_id}.{'mp4' if clip else 'jpg'}")
     suffixes = (".mp4",) if clip else (".jpg", ".jpeg", ".mp4")
@@ -234,16 +234,25 @@ def export(
         raise CoopdError(f"{output} already exists; name a new file with --output")
     settings = load(config)
     with reading(settings.places.state_dir) as db:
-        event, earlier = _find(db, event_id), queries.zones_of_event(db, event_id)
-    if event["file"] is None:
-        raise CoopdError(
-            f"event {event_id} did not come from a file, and coopd records no video; "
-            "`coopd shots export` gives the face, if keep_crops is on"
+        event, stream_id = _find(db, event_id), queries.stream_of_event(db, event_id)
+        if event["file"] is None or stream_id is None:
+            raise CoopdError(
+                f"event {event_id} did not come from a file, and coopd records no video; "
+                "`coopd shots export` gives the face, if keep_crops is on"
+            )
+        is_clip, moment_s = (
+            output.suffix.lower() == ".mp4",
+            still_time_s(event["start_s"], event["end_s"]),
         )
-    zones = zones_to_blank(settings, event["source"], earlier)
+        span_s = (
+            (event["start_s"] - margin, event["end_s"] + margin)
+            if is_clip
+            else (moment_s, moment_s + 1)
+        )
+        footage = footage_of(db, stream_id, *span_s)
     os.umask(0o077)
-    if output.suffix.lower() == ".mp4":
-        write_clip(output, event, zones, margin)
+    if is_clip:
+        write_clip(output, footage, span_s[0], span_s[1], settings)
     else:
-        write_still(output, event, zones)
+        write_still(output, footage, moment_s, settings)
     conclude({"id": event_id, "file": str(output)}, str(output), form)

@@ -129,7 +129,7 @@ def timeline(passage: Row, events: Iterable[Row]) -> list[Row]:
     """What happened during a passage, in order."""
     steps = [(passage["start_s"], "arrived", None)]
     if shot := passage["best_shot"]:
-        steps.append((shot["time_s"], "best shot", None))
+        steps.append((shot["time_s"] + shot.get("offset_s", 0), "best shot", None))
     for event in events:
         why = f" ({', '.join(event['reasons'])})" if event["reasons"] else ""
         steps.append((event["start_s"], f"{event['kind']} began{why}", event["id"]))

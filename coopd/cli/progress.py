@@ -13,12 +13,11 @@ from coopd.text import printable
 T = TypeVar("T")
 
 
-def with_bar(
-    items: Iterable[T], title: str, total: float | None, place: Callable[[T], int] | None = None
-) -> Iterator[T]:
-    """The bar shows only on a terminal, and leaves no trace. `place` is for items with gaps."""
+@contextmanager
+def bar() -> Iterator[Callable[[str, float | None], None]]:
+    """Yields a function of a title and the share done. It shows only on a terminal, and goes."""
     if not notices.is_terminal:
-        yield from items
+        yield lambda title, share: None
         return
     from rich import progress
 
@@ -28,10 +27,19 @@ def with_bar(
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
     )
-    with progress.Progress(*columns, console=notices, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(printable(title), total=total)
+    with progress.Progress(
+        *columns, console=notices, transient=True, redirect_stdout=False
+    ) as shown:
+        task = shown.add_task("", total=None)
+        yield lambda title, share: shown.update(
+            task, description=printable(title), completed=share, total=None if share is None else 1
+        )
+
+
+def with_bar(items: Iterable[T], title: str, total: float | None) -> Iterator[T]:
+    with bar() as advance:
         for count, item in enumerate(items):
-            bar.update(task, completed=place(item) if place else count)
+            advance(title, count / total if total else None)
             yield item
 
 

@@ -1,7 +1,9 @@
 """`coopd reanalyze`: redo stored files after a change of zones, settings or models."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,7 +19,7 @@ from coopd.errors import CoopdError
 
 if TYPE_CHECKING:
     from coopd.engine.pipeline import Pipeline
-    from coopd.store.entries import Stream
+    from coopd.store.entries import Stored, Stream
 
 app = typer.Typer()
 
@@ -81,29 +83,31 @@ def _is_outdated(pipeline: "Pipeline", stream: "Stream") -> bool:
 def _rows(
     pipeline: "Pipeline", due: list["Stream"], failures: Failures, dry_run: bool
 ) -> Iterator[Row]:
-    for stream in with_bar(due, "Reanalysing", len(due)):
-        row = {"file": stream.file, "source": stream.source, "passages": None, "events": None}
+    from coopd.cli.file_job import FileJob
+
+    def row(file: "Stream", outcome: str, stored: "Stored | None" = None) -> Row:
+        counts = asdict(stored) if stored else {"passages": None, "events": None}
+        return {"file": file.file, "source": file.source, **counts, "outcome": outcome}
+
+    job, pieces = FileJob(pipeline, "coopd reanalyze", failures), defaultdict(list)
+    for old in with_bar(due, "Reading", len(due)):
         with failures.reported():
-            yield row | _redo(pipeline, stream, dry_run)
+            if excuse := _excuse(pipeline, old) or (dry_run and "due"):
+                yield row(old, excuse)
+            else:
+                piece = job.analyser.describe(Path(str(old.file)), old.source, old.content)
+                pieces[old.source].append(piece)
+    for done in chain.from_iterable(map(job.analyse, pieces.values())):
+        yield row(done.piece.file, "replaced", done.stored)
 
 
-def _redo(pipeline: "Pipeline", old: "Stream", dry_run: bool) -> dict[str, object]:
-    from coopd.daemon.control import writing
-    from coopd.daemon.file_work import analyse_file, file_stream
-    from coopd.sources.footage import describe, fingerprint
+def _excuse(pipeline: "Pipeline", old: "Stream") -> str | None:
+    """Why a file's results must stay as they are."""
+    from coopd.sources.footage import fingerprint
 
-    config, path = pipeline.plan.config, Path(str(old.file))
+    path = Path(str(old.file))
     if not path.is_file() or fingerprint(path) != old.content:
-        return {"outcome": "kept: the footage is gone"}
-    if old.provenance.zones and old.source not in config.sources:
-        return {"outcome": "kept: its source had zones, and is not in this configuration"}
-    if dry_run:
-        return {"outcome": "due"}
-    footage = describe(path, config.sources.get(old.source))
-    stream = file_stream(path, old.source, footage, pipeline.provenance(old.source))
-    if stream.time_basis == old.time_basis == "mtime":  # The file may have been touched since.
-        stream = replace(stream, started_at=old.started_at)
-    records = analyse_file(pipeline, stream, lambda share: None)
-    with writing(config.places.state_dir, "coopd reanalyze", config.privacy) as writer:
-        stored = writer.save_file(stream, records)
-    return {"outcome": "replaced", "passages": stored.passages, "events": stored.events}
+        return "kept: the footage is gone"
+    if old.provenance.zones and old.source not in pipeline.config.sources:
+        return "kept: its source had zones, and is not in this configuration"
+    return None

@@ -15,7 +15,7 @@ from coopd.colours.corrections import COLUMNS, Correction, apply_file
 from coopd.colours.stretches import Stretch, find_stretches
 from coopd.colours.torso import Colour, read_torsos
 from coopd.config.tracking import TrackingConfig
-from coopd.engine.tracking_stage import sample
+from coopd.engine.budget import sample
 from coopd.errors import CoopdError
 from coopd.export.trails import write_mot
 from coopd.perception.suppression import distinct_people
@@ -50,7 +50,7 @@ def observe(
     frames: Iterable[Frame], detector: PeopleDetector, config: TrackingConfig
 ) -> list[Seen]:
     seen: list[Seen] = []
-    for frame in sample(frames, lambda: config.rate_hz):
+    for frame in sample(frames, config.rate_hz):
         if len(seen) == MAX_MOMENTS:
             raise CoopdError(f"a study ends at {MAX_MOMENTS:,} analysed frames; cut the video")
         found = detector.detect(frame, Search(config.max_side_px))

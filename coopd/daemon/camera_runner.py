@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from coopd.daemon.crops import CropShelf, without_crops
 from coopd.daemon.keeper import Keeper
-from coopd.daemon.messages import Found, Health, Opened
+from coopd.daemon.messages import Found, Health, Opened, Reconfigure, Reconfigured
 from coopd.daemon.process import WorkerLostError, WorkerProcess
 from coopd.daemon.runner import Runner
 from coopd.daemon.settings import RunSettings
@@ -28,10 +28,18 @@ class CameraRunner(Runner):
         self._stream: int | None = None
         self._reconnects = 0
 
-    def can_stay(self, successor: Runner) -> bool:
-        """Reloading is also how an operator accepts the view of a camera that was moved."""
-        same_password = successor.settings.cameras.get(self.label) == self._address
-        return super().can_stay(successor) and same_password and not self.faults
+    def stands_in_for(self, successor: Runner) -> bool:
+        """New zones and plugin settings go to the running worker, so that its stream survives.
+
+        A reload of a camera in trouble starts afresh: that is how an operator accepts a moved view.
+        """
+        is_troubled = self._benched_until or self.faults or self.pid is None
+        if successor.setup.camera != self.label or is_troubled:
+            return False
+        if _fixed_at_start(successor, self.label) != _fixed_at_start(self, self.label):
+            return False
+        self.setup, self.settings = successor.setup, successor.settings
+        return True
 
     def status(self) -> list[SourceStatus]:
         fault, figures = self._fault_of(self.label), self.figures
@@ -57,8 +65,11 @@ class CameraRunner(Runner):
         ]
 
     def _serve(self, worker: WorkerProcess) -> None:
+        in_force = self.setup.toml
         try:
             while not (self.stopping.is_set() or self._is_due()):
+                if (toml := self.setup.toml) != in_force:
+                    worker.send(Reconfigure(in_force := toml))
                 self._handle(self._receive(worker))
             worker.terminate()
             deadline = time.monotonic() + WIND_DOWN_S
@@ -85,6 +96,8 @@ class CameraRunner(Runner):
                 self._store(lambda writer: writer.apply(stream_id, kept, time_s, origin))
                 if last:
                     self._close_stream()
+            case Reconfigured(made) if (old_id := self._stream) is not None:
+                self._stream = self._store(lambda writer: writer.continue_stream(old_id, made))
             case Health(fault):
                 self._set_health(fault)
 
@@ -104,3 +117,14 @@ class CameraRunner(Runner):
         if (stream_id := self._stream) is not None:
             self._store(lambda writer: writer.close_stream(stream_id))
             self._stream = None
+
+
+def _fixed_at_start(runner: Runner, source: str) -> object:
+    """What it takes a new worker to change."""
+    config, address = runner.settings.config, runner.settings.cameras[source]
+    detectors = [
+        config.plugins.tables.get(name or "")
+        for name in (config.models.people, config.models.face_detector)
+    ]
+    loaded = config.places, config.models, detectors, config.tracking, config.privacy.body_only
+    return address, config.daemon, loaded

@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, Any, Protocol, cast, get_type_hints
 from coopd.daemon.channel import Channel, checked
 from coopd.daemon.snapshot import Snapshot
 from coopd.errors import CoopdError
-from coopd.records import Record
 from coopd.scoring import ScoreModel
-from coopd.store.entries import Erased, Erasure, FileEntry, Stored, Stream
+from coopd.store.entries import Erased, Erasure, FileEntry, Stored, Stretch
 from coopd.store.errors import StoreInUseError
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ LOCK_WAIT_S = 30.0
 class Operations(Protocol):
     """The methods of `Writer` that a command may call. These types check what the socket gets."""
 
-    def save_file(self, stream: Stream, records: list[Record]) -> Stored: ...
+    def save(self, stretch: Stretch) -> dict[str, Stored]: ...
 
     def files(self, source: str | None = None) -> list[FileEntry]: ...
 

@@ -1,83 +1,117 @@
-"""One file's analysis, and the worker's loop that does it on the daemon's orders."""
+"""The worker's loop for the watched folders.
+
+Only workers touch the files, as a read from a dead mount may never return.
+"""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import closing
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from coopd.api import Frame
 from coopd.daemon.channel import Channel
-from coopd.daemon.messages import Analyse, Changed, Describe, Described, Found, Order, Refused
+from coopd.daemon.ledger import stamp
+from coopd.daemon.messages import Analyse, Analysed, Known, Reading, SetAside, TurnOver
 from coopd.daemon.pulse import Pulse
 from coopd.engine.pipeline import Pipeline
-from coopd.records import Provenance, Record, Results
+from coopd.files.analyser import FileAnalyser
+from coopd.files.run import Run
 from coopd.sources.container import BadVideoError
-from coopd.sources.folder import stamp_of
-from coopd.sources.footage import Footage, describe, grew_from
-from coopd.store.entries import Stream
+from coopd.sources.folder import Stamp, stamp_of
+from coopd.store.chains import stored_file
+from coopd.store.database import reading
+from coopd.store.entries import FileEntry, Piece, Stretch
+
+DESCRIBE_S, TURN_S = 3.0, 5.0
+"""A folder's turn: so long to learn its files' times, which order them, and so long to work."""
+UPKEEP_S = 10.0
 
 
-def file_stream(path: Path, source: str, footage: Footage, provenance: Provenance) -> Stream:
-    """How the store knows a file."""
-    return Stream(
-        source,
-        footage.started_at.timestamp(),
-        footage.time_basis,
-        provenance,
-        str(path),
-        footage.fingerprint,
-        footage.duration_s,
-    )
+class FileWork:
+    def __init__(self, channel: Channel, pulse: Pulse, pipeline: Pipeline) -> None:
+        self._channel, self._pulse, self._config = channel, pulse, pipeline.config
+        self._analyser = FileAnalyser(pipeline, self, waits=True)
+        self._described: dict[str, dict[tuple[str, Stamp], Piece]] = {}
+        """By source, those that still wait."""
+        self._stamps: dict[str, Stamp] = {}
+        self._file: str | None = None
 
+    def run(self) -> None:
+        while True:
+            self._analyser.let_go()
+            with suppress(TimeoutError):
+                order: Analyse = self._channel.receive(Analyse, UPKEEP_S)
+                self._stamps = {entry.file: stamp(entry) for entry in order.entries}
+                self._file = None
+                self._analyser.analyse(self._new_pieces(order.entries), TURN_S)
+                self._channel.send(TurnOver())
 
-def analyse_file(
-    pipeline: Pipeline, stream: Stream, on_progress: Callable[[float], None]
-) -> list[Record]:
-    """A file's final records. `on_progress` gets the share that is done, at each frame."""
-    assert stream.file is not None
+    def on_run(self, run: Run) -> None:
+        pass
 
-    def reported(frames: Iterator[Frame]) -> Iterator[Frame]:
-        for frame in frames:
-            on_progress(min(frame.time_s / stream.duration_s, 1.0))
-            yield frame
+    def on_frame(self, piece: Piece, share: float) -> None:
+        if piece.role == "new" and piece.file.file != self._file:
+            self._file = str(piece.file.file)
+            self._channel.send(Reading(self._file, analysing=True))
+        self._pulse.advance(share)
 
-    with closing(pipeline.read(Path(stream.file), stream.source)) as frames:
-        return Results.of(pipeline.run(reported(frames), stream.source)).records()
+    def on_failure(self, piece: Piece, error: BadVideoError) -> None:
+        self._set_aside(str(piece.file.file), error.cause)
 
+    def save(self, stretch: Stretch) -> None:
+        for file in (str(piece.file.file) for piece in stretch.pieces if piece.role == "new"):
+            if not self._is_unchanged(file):
+                raise BadVideoError(Path(file), "it changed while it was read")
+        self._channel.send(Analysed(stretch))
+        self._channel.receive(None)
 
-def serve_files(channel: Channel, pulse: Pulse, pipeline: Pipeline) -> None:
-    """Only workers touch the files, as a read from a dead mount may never return."""
-    while True:
-        order: Describe | Analyse = channel.receive(Order)
-        report: object
+    def _new_pieces(self, entries: list[FileEntry]) -> list[Piece]:
+        """Those whose content has no results. Further copies of one wait for the next turn."""
+        source, pieces = entries[0].source, dict[str | None, Piece]()
+        described = self._described[source] = dict(self._describe(entries))
+        with reading(self._config.places.state_dir) as db:
+            for (file, _), piece in described.items():
+                # A file that has grown into a known one still has its own results to replace.
+                if stored_file(db, source, piece.file.content) and not piece.supersedes:
+                    self._channel.send(Known(file, str(piece.file.content)))
+                else:
+                    pieces.setdefault(piece.file.content, piece)
+        return list(pieces.values())
+
+    def _describe(self, entries: list[FileEntry]) -> Iterator[tuple[tuple[str, Stamp], Piece]]:
+        earlier, deadline = (
+            self._described.get(entries[0].source, {}),
+            time.monotonic() + DESCRIBE_S,
+        )
+        self._pulse.progress = None
+        for entry in entries:
+            key = entry.file, stamp(entry)
+            if key in earlier:
+                yield key, earlier[key]
+            elif time.monotonic() < deadline:
+                self._channel.send(Reading(entry.file, analysing=False))
+                try:
+                    yield key, self._piece(entry)
+                except BadVideoError as error:
+                    self._set_aside(entry.file, error.cause)
+                except OSError as error:
+                    self._set_aside(entry.file, f"cannot be read: {error.strerror}")
+
+    def _piece(self, entry: FileEntry) -> Piece:
+        path, folder = Path(entry.file), self._config.sources[entry.source].folder
+        assert folder is not None
+        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+            raise BadVideoError(path, "a link out of the watched folder; copy the file in instead")
+        piece = self._analyser.describe(path, entry.source, entry.content, self._pulse.beat)
+        if not self._is_unchanged(entry.file):
+            raise BadVideoError(path, "it changed while it was read")
+        return piece
+
+    def _set_aside(self, file: str, cause: str) -> None:
+        self._channel.send(SetAside(file, cause if self._is_unchanged(file) else None))
+
+    def _is_unchanged(self, file: str) -> bool:
         try:
-            if isinstance(order, Describe):
-                report = _describe(order, pulse, pipeline)
-            else:
-                records = analyse_file(pipeline, order.stream, pulse.advance)
-                report = Found(records, order.stream.duration_s, last=True)
-        except BadVideoError as error:
-            report = Refused(error.cause)
-        except OSError as error:
-            report = Refused(f"cannot be read: {error.strerror}")
-        channel.send(report if _is_unchanged(order) else Changed())
-
-
-def _describe(order: Describe, pulse: Pulse, pipeline: Pipeline) -> Described:
-    path, source = Path(order.file), pipeline.plan.config.sources[order.source]
-    assert source.folder is not None
-    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(source.folder)):
-        raise BadVideoError(path, "a link out of the watched folder; copy the file in instead")
-    pulse.progress = None
-    footage = describe(path, source, pulse.beat)
-    stream = file_stream(path, order.source, footage, pipeline.provenance(order.source))
-    grew = order.earlier is not None and grew_from(path, order.earlier)
-    return Described(stream, order.earlier if grew else None)
-
-
-def _is_unchanged(order: Describe | Analyse) -> bool:
-    file = order.file if isinstance(order, Describe) else order.stream.file
-    try:
-        return stamp_of(os.lstat(str(file))) == order.stamp
-    except OSError:
-        return False
+            return stamp_of(os.lstat(file)) == self._stamps[file]
+        except OSError:
+            return False

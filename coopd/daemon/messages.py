@@ -7,8 +7,8 @@ from pydantic import Field
 
 from coopd.daemon.snapshot import Figures
 from coopd.delivery.courier import Standing
-from coopd.records import Record
-from coopd.store.entries import Fault, Stream
+from coopd.records import Provenance, Record
+from coopd.store.entries import Fault, FileEntry, Stream, Stretch
 
 
 @dataclass(frozen=True)
@@ -32,23 +32,17 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Describe:
-    source: str
-    file: str
-    stamp: tuple[int, int]
-    earlier: str | None
-    """The fingerprint of what was last stored under this name."""
-    type: Literal["describe"] = "describe"
+class Analyse:
+    """One folder's turn: the worker does as many of its files as the turn allows."""
+
+    entries: list[FileEntry]
 
 
 @dataclass(frozen=True)
-class Analyse:
-    stream: Stream
-    stamp: tuple[int, int]
-    type: Literal["analyse"] = "analyse"
+class Reconfigure:
+    """A camera's worker is to take up these settings, and keep its stream."""
 
-
-Order = Annotated[Describe | Analyse, Field(discriminator="type")]
+    toml: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -61,17 +55,50 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Refused:
-    """The configuration, or the file, cannot be used."""
+    """The configuration cannot be used."""
 
     cause: str
     type: Literal["refused"] = "refused"
 
 
 @dataclass(frozen=True)
-class Changed:
-    """The file no longer has the size and time that the order gave."""
+class Reading:
+    """The worker has turned to this file, which is the suspect should it die."""
 
-    type: Literal["changed"] = "changed"
+    file: str
+    analysing: bool
+    """Otherwise it is only finding out what the file is."""
+    type: Literal["reading"] = "reading"
+
+
+@dataclass(frozen=True)
+class SetAside:
+    file: str
+    cause: str | None
+    """Why it is bad; `None` if it no longer has the size and time that the order gave."""
+    type: Literal["set_aside"] = "set_aside"
+
+
+@dataclass(frozen=True)
+class Known:
+    """The file's content has results already."""
+
+    file: str
+    content: str
+    type: Literal["known"] = "known"
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """The worker waits for a null, which says that this is stored."""
+
+    stretch: Stretch
+    type: Literal["analysed"] = "analysed"
+
+
+@dataclass(frozen=True)
+class TurnOver:
+    type: Literal["turn_over"] = "turn_over"
 
 
 @dataclass(frozen=True)
@@ -83,21 +110,22 @@ class Beat:
 
 
 @dataclass(frozen=True)
-class Described:
-    stream: Stream
-    supersedes: str | None
-    type: Literal["described"] = "described"
-
-
-@dataclass(frozen=True)
 class Opened:
     stream: Stream
     type: Literal["opened"] = "opened"
 
 
 @dataclass(frozen=True)
+class Reconfigured:
+    """The open stream goes on under other settings."""
+
+    provenance: Provenance
+    type: Literal["reconfigured"] = "reconfigured"
+
+
+@dataclass(frozen=True)
 class Found:
-    """All of a file's records, or a camera's since the last message."""
+    """A camera's records since the last message."""
 
     records: list[Annotated[Record, Field(discriminator="type")]]
     time_s: float
@@ -138,8 +166,9 @@ class CropWanted:
     type: Literal["crop_wanted"] = "crop_wanted"
 
 
-_OfPipelines = Changed | Beat | Described | Opened | Found | Health
+_OfFiles = Reading | SetAside | Known | Analysed | TurnOver
+_OfCameras = Opened | Reconfigured | Found | Health
 Report = Annotated[
-    Loaded | Refused | _OfPipelines | SinkBeat | Sending | CropWanted,
+    Loaded | Refused | Beat | _OfFiles | _OfCameras | SinkBeat | Sending | CropWanted,
     Field(discriminator="type"),
 ]

@@ -82,8 +82,8 @@ class Runner(ABC):
         worker = self._worker
         return worker is not None and worker.silent_s >= self.settings.config.daemon.hang_s / 2
 
-    def can_stay(self, successor: "Runner") -> bool:
-        """Whether a reload may leave this one running. Reloading gives plugins another chance."""
+    def stands_in_for(self, successor: "Runner") -> bool:
+        """Take a reload's new runner's place, if this one can. Benched plugins get a new chance."""
         return self.setup == successor.setup and not self._benched_until
 
     @abstractmethod

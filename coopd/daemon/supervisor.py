@@ -145,7 +145,7 @@ class Supervisor:
         if settings.folders:
             wanted.append(FileRunner(max(1, cpus - cameras), settings, self._keeper))
         old = self._runners
-        runners = [next((each for each in old if each.can_stay(new)), new) for new in wanted]
+        runners = [next((each for each in old if each.stands_in_for(new)), new) for new in wanted]
         retire([runner for runner in old if runner not in runners])
         for runner in runners:
             if runner not in old:

@@ -18,7 +18,7 @@ from pathlib import Path
 from coopd.config.load import from_table
 from coopd.daemon.camera_work import CameraWork
 from coopd.daemon.channel import Channel
-from coopd.daemon.file_work import serve_files
+from coopd.daemon.file_work import FileWork
 from coopd.daemon.messages import Loaded, Refused, Setup
 from coopd.daemon.pulse import Pulse
 from coopd.engine.guard import Meter
@@ -63,9 +63,9 @@ def work(channel: Channel, suspect: mmap.mmap) -> None:
     channel.send(Loaded(tuple(each.name for each in plan.analyzers)))
     pulse = Pulse(channel, pipeline.meter)
     if setup.camera is None:
-        serve_files(channel, pulse, pipeline)
+        FileWork(channel, pulse, pipeline).run()
     else:
-        CameraWork(channel, pulse, pipeline, config, setup.camera).run()
+        CameraWork(channel, pulse, pipeline, setup.camera).run()
 
 
 def main() -> None:

@@ -33,7 +33,10 @@ class Chooser:
             yield Note(change.id, "event_retracted", change.subject_id, seen.kind, seen.source)
 
     def for_event(self, change: Change, event: Event) -> Iterator[Note]:
-        """A file's events are stored closed, and are announced as opening all the same."""
+        """A file's events are stored closed, and are announced as opening all the same.
+
+        One that was `interrupted` by its file's end closes again when a later file shows its end.
+        """
         if not self.settings.wants(event.kind, event.source):
             return
         seen = self.progress.events.get(event.id)
@@ -45,7 +48,7 @@ class Chooser:
         self._remember(
             event.id, Seen(event.kind, event.source, announced, change.action != "close")
         )
-        if announced and not was_open:
+        if announced and (seen is None or is_reopened):
             yield Note(change.id, "event_opened", event.id, event.kind, event.source)
         if announced and change.action == "close":
             yield Note(change.id, "event_closed", event.id, event.kind, event.source)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from coopd.api import FACE, SKELETON, Analyzer, Frame, Key, Person, Scene, View
+from coopd.api import FACE, FOUND_LYING, SKELETON, Analyzer, Frame, Key, Person, Scene, View
 from coopd.api.face import FACE_CLAIMS, FaceClaims
+from coopd.api.timing import MAX_STEP_S
 from coopd.engine import rows
+from coopd.engine.budget import Budget
 from coopd.engine.faults import FaultLog
 from coopd.engine.guard import Fault, Guard, Meter
-from coopd.engine.overload import face_rest_s
 from coopd.engine.passage import Context, OpenPassage, SeenPerson
 from coopd.engine.plan import Step
 from coopd.records import Merge, PassageRecord, Record
@@ -33,44 +34,74 @@ class Analysis:
         meter: Meter | None = None,
         broken: Mapping[str, str] | None = None,
         keep_crops: bool = False,
-        pace: Callable[[], float] | None = None,
+        budget: Budget | None = None,
         site_score: Callable[[], ScoreModel | None] = lambda: None,
     ) -> None:
-        self._site_score = site_score
-        self._pace, self._faces_seen_s = pace, -math.inf
+        self._budget, self._site_score = budget or Budget(), site_score
         self._meter = meter or Meter()
-        silent = {step.analyzer.name for step in steps if step.silent}
-        self._context = Context(view, keep_crops, lambda: self._meter.running in silent)
+        self._context = Context(view, keep_crops, self._meter)
         self._outbox: list[Record] = []
         self._faults = FaultLog(self._context, self._outbox)
         self._guard = Guard(self._meter, self._faults.add)
         self._passages: dict[int, OpenPassage] = {}
         self._analyzers: dict[str, Analyzer[Any]] = {}
+        self._interrupted_s = math.inf
+        self.configure(steps, models, view, broken or {}, keep_crops=keep_crops)
+
+    def configure(
+        self,
+        steps: Sequence[Step],
+        models: Readers,
+        view: View,
+        broken: Mapping[str, str],
+        *,
+        keep_crops: bool,
+    ) -> None:
+        """Take up settings. Passages carry on, and so does an analyzer whose own are unchanged."""
+        context, earlier, self._analyzers = self._context, self._analyzers, {}
+        context.view, context.keep_crops = view, keep_crops
+        context.silent = {step.analyzer.name for step in steps if step.silent}
         self._readers = {key: (f"{key.name} model", read) for key, read in models.items()}
-        self._absent = set(broken or ())
-        for name, error in (broken or {}).items():
+        self._absent = set(broken)
+        for name, error in broken.items():
             self._faults.add(Fault(name, "not_loaded", error[:400]))
         for step in steps:
-            self._start(step, view)
+            self._start(step, view, earlier.get(step.analyzer.name))
+        for passage in self._passages.values():
+            passage.interrupt(earlier.keys() - self._analyzers.keys())
 
     def run(self, frames: Iterable[TrackedFrame]) -> Iterator[Record]:
+        """A whole stream."""
         for tracked in frames:
-            self.step(tracked)
-            yield from self._drain()
+            yield from self.step(tracked)
+        yield from self.close()
+
+    def interrupt(self) -> None:
+        """The frames to come are the last: whoever is in view now is lost to sight, not gone."""
+        self._interrupted_s = self._context.time_s
+
+    def close(self) -> list[Record]:
         for number in list(self._passages):
             self._end(number)
         self._faults.close()
         self._meter.people_in_view = 0
-        yield from self._drain()
+        return self._drain()
 
-    def step(self, tracked: TrackedFrame) -> None:
+    def open_rows(self) -> list[Record]:
+        """Bring the open passages' rows up to date."""
+        for passage in self._passages.values():
+            if passage.row or not passage.scenery:
+                self._store(passage, is_open=True, always=True)
+        return self._drain()
+
+    def step(self, tracked: TrackedFrame) -> list[Record]:
         frame = tracked.frame
         self._set_clock(frame.time_s)
         for absorbed, kept in tracked.merged:
             self._merge(absorbed, kept)
         people = self.people(frame, tracked.sightings)
         scene = Scene(frame, people)
-        with_faces = self._faces_take_turn(frame.time_s)
+        with_faces = self._budget.takes_faces(frame.time_s)
         for name, analyzer in self._analyzers.items():
             if with_faces or FACE not in analyzer.needs:
                 self._guard.call(name, analyzer.analyze, scene)
@@ -83,6 +114,7 @@ class Analysis:
         self._faults.review(lambda name: name in self._absent or self._guard.is_resting(name))
         self._meter.frames += 1
         self._meter.people_in_view = sum(not person.passage.scenery for person in people)
+        return self._drain()
 
     def people(self, frame: Frame, sightings: Sequence[Sighting]) -> list[SeenPerson]:
         """Those in view, ready to be asked for readings."""
@@ -98,20 +130,16 @@ class Analysis:
             known: dict[Key[Any], Any] = {SKELETON: seen.skeleton} if seen.skeleton else {}
             theirs = [other.face for other in sightings if other.face and other is not seen]
             known[FACE_CLAIMS] = FaceClaims(seen.face, theirs)
+            known |= {FOUND_LYING: True} if seen.found_lying else {}
             people.append(
                 SeenPerson(passage, frame, seen.box, seen.detected, others, self._read, known)
             )
         return people
 
-    def _faces_take_turn(self, time_s: float) -> bool:
-        if self._pace and time_s - self._faces_seen_s < face_rest_s(self._pace()):
-            return False
-        self._faces_seen_s = time_s
-        return True
-
-    def _start(self, step: Step, view: View) -> None:
+    def _start(self, step: Step, view: View, analyzer: Analyzer[Any] | None) -> None:
         name = step.analyzer.name
-        analyzer = self._guard.call(name, step.analyzer, step.settings, view)
+        if analyzer is None or (analyzer.settings, analyzer.view) != (step.settings, view):
+            analyzer = self._guard.call(name, step.analyzer, step.settings, view)
         if analyzer is None:
             self._absent.add(name)
             return
@@ -154,18 +182,18 @@ class Analysis:
         now_s, self._context.time_s = self._context.time_s, passage.end_s
         for name, analyzer in self._analyzers.items():
             self._guard.call(name, analyzer.finish, passage)
-        passage.close()
+        passage.close(interrupted=passage.end_s > self._interrupted_s - MAX_STEP_S)
         self._context.time_s = now_s
         if passage.row or passage.outbox or not passage.scenery:
             self._store(passage, is_open=False)
 
-    def _store(self, passage: OpenPassage, *, is_open: bool) -> None:
+    def _store(self, passage: OpenPassage, *, is_open: bool, always: bool = False) -> None:
         row = PassageRecord(passage.number, passage.person, passage.start_s, passage.end_s, is_open)
         for name, analyzer in self._analyzers.items():
             row = self._guard.call(name, _summarized, row, analyzer, passage) or row
         row = rows.rescored(row, self._site_score())
         passage.reviewed_s = passage.end_s
-        if rows.is_news(passage.row, row):
+        if always or rows.is_news(passage.row, row):
             passage.row = row
             self._outbox.append(row)
         self._outbox += passage.outbox

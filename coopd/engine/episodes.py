@@ -1,12 +1,13 @@
 """The one state machine that turns reports of true, false and unknown into events."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from coopd.api import EventRule
 from coopd.api.timing import MAX_STEP_S
-from coopd.records import EventRecord, Retraction
+from coopd.numbering import Numbering
+from coopd.records import INTERRUPTED, EventRecord, Retraction
 
 UPDATE_EVERY_S = 5.0
 """An open event whose reasons flicker is stored again no more often than this."""
@@ -26,10 +27,10 @@ class Report:
 class Episode:
     """Follows one rule for one passage. Its methods return what the store should be told."""
 
-    def __init__(self, rule: EventRule, passage: int | None, number: Callable[[], int]) -> None:
-        self._rule = rule
+    def __init__(self, rule: EventRule, passage: int | None, numbers: Numbering) -> None:
+        self.rule = rule
         self._passage = passage
-        self._next_number = number
+        self._numbers = numbers
         self._last = Report(0.0, None)
         self._held_s = 0.0
         self._released_s = 0.0
@@ -46,7 +47,7 @@ class Episode:
 
     def observe(self, report: Report) -> EventRecord | None:
         last, self._last = self._last, report
-        if report.holds is None or (self._rule.once and self._event and not self.is_open):
+        if report.holds is None or (self.rule.once and self._event and not self.is_open):
             return None
         step_s = report.time_s - last.time_s
         if last.holds is None or step_s > MAX_STEP_S:
@@ -55,8 +56,13 @@ class Episode:
             return self._hold(report, step_s if last.holds else 0.0)
         return self._release(report, step_s)
 
-    def close(self) -> EventRecord | None:
-        """End an open event at the last moment when its condition was known to hold."""
+    def close(self, *, interrupted: bool = False) -> EventRecord | None:
+        """End an open event at the last moment when its condition was known to hold.
+
+        It is `interrupted` if it was not seen to end.
+        """
+        if interrupted and not self._released_s:
+            self._details[INTERRUPTED] = True
         record = self._store(end_s=self._last_true_s) if self.is_open else None
         self._reset()
         return record
@@ -73,12 +79,12 @@ class Episode:
     def follow_on(self, earlier: "Episode") -> list[EventRecord | Retraction]:
         """Take over from the same rule's episode in an earlier part of the same passage."""
         first, second = earlier._event, self._event
-        if first is None or not (earlier.is_open or self._rule.once):
+        if first is None or not (earlier.is_open or self.rule.once):
             return []
         if second is None:
             vars(self).update(vars(earlier))
             return []
-        if not self._rule.once and not self.is_open:
+        if not self.rule.once and not self.is_open:
             return [record for record in [earlier.close()] if record]
         self._event = replace(
             second, number=first.number, start_s=min(first.start_s, second.start_s)
@@ -100,17 +106,17 @@ class Episode:
         if self._event and self.is_open:
             due = report.time_s - self._stored_s >= UPDATE_EVERY_S
             return self._store(end_s=None) if due and self._reasons != self._event.reasons else None
-        if self._held_s < self._rule.hold_s - SLACK_S:
+        if self._held_s < self.rule.hold_s - SLACK_S:
             return None
-        number = self._next_number()
-        self._event = EventRecord(number, self._rule.kind, self._passage, self._start_s, None)
+        number = next(self._numbers)
+        self._event = EventRecord(number, self.rule.kind, self._passage, self._start_s, None)
         return self._store(end_s=None)
 
     def _release(self, report: Report, step_s: float) -> EventRecord | None:
         if self.is_open:
             self._details.update(report.details)
             self._released_s += step_s
-            return self.close() if self._released_s >= self._rule.release_s - SLACK_S else None
+            return self.close() if self._released_s >= self.rule.release_s - SLACK_S else None
         self._held_s -= step_s
         if self._held_s <= SLACK_S:
             self._reset()

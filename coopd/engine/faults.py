@@ -21,7 +21,7 @@ class FaultLog:
 
     def add(self, fault: Fault) -> None:
         if fault.plugin not in self._episodes:
-            self._episodes[fault.plugin] = Episode(RULE, None, self._context.next_event)
+            self._episodes[fault.plugin] = Episode(RULE, None, self._context.events)
         self._counts[fault.plugin] += 1
         details = {"plugin": fault.plugin, "error": fault.message}
         details_with_count = {**details, "count": self._counts[fault.plugin]}

@@ -1,8 +1,7 @@
 """The engine's side of `coopd.api.Passage` and `coopd.api.Person`."""
 
 import base64
-import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -11,7 +10,9 @@ from pydantic import JsonValue
 from coopd.api import Box, EventRule, Frame, Image, Key, Shot, View
 from coopd.engine import payloads
 from coopd.engine.episodes import Episode, Report
+from coopd.engine.guard import Meter
 from coopd.engine.handoff import Handoff
+from coopd.numbering import Numbering
 from coopd.pictures import jpeg_bytes
 from coopd.records import MAX_DETAILS_BYTES, EventRecord, PassageRecord, Record, ShotOffer
 from coopd.tracking.results import Sighting
@@ -28,9 +29,10 @@ class Context:
 
     view: View
     keep_crops: bool
-    is_silent: Callable[[], bool]
-    """Whether the analyzer being called may not raise events."""
-    next_event: Callable[[], int] = field(default_factory=lambda: itertools.count(1).__next__)
+    meter: Meter
+    silent: Collection[str] = ()
+    """The analyzers that may not raise events."""
+    events: Numbering = field(default_factory=Numbering)
     time_s: float = 0.0
 
 
@@ -48,6 +50,7 @@ class OpenPassage:
         self._context = context
         self._states: dict[type[Any], Any] = {}
         self._episodes: dict[str, Episode] = {}
+        self._reporters: dict[str, str | None] = {}
         self._silenced: frozenset[str] = frozenset()
         self._handoff = Handoff()
 
@@ -65,7 +68,7 @@ class OpenPassage:
         details: Mapping[str, JsonValue] | None = None,
         since_s: float | None = None,
     ) -> None:
-        if self._context.is_silent():
+        if self._context.meter.running in self._context.silent:
             return
         if rule.kind in self._silenced:
             holds = False
@@ -119,20 +122,29 @@ class OpenPassage:
                 self.outbox += episode.follow_on(earlier._episodes[name])
         self._states, self._episodes = states, earlier._episodes | later._episodes
         self.start_s, self.end_s = earlier.start_s, max(self.end_s, other.end_s)
+        self._reporters |= other._reporters
         self._handoff.absorb(other._handoff)
 
-    def close(self) -> None:
+    def close(self, *, interrupted: bool) -> None:
         """End the open events, and hand on the final shot."""
         for episode in self._episodes.values():
-            self._post(episode.close())
+            self._post(episode.close(interrupted=interrupted))
         self.outbox += self._handoff.final(self.number)
+
+    def interrupt(self, analyzers: Collection[str]) -> None:
+        """End the events of analyzers that no longer run."""
+        for kind, episode in self._episodes.items():
+            if self._reporters[kind] in analyzers:
+                self._post(episode.close(interrupted=True))
 
     def _episode(self, rule: EventRule) -> Episode:
         if rule.kind not in self._episodes:
             payloads.check_kind(rule.kind)
             if len(self._episodes) >= MAX_KINDS:
                 raise ValueError(f"a passage can have {MAX_KINDS} kinds of event at most")
-            self._episodes[rule.kind] = Episode(rule, self.number, self._context.next_event)
+            self._episodes[rule.kind] = Episode(rule, self.number, self._context.events)
+        self._episodes[rule.kind].rule = rule
+        self._reporters[rule.kind] = self._context.meter.running
         return self._episodes[rule.kind]
 
     def _post(self, record: EventRecord | None) -> None:

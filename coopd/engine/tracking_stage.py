@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from coopd.api import Frame
-from coopd.api.timing import Cadence
+from coopd.engine.budget import Budget
 from coopd.engine.gain import AutoGain, as_taken
-from coopd.engine.overload import analysis_rate_hz
 from coopd.tracking.interface import Tracker
 from coopd.tracking.results import TrackedFrame
 
@@ -15,50 +14,45 @@ HEARTBEAT_S = 0.8
 """An empty scene still yields a frame this often, for whatever keeps time by the stream."""
 
 
-def track(
-    frames: Iterable[Frame],
-    create: Callable[[Frame], Tracker],
-    rate_hz: float,
-    pace: Callable[[], float] = lambda: 1.0,
-) -> Iterator[TrackedFrame]:
-    """Follow one stream. A camera has a `pace`, which under 1 lowers every rate."""
+class TrackingStage:
+    def __init__(self, create: Callable[[Frame], Tracker], budget: Budget) -> None:
+        self._create, self._budget = create, budget
+        self._tracker: Tracker | None = None
+        self._gain = AutoGain()
+        self._passed_over: Frame | None = None
+        self._uneventful: TrackedFrame | None = None
+        """Each is kept only while it is the latest, since a stream's last frame always counts."""
+        self._yielded_s = -math.inf
 
-    def pushed() -> Iterator[TrackedFrame]:
-        tracker = None
-        for frame in map(
-            AutoGain().apply, sample(frames, lambda: analysis_rate_hz(rate_hz, pace()))
-        ):
-            tracker = tracker or create(frame)
-            yield from tracker.update(frame, pace())
-        yield from tracker.flush() if tracker else ()
+    def push(self, frame: Frame) -> list[TrackedFrame]:
+        """The frames that are now finished, which are earlier ones."""
+        self._passed_over = None if self._budget.takes_frame(frame.time_s) else frame
+        return [] if self._passed_over else self._thinned(self._update(frame))
 
-    return thin(replace(result, frame=as_taken(result.frame)) for result in pushed())
+    def flush(self) -> list[TrackedFrame]:
+        results = self._update(self._passed_over) if self._passed_over else []
+        results = self._thinned(results + (self._tracker.flush() if self._tracker else []))
+        return [*results, self._uneventful] if self._uneventful else results
 
+    def run(self, frames: Iterable[Frame]) -> Iterator[TrackedFrame]:
+        """A whole stream."""
+        for frame in frames:
+            yield from self.push(frame)
+        yield from self.flush()
 
-def sample(frames: Iterable[Frame], rate_hz: Callable[[], float]) -> Iterator[Frame]:
-    """Frames at about a rate, by their timestamps, with the first and the last."""
-    cadence, chosen_s, skipped = Cadence(), -math.inf, None
-    for frame in frames:
-        if not cadence.takes(frame.time_s, rate_hz()):
-            skipped = frame
-            continue
-        chosen_s, skipped = frame.time_s, None
-        yield frame
-    if skipped and skipped.time_s > chosen_s:
-        yield skipped
+    def _update(self, frame: Frame) -> list[TrackedFrame]:
+        frame = self._gain.apply(frame)
+        self._tracker = self._tracker or self._create(frame)
+        return self._tracker.update(frame, self._budget.tracking_share)
 
-
-def thin(results: Iterable[TrackedFrame]) -> Iterator[TrackedFrame]:
-    """Drop most frames in which nothing happens, but never the last."""
-    yielded_s, skipped = -math.inf, None
-    for result in results:
-        eventful = (
-            any(not each.scenery for each in result.sightings) or result.merged or result.ended
-        )
-        if eventful or result.frame.time_s - yielded_s >= HEARTBEAT_S:
-            yielded_s, skipped = result.frame.time_s, None
-            yield result
-        else:
-            skipped = result
-    if skipped:
-        yield skipped
+    def _thinned(self, results: Iterable[TrackedFrame]) -> list[TrackedFrame]:
+        """Without most of the frames in which nothing happens."""
+        kept = []
+        for result in (replace(each, frame=as_taken(each.frame)) for each in results):
+            people = any(not each.scenery for each in result.sightings)
+            is_due = result.frame.time_s - self._yielded_s >= HEARTBEAT_S
+            self._uneventful = result
+            if people or result.merged or result.ended or is_due:
+                self._yielded_s, self._uneventful = result.frame.time_s, None
+                kept.append(result)
+        return kept

@@ -1,40 +1,53 @@
-"""Cuts a still or a clip of an event from its file, with `privacy` zones blanked."""
+"""Cuts a still or a clip of an event from its files, with `privacy` zones blanked."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
-from coopd.api import Frame, Zone
-from coopd.export.shots import original
+from coopd.api import Frame
+from coopd.config.schema import Config
+from coopd.export.shots import original, zones_to_blank
 from coopd.export.video import write_video
 from coopd.pictures import jpeg_bytes
-from coopd.sources.decode import read_frames
+from coopd.sources.decode import SAME_FRAME_S, read_frames
+from coopd.store.entries import Part
 
 STILL_AFTER_S = 2.0
 """An event starts at its first sign, often at the picture's edge: the still waits this long."""
 
 
-def write_still(path: Path, event: Mapping[str, Any], zones: tuple[Zone, ...]) -> None:
-    time_s = min(event["start_s"] + STILL_AFTER_S, (event["start_s"] + event["end_s"]) / 2)
-    (frame,) = _frames(event, zones, time_s, time_s)
+def still_time_s(start_s: float, end_s: float) -> float:
+    return min(start_s + STILL_AFTER_S, (start_s + end_s) / 2)
+
+
+def write_still(path: Path, footage: Sequence[Part], time_s: float, config: Config) -> None:
+    (frame,) = _frames(footage, time_s, time_s, config)
     path.write_bytes(jpeg_bytes(frame.rgb()))
 
 
 def write_clip(
-    path: Path, event: Mapping[str, Any], zones: tuple[Zone, ...], margin_s: float
+    path: Path, footage: Sequence[Part], start_s: float, end_s: float, config: Config
 ) -> None:
-    start_s = max(event["start_s"] - margin_s, 0.0)
-    frames = _frames(event, zones, start_s, event["end_s"] + margin_s)
+    start_s = max(start_s, footage[0].offset_s)
+    frames = _frames(footage, start_s, end_s, config)
     write_video(path, ((max(frame.time_s - start_s, 0.0), frame.rgb()) for frame in frames))
 
 
 def _frames(
-    event: Mapping[str, Any], zones: tuple[Zone, ...], start_s: float, end_s: float
+    footage: Sequence[Part], start_s: float, end_s: float, config: Config
 ) -> Iterator[Frame]:
-    """The frames of a span or, if it falls between two, the next one."""
-    file = original(event["file"], event["content"])
-    with closing(read_frames(file, zones, start_s)) as frames:
-        yield next(frames)
-        yield from takewhile(lambda frame: frame.time_s <= end_s, frames)
+    """The frames of a span, each once or, if it falls between two, the next one."""
+    last_s = -math.inf
+    for part in footage:
+        file = original(str(part.file.file), part.file.content)
+        zones = zones_to_blank(config, part.file.source, part.file.provenance.zones)
+        # The span may begin after the file's last frame, so reading starts a little early.
+        with closing(read_frames(file, zones, max(start_s - part.offset_s - 1, 0))) as frames:
+            for frame in frames:
+                time_s = part.offset_s + frame.time_s
+                if time_s > end_s and last_s > -math.inf:
+                    return
+                if time_s > max(start_s - SAME_FRAME_S, last_s + SAME_FRAME_S):
+                    last_s = time_s
+                    yield frame.at(frame.index, time_s)

@@ -1,6 +1,7 @@
 """Where each passage was in every frame, including those that were not analysed."""
 
 import itertools
+import sys
 from collections import defaultdict
 from collections.abc import Container
 from pathlib import Path
@@ -19,17 +20,22 @@ class Trails:
         for seen in tracked.sightings:
             self._boxes[seen.passage][tracked.frame.index] = seen.box
 
-    def by_frame(self, passages: Container[int]) -> dict[int, dict[int, Box]]:
-        """For each frame index, those passages' boxes. Gaps are bridged in a straight line."""
+    def by_frame(
+        self, passages: Container[int], within: range = range(sys.maxsize)
+    ) -> dict[int, dict[int, Box]]:
+        """For each frame index, counted from the range's start, those passages' boxes.
+
+        Gaps are bridged in a straight line.
+        """
         frames: defaultdict[int, dict[int, Box]] = defaultdict(dict)
         for passage, boxes in sorted(self._boxes.items()):
             if passage not in passages or not boxes:
                 continue
-            for start, stop in itertools.pairwise(sorted(boxes)):
-                for index in range(start, stop):
-                    share = (index - start) / (stop - start)
-                    frames[index][passage] = boxes[start].towards(boxes[stop], share)
-            frames[max(boxes)][passage] = boxes[max(boxes)]
+            seen = sorted(boxes)
+            for start, stop in itertools.pairwise([*seen, seen[-1] + 1]):
+                for index in range(max(start, within.start), min(stop, within.stop)):
+                    share, aim = (index - start) / (stop - start), boxes.get(stop, boxes[start])
+                    frames[index - within.start][passage] = boxes[start].towards(aim, share)
         return dict(sorted(frames.items()))
 
 

@@ -71,8 +71,8 @@ class _Mailbox(Generic[T]):
 class Connection:
     """Connects at once, in the background."""
 
-    def __init__(self, address: Address, zones: Sequence[Zone], offline_s: float) -> None:
-        self._address, self._zones, self._offline_s = address, zones, offline_s
+    def __init__(self, address: Address, offline_s: float) -> None:
+        self._address, self._offline_s = address, offline_s
         self._packets = _Mailbox["av.Packet[av.VideoStream]"](MAX_PACKETS_WAITING)
         self._frames = _Mailbox[Frame](MAX_FRAMES_WAITING)
         self._skipped = 0
@@ -88,12 +88,12 @@ class Connection:
     def dropped(self) -> int:
         return self._packets.lost + self._skipped + self._frames.lost
 
-    def take(self, wait_s: float) -> Frame | None:
+    def take(self, wait_s: float, zones: Sequence[Zone]) -> Frame | None:
         """The next recent frame, or `None` if there is none yet. Raises `OfflineError`."""
         if taken := self._frames.take(wait_s):
             self.arrived, frame = taken
             self._deadline = time.monotonic() + self._offline_s
-            return blanked(frame, self._zones)
+            return blanked(frame, zones)
         if self._frames.closed:
             raise OfflineError(self._cause)
         if time.monotonic() > self._deadline:

@@ -33,7 +33,7 @@ class BadVideoError(CoopdError):
 
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(f"{path}: {cause}")
-        self.cause = cause
+        self.path, self.cause = path, cause
 
 
 class UnusableError(Exception):

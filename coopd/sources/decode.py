@@ -35,20 +35,33 @@ INDEXED_FORMATS = "mov", "matroska"
 
 
 def read_frames(
-    path: Path, zones: Sequence[Zone] = (), start_s: float = 0.0, *, rate_hz: float = math.inf
+    path: Path,
+    zones: Sequence[Zone] = (),
+    start_s: float = 0.0,
+    *,
+    rate_hz: float = math.inf,
+    due_s: float = -math.inf,
 ) -> Generator[Frame, None, None]:
     """A file's frames, decoded ahead in another thread, with `privacy` zones blanked.
 
     With `start_s`, times stay as they are but indexes do not count what was skipped. Frames
-    that a reader at `rate_hz` has no use for may be left out, and indexes do count those.
-    Raises `BadVideoError`, possibly after some frames.
+    that a reader at `rate_hz`, whose next is `due_s`, has no use for may be left out, and indexes
+    do count those. Raises `BadVideoError`, possibly after some frames.
     """
-    with closing(_frames(path, start_s, rate_hz)) as frames:
+    with closing(_frames(path, start_s, rate_hz, due_s)) as frames:
         first = next(frames)
         depth = min(max(AHEAD_PIXELS // (first.size[0] * first.size[1]), 1), MAX_AHEAD)
         with closing(ahead(chain([first], frames), depth)) as early:
             for frame in early:
                 yield blanked(frame, zones)
+
+
+def first_frame(path: Path, zones: Sequence[Zone]) -> Frame:
+    """It decodes no more than that takes."""
+    with open_video(path) as stream:
+        stream.codec_context.thread_count = 1
+        frames = frames_of(stream, enumerate(decoded(packets(stream))), MAX_FILE_GAP_S)
+        return blanked(next(frames), zones)
 
 
 def frame_at(path: Path, time_s: float, zones: Sequence[Zone] = ()) -> Frame:
@@ -86,9 +99,11 @@ def _stamp_s(stream: av.VideoStream, picture: av.VideoFrame) -> float | None:
     return None if stamp is None or not stream.time_base else float(stamp * stream.time_base)
 
 
-def _frames(path: Path, start_s: float, rate_hz: float) -> Generator[Frame, None, None]:
+def _frames(
+    path: Path, start_s: float, rate_hz: float, due_s: float
+) -> Generator[Frame, None, None]:
     with open_video(path) as stream:
-        for frame in frames_of(stream, _pictures(stream, start_s, rate_hz), MAX_FILE_GAP_S):
+        for frame in frames_of(stream, _pictures(stream, start_s, rate_hz, due_s), MAX_FILE_GAP_S):
             if frame.time_s > start_s - SAME_FRAME_S:
                 start_s = -math.inf
                 yield frame
@@ -97,13 +112,13 @@ def _frames(path: Path, start_s: float, rate_hz: float) -> Generator[Frame, None
 
 
 def _pictures(
-    stream: av.VideoStream, start_s: float, rate_hz: float
+    stream: av.VideoStream, start_s: float, rate_hz: float, due_s: float
 ) -> Iterator[tuple[int, av.VideoFrame]]:
     if stream.container.format.name.startswith(INDEXED_FORMATS):
         if MIN_SEEK_S < start_s < MAX_FILE_GAP_S:
             return enumerate(_from(stream, start_s))
         if stream.codec_context.name == SKIPPING_CODEC and rate_hz * interval_s(stream) < 1:
-            skipper = Skipper(stream, rate_hz)
+            skipper = Skipper(stream, rate_hz, due_s)
             return skipper.numbered(decoded(skipper.marked(packets(stream))))
     return enumerate(decoded(packets(stream)))
 

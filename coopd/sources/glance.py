@@ -14,10 +14,10 @@ WAIT_S = 1.0
 def live_frames(config: Config, source: str) -> Generator[Frame, None, None]:
     """Recent frames from one connection, with `privacy` zones blanked. `CoopdError` ends it."""
     address = Address.of(config.sources[source])
-    connection = Connection(address, config.view(source).zones, config.daemon.offline_s)
+    connection = Connection(address, config.daemon.offline_s)
     try:
         while True:
-            if frame := connection.take(WAIT_S):
+            if frame := connection.take(WAIT_S, config.view(source).zones):
                 yield frame
     except OfflineError as error:
         raise CoopdError(f"{source} ({address.shown}) is offline: {error}") from None

@@ -18,9 +18,11 @@ LOOK_AHEAD = 32
 class Skipper:
     """Keeps a reader's `Cadence` ahead of the decoder. The packets must carry true times."""
 
-    def __init__(self, stream: av.VideoStream, rate_hz: float) -> None:
+    def __init__(self, stream: av.VideoStream, rate_hz: float, due_s: float) -> None:
+        """The reader wants its first frame `due_s` after the stream's start."""
         self._decoder, self._tick_s = stream.codec_context, float(stream.time_base or 1)
-        self._rate_hz, self._cadence = rate_hz, Cadence()
+        self._rate_hz, self._cadence = rate_hz, Cadence(due_s)
+        self._first: int | None = None
         self._unjudged: list[int] = []
         self._wanted: set[int] = set()
         self._shown: deque[int] = deque()
@@ -56,7 +58,8 @@ class Skipper:
         if packet.pts is not None and not packet.is_discard:
             while self._unjudged and self._unjudged[0] <= packet.pts:
                 self._shown.append(stamp := heapq.heappop(self._unjudged))
-                if self._cadence.takes(stamp * self._tick_s, self._rate_hz):
+                self._first = stamp if self._first is None else self._first
+                if self._cadence.takes((stamp - self._first) * self._tick_s, self._rate_hz):
                     self._wanted.add(stamp)
             is_spare = packet.pts < self._latest and packet.pts not in self._wanted
             self._latest = max(self._latest, packet.pts)

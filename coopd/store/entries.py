@@ -3,18 +3,22 @@
 Moments are Unix seconds. Paths are absolute, as `os.fsdecode` gives them.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
-from coopd.records import Provenance
+from coopd.records import Provenance, Record
 
 TimeBasis = Literal["name", "container", "mtime", "clock"]
 FileState = Literal["waiting", "running", "done", "failed"]
+Role = Literal["context", "new", "again"]
+
+MARGIN_S = 10.0
+"""Two analyses may end one passage this far apart."""
 
 
 @dataclass(frozen=True)
 class Stream:
-    """One video file, or one connection to a camera."""
+    """One video file, or an unbroken watch of a camera."""
 
     source: str
     started_at: float
@@ -24,6 +28,68 @@ class Stream:
     content: str | None = None
     """The file's fingerprint."""
     duration_s: float = 0.0
+
+    @classmethod
+    def of(cls, row: Any) -> Self:
+        """From a row of the table `streams`."""
+        made = Provenance(row.version, row.config_digest, tuple(row.models), row.zones)
+        when = row.started_ms / 1000, row.time_basis
+        return cls(row.source, *when, made, row.file, row.content, row.duration_s)
+
+    @property
+    def ended_at(self) -> float:
+        return self.started_at + self.duration_s
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stored file, with its start on some timeline."""
+
+    file: Stream
+    offset_s: float
+    id: int
+
+    @property
+    def end_s(self) -> float:
+        return self.offset_s + self.file.duration_s
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A file in an analysis, with its start on that analysis's timeline."""
+
+    file: Stream
+    offset_s: float = 0.0
+    role: Role = "new"
+    """`new` was asked for, and replaces any results of its own under new ids. `again` is a stored
+    neighbour whose results are brought up to date. `context` only leads up to the others."""
+    supersedes: str | None = None
+    """The content of the shorter file that it grew from."""
+    frames: int = 0
+
+    @property
+    def end_s(self) -> float:
+        return self.offset_s + self.file.duration_s
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """What an analysis has found in some consecutive files, as one transaction stores it.
+
+    The analysis began at second 0 of its timeline, and has seen nothing earlier.
+    """
+
+    pieces: list[Piece]
+    records: list[Record]
+    """Those of the passages that end `MARGIN_S` before `since_s`, or later."""
+    since_s: float = 0.0
+    """What ends before this is settled."""
+    persons: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """The start and end of each returning person's last passage that is not in `records`."""
+
+    @property
+    def until_s(self) -> float:
+        return max(piece.end_s for piece in self.pieces)
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ def carry_over(current: Connection, copy: Batch) -> int:
         copy.db.execute(insert(erasures), [row._asdict() for row in missing])
     count = 0
     for footage in {row.footage for row in missing}:
-        screen = Screen.of(current, [footage])
+        screen = Screen.of(current, footage)
         numbers = {visit.number for visit in screen.erased}
         stream_id = footage.removeprefix("stream ")
         is_live = stream_id != footage
@@ -138,7 +138,8 @@ def _bury_period(db: Connection, erasure: Erasure) -> None:
 def _videos(db: Connection, erasure: Erasure) -> Iterator[str]:
     shown_in = streams.c.id.in_(select(passages.c.stream).where(_passages(erasure)))
     query = select(streams.c.file).where(shown_in, streams.c.file.is_not(None)).distinct()
-    names = db.scalars(query.order_by(streams.c.file)).all()
+    later = tombstones.later_footage(_passages(erasure)).subquery()
+    names = sorted({*db.scalars(query), *db.scalars(select(later.c.file).distinct())})
     yield from (f"the video {name}" for name in names[:MAX_FILES_NAMED])
     if len(names) > MAX_FILES_NAMED:
         yield f"{len(names) - MAX_FILES_NAMED} more videos"

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Connection, func, select
+from sqlalchemy import Column, Connection, Text, cast, func, select
 
-from coopd.records import ShotRecord
+from coopd.api import Box
+from coopd.records import INTERRUPTED, ShotRecord
 from coopd.store.follow import latest
-from coopd.store.tables import changes, events, passages
+from coopd.store.tables import changes, events, passages, streams
+
+LOOK_BACK_STREAMS, MAX_PLACES = 2, 8
 
 
 @dataclass(frozen=True)
@@ -61,3 +64,15 @@ def is_outrun(db: Connection, cursor: int) -> bool:
     """Whether the log was trimmed past a cursor."""
     oldest = db.scalar(select(func.min(changes.c.id))) or 0
     return 0 < cursor < oldest - 1
+
+
+def places_to_look_again(db: Connection, source: str) -> list[Box]:
+    """Where the events were that a camera's last stream had to leave open, by their `box`."""
+    c = streams.c
+    latest = select(c.id).where(c.source == source, c.content.is_(None)).order_by(c.ended_ms.desc())
+    theirs = select(events.c.details).where(events.c.stream.in_(latest.limit(LOOK_BACK_STREAMS)))
+    found = db.scalars(
+        theirs.where(cast(events.c.details, Text).contains(INTERRUPTED)).limit(MAX_PLACES)
+    )
+    boxes = (each.get("box") for each in found)
+    return [Box(*box) for box in boxes if isinstance(box, list) and len(box) == 4]

@@ -1,20 +1,15 @@
-"""The watched folders' ledger, and the results that belong to a file's content."""
+"""The watched folders' ledger, and the row that stands for each analysed file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, update
+from sqlalchemy import Connection, delete, insert, select, true, update
 
-from coopd.records import Results
-from coopd.store import tombstones
+from coopd.store import chains, recording, tombstones
 from coopd.store.batch import Batch
-from coopd.store.entries import FileEntry, Stored, Stream
-from coopd.store.recording import Recording
-from coopd.store.tables import events, files, outcomes, passages, streams
-from coopd.store.tombstones import Visit
-
-SAME_EVENT_S = 1.0
-"""A re-analysed event of the same kind that starts this near keeps its false-alarm mark."""
+from coopd.store.chains import Chain
+from coopd.store.entries import FileEntry, Piece
+from coopd.store.tables import events, files, passages, streams
 
 
 def entries(db: Connection, source: str | None) -> list[FileEntry]:
@@ -52,40 +47,49 @@ def _repoint(db: Connection, source: str, content: str) -> None:
     db.execute(update(streams).filter_by(**same).where(~held, holders.exists()).values(file=first))
 
 
-def save(batch: Batch, stream: Stream, results: Results, supersedes: str | None) -> Stored:
-    if stream.content is None:
-        raise ValueError("a file's stream needs its fingerprint")
-    contents = [stream.content, *filter(None, [supersedes])]
-    if supersedes:
-        tombstones.inherit(batch.db, supersedes, stream.content)
-    results = tombstones.Screen.of(batch.db, contents).sift(results)
-    earlier = streams.c.content.in_(contents) & (streams.c.source == stream.source)
-    marked = events.c.stream.in_(select(streams.c.id).where(earlier)) & events.c.false_alarm
-    false_alarms = batch.db.execute(select(*events.c["kind", "start_s"]).where(marked)).all()
-    judged = select(*passages.c[Visit._fields], outcomes.c.accepted).join(outcomes).join(streams)
-    decisions = {Visit(*visit): yes for *visit, yes in batch.db.execute(judged.where(earlier))}
-    _retract(batch, earlier)
+def place(batch: Batch, pieces: Sequence[Piece]) -> tuple[Chain, dict[str, int], set[int]]:
+    """Make the pieces one chain.
 
-    recording = Recording.begin(batch, stream)
-    for record in results.records():
-        recording.apply(record)
-    recording.end()
-    for kind, start_s in false_alarms:
-        near = events.c.start_s.between(start_s - SAME_EVENT_S, start_s + SAME_EVENT_S)
-        query = select(*events.c["id", "start_s"]).filter_by(stream=recording.id, kind=kind)
-        if found := batch.db.execute(query.where(near)).all():
-            nearest = min((abs(event.start_s - start_s), event.id) for event in found)[1]
-            batch.change(events, nearest, {"false_alarm": True}, "update")
-    new = select(passages.c.id, *passages.c[Visit._fields]).filter_by(stream=recording.id)
-    visits = {Visit(*visit): row_id for row_id, *visit in batch.db.execute(new)}
-    for old, accepted in decisions.items():
-        if same := max(filter(old.meets, visits), key=old.likeness, default=None):
-            batch.db.execute(insert(outcomes), {"passage": visits.pop(same), "accepted": accepted})
-    return Stored(len(results.passages), len(results.events))
+    Returns it, the analysed files' ids by content, and the ids of those that were asked for again.
+    """
+    chain, ids, renewed = None, {}, set()
+    for piece in pieces:
+        file = piece.file
+        if file.content is None:
+            raise ValueError("a file's stream needs its fingerprint")
+        same = chains.stored_file(batch.db, file.source, file.content)
+        if piece.role == "context":
+            chain = Chain.of(batch.db, same.id, piece.offset_s) if same else None
+            continue
+        if same and piece.role == "new":
+            renewed.add(same.id)
+        stream_id = ids[file.content] = _describe(batch, piece, same.id if same else None)
+        chain = chain or Chain.around(batch.db, stream_id, piece.offset_s)
+        chain.add(stream_id, piece.offset_s)
+        chain.extend(stream_id, piece.end_s)
+    assert chain is not None
+    return chain, ids, renewed
 
 
-def _retract(batch: Batch, which: ColumnElement[bool]) -> None:
-    chosen = select(streams.c.id).where(which)
-    batch.remove_events(events.c.stream.in_(chosen), "retract")
-    batch.remove_passages(passages.c.stream.in_(chosen), "retract")
-    batch.db.execute(delete(streams).where(which))
+def _describe(batch: Batch, piece: Piece, stream_id: int | None) -> int:
+    """Write a file's row. One that has grown takes over the row of its shorter self."""
+    file = piece.file
+    if piece.supersedes and file.content:
+        tombstones.inherit(batch.db, piece.supersedes, file.content)
+    if shorter := chains.stored_file(batch.db, file.source, piece.supersedes):
+        if stream_id:
+            _retract(batch, shorter.id)  # It has grown into a file that is stored already.
+        stream_id = stream_id or shorter.id
+    values = recording.stream_values(file) | {"open": False, "stored_s": batch.clock.reading_s}
+    if stream_id:
+        batch.db.execute(update(streams).filter_by(id=stream_id), values)
+        return stream_id
+    stream_id = batch.ids.take("stream")
+    batch.db.execute(insert(streams), {"id": stream_id, **values})
+    return stream_id
+
+
+def _retract(batch: Batch, stream_id: int) -> None:
+    batch.remove_events(events.c.stream == stream_id, "retract")
+    batch.remove_passages(passages.c.stream == stream_id, "retract")
+    batch.db.execute(delete(streams).filter_by(id=stream_id))

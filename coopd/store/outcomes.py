@@ -69,7 +69,7 @@ def stays(db: Connection, source: str, since: float, until: float) -> list[Stay]
 
 def _stay(row: Row[*tuple[Any, ...]]) -> Stay:
     start, shot = row.started_ms / 1000, row.best_shot
-    shot_at = start + shot["time_s"] - row.start_s if shot else None
+    shot_at = start + shot["time_s"] + shot.get("offset_s", 0) - row.start_s if shot else None
     return Stay(row.id, start, row.ended_ms / 1000, shot_at)
 
 

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, desc, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, desc, func, null, select
 
-from coopd.records import Provenance
 from coopd.store import tables
-from coopd.store.columns import MAX_ID, to_ms
+from coopd.store.columns import FLEET_ID_SPAN, MAX_ID, to_ms
 from coopd.store.database import holds
 from coopd.store.dates import iso
 from coopd.store.entries import Stream
@@ -98,7 +97,7 @@ def events(db: Connection, which: Filter) -> Iterator[Fields]:
 
 def passages(db: Connection, which: Filter) -> Iterator[Fields]:
     """Oldest first."""
-    return map(_passage_fields, _in_order(db, tables.passages, which))
+    return (_passage_fields(db, row) for row in _in_order(db, tables.passages, which))
 
 
 def best_shots(db: Connection, which: Filter) -> Iterator[Shot]:
@@ -108,13 +107,13 @@ def best_shots(db: Connection, which: Filter) -> Iterator[Shot]:
         if shot := crop.shot if crop else row.best_shot:
             place = shot["time_s"], tuple(shot["box"]), shot["score"], shot.get("utility")
             jpeg = crop.jpeg if crop else None
-            yield Shot(row.id, row.source, row.file, row.content, *place, jpeg, row.zones)
+            seen = _footage_of_shot(db, row, shot)
+            yield Shot(row.id, row.source, seen.file, seen.content, *place, jpeg, seen.zones)
 
 
-def zones_of_event(db: Connection, event_id: int) -> dict[str, str]:
-    """The zones that its footage was analysed with."""
-    query = select(tables.streams.c.zones).join(tables.events).where(tables.events.c.id == event_id)
-    return db.scalar(query) or {}
+def stream_of_event(db: Connection, event_id: int) -> int | None:
+    stream_id: int | None = db.scalar(select(tables.events.c.stream).filter_by(id=event_id))
+    return stream_id
 
 
 def files(db: Connection, source: str | None = None) -> list[Fields]:
@@ -132,18 +131,7 @@ def stored_files(db: Connection, which: Filter, content: str | None = None) -> l
     query = select(tables.streams).where(is_wanted, *which.on(tables.streams))
     rows = db.execute(query.order_by(c.started_ms, c.id)).all()
     db.rollback()
-    return [
-        Stream(
-            row.source,
-            row.started_ms / 1000,
-            row.time_basis,
-            Provenance(row.version, row.config_digest, tuple(row.models), row.zones),
-            row.file,
-            row.content,
-            row.duration_s,
-        )
-        for row in rows
-    ]
+    return list(map(Stream.of, rows))
 
 
 def totals(db: Connection) -> dict[str, int]:
@@ -181,7 +169,7 @@ def _event_fields(row: Row[Any]) -> Fields:
     }
 
 
-def _passage_fields(row: Row[Any]) -> Fields:
+def _passage_fields(db: Connection, row: Row[Any]) -> Fields:
     return {
         "id": row.id,
         "person": row.person,
@@ -194,11 +182,31 @@ def _passage_fields(row: Row[Any]) -> Fields:
         "reasons": row.reasons,
         "gait": row.gait,
         "speed_mps": row.speed_mps,
-        "best_shot": row.best_shot and {"file": row.file, "utility": None, **row.best_shot},
+        "best_shot": row.best_shot and _shot_fields(db, row),
         "readings": row.readings,
         **_origin(row),
         "accepted": getattr(row, "accepted", None),
     }
+
+
+def _shot_fields(db: Connection, passage: Row[Any]) -> Fields:
+    shot = {name: value for name, value in passage.best_shot.items() if name != "stream"}
+    return {"file": _footage_of_shot(db, passage, passage.best_shot).file, "utility": None, **shot}
+
+
+def _footage_of_shot(db: Connection, passage: Row[Any], shot: Fields) -> Any:
+    """A row with the `file`, `content` and `zones` of the file that shows the shot."""
+    if "stream" not in shot:
+        return passage
+    site_base = passage.stream - passage.stream % FLEET_ID_SPAN
+    c = tables.streams.c
+    query = select(*c["file", "content", "zones"]).where(c.id == site_base + shot["stream"])
+    # A fleet may get the passage a moment before its later files.
+    found = (
+        db.execute(query).first() or db.execute(select(*(null().label(n.name) for n in c))).one()
+    )
+    db.rollback()
+    return found
 
 
 def _times(row: Row[Any]) -> Fields:

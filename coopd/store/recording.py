@@ -1,12 +1,22 @@
-"""Turns a stream's records into rows."""
+"""Turns records into rows, and applies a camera's as they come."""
 
 import base64
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from sqlalchemy import Row, Table, delete, func, insert, select, update
 
-from coopd.records import EventRecord, Merge, PassageRecord, Record, Retraction, ShotOffer
+from coopd.records import (
+    INTERRUPTED,
+    EventRecord,
+    Merge,
+    PassageRecord,
+    Provenance,
+    Record,
+    Retraction,
+    ShotOffer,
+    ShotRecord,
+)
 from coopd.store import tombstones
 from coopd.store.batch import Action, Batch
 from coopd.store.columns import to_ms
@@ -25,33 +35,19 @@ class Recording:
     source: str
     origin_ms: int
     """The moment of second 0, for new rows."""
-    is_live: bool
-    """It is a camera's. Only then can a shot reach the recogniser in time."""
 
     @classmethod
     def begin(cls, batch: Batch, stream: Stream) -> Self:
-        started_ms = to_ms(stream.started_at)
-        row = {
-            "id": batch.ids.take("stream"),
-            "source": stream.source,
-            "file": stream.file,
-            "content": stream.content,
-            "started_ms": started_ms,
-            "ended_ms": started_ms + to_ms(stream.duration_s),
-            "duration_s": stream.duration_s,
-            "time_basis": stream.time_basis,
-            "open": True,
-            "stored_s": batch.clock.reading_s,
-            **asdict(stream.provenance),
-        }
-        batch.db.execute(insert(streams), row)
-        return cls(batch, row["id"], stream.source, started_ms, stream.file is None)
+        row = stream_values(stream) | {"open": True, "stored_s": batch.clock.reading_s}
+        stream_id = batch.ids.take("stream")
+        batch.db.execute(insert(streams), {"id": stream_id, **row})
+        return cls(batch, stream_id, stream.source, to_ms(stream.started_at))
 
     @classmethod
     def resume(cls, batch: Batch, stream_id: int, origin: float | None = None) -> Self:
         row = batch.db.execute(select(streams).filter_by(id=stream_id)).one()
         origin_ms = row.started_ms if origin is None else to_ms(origin)
-        return cls(batch, row.id, row.source, origin_ms, row.file is None)
+        return cls(batch, row.id, row.source, origin_ms)
 
     def apply(self, record: Record) -> None:
         match record:
@@ -80,12 +76,28 @@ class Recording:
         unended = (events.c.stream == self.id) & events.c.ended_ms.is_(None)
         for event in db.execute(select(events).where(unended)).all():
             span = self._span(event.start_s, max(last_s, event.start_s), event)
-            values = {**span, "details": {**event.details, "interrupted": True}}
+            values = {**span, "details": {**event.details, INTERRUPTED: True}}
             self.batch.change(events, event.id, values, "close")
         present = (passages.c.stream == self.id) & passages.c.open
         for passage_id in db.scalars(select(passages.c.id).where(present)).all():
             self.batch.change(passages, passage_id, {"open": False}, "close")
         db.execute(update(streams).where(streams.c.id == self.id).values(open=False))
+
+    def hand_over(self, provenance: Provenance) -> int:
+        """Carry on under other settings: a new stream, with the same clock, takes what is open."""
+        db = self.batch.db
+        row = db.execute(select(streams).filter_by(id=self.id)).one()
+        successor = self.begin(self.batch, replace(Stream.of(row), provenance=provenance))
+        present = select(passages.c.id).filter_by(stream=self.id, open=True)
+        theirs = events.c.passage.in_(present) | events.c.ended_ms.is_(None)
+        for table, which in (events, theirs), (passages, passages.c.open):
+            for row_id in db.scalars(
+                select(table.c.id).where(table.c.stream == self.id, which)
+            ).all():
+                self.batch.change(table, row_id, {"stream": successor.id}, "update")
+        tombstones.inherit(db, f"stream {self.id}", f"stream {successor.id}")
+        self.end()
+        return successor.id
 
     def _find(self, table: Table, number: int) -> Row[Any] | None:
         query = select(table).where(table.c.stream == self.id, table.c.number == number)
@@ -94,18 +106,7 @@ class Recording:
     def _passage(self, record: PassageRecord) -> None:
         if tombstones.is_buried(self.batch.db, self.id, record.number):
             return
-        values = {
-            "person": self._person(record.person),
-            "person_number": record.person,
-            "open": record.open,
-            "verdict": record.verdict,
-            "score": record.score,
-            "reasons": list(record.reasons),
-            "gait": record.gait,
-            "speed_mps": record.speed_mps,
-            "best_shot": record.best_shot and asdict(record.best_shot),
-            "readings": {name: dict(values) for name, values in record.readings.items()},
-        }
+        values = passage_values(record) | {"person": self._person(record.person)}
         self._put(passages, record, values, record.open)
 
     def _person(self, number: int) -> int:
@@ -117,12 +118,7 @@ class Recording:
         passage = None if record.passage is None else self._find(passages, record.passage)
         if record.passage is not None and passage is None:
             return  # Its passage was erased.
-        values = {
-            "kind": record.kind,
-            "passage": passage.id if passage else None,
-            "reasons": list(record.reasons),
-            "details": dict(record.details),
-        }
+        values = event_values(record, passage.id if passage else None)
         self._put(events, record, values, record.end_s is None)
 
     def _merge(self, merge: Merge) -> None:
@@ -138,32 +134,20 @@ class Recording:
             for event_id in db.scalars(theirs).all():
                 self.batch.change(events, event_id, {"passage": kept.id}, "update")
             if crop := db.execute(select(crops).where(crops.c.passage == absorbed.id)).first():
-                self._keep_better_crop({**crop._asdict(), "passage": kept.id})
+                _keep_better(self.batch, {**crop._asdict(), "passage": kept.id})
         self.batch.remove_passages(passages.c.id == absorbed.id, "retract")
 
     def _shot(self, offer: ShotOffer) -> None:
         passage = self._find(passages, offer.passage)
         if passage is None:
             return
-        shot = asdict(offer.shot)
+        shot = shot_values(offer.shot)
         if offer.jpeg_base64:
-            jpeg, stored_s = base64.b64decode(offer.jpeg_base64), self.batch.clock.reading_s
-            self._keep_better_crop(
-                {"passage": passage.id, "shot": shot, "jpeg": jpeg, "stored_s": stored_s}
-            )
-        if not self.is_live:
-            return
+            keep_crop(self.batch, passage.id, shot, offer.jpeg_base64)
         if offer.final:
             self.batch.log(passages, [passage.id], "final_shot")
         else:
             self.batch.change(passages, passage.id, {"best_shot": shot}, "shot")
-
-    def _keep_better_crop(self, crop: Values) -> None:
-        same = crops.c.passage == crop["passage"]
-        rival = self.batch.db.scalar(select(crops.c.shot).where(same))
-        if rival is None or crop["shot"]["score"] >= rival["score"]:
-            self.batch.db.execute(delete(crops).where(same))
-            self.batch.db.execute(insert(crops), crop)
 
     def _put(
         self, table: Table, record: PassageRecord | EventRecord, values: Values, is_open: bool
@@ -180,9 +164,63 @@ class Recording:
 
     def _span(self, start_s: float, end_s: float | None, old: Row[Any] | None) -> Values:
         origin_ms = self.origin_ms if old is None else old.started_ms - to_ms(old.start_s)
-        return {
-            "start_s": to_ms(start_s) / 1000,
-            "end_s": None if end_s is None else to_ms(end_s) / 1000,
-            "started_ms": origin_ms + to_ms(start_s),
-            "ended_ms": None if end_s is None else origin_ms + to_ms(end_s),
-        }
+        return times(origin_ms, start_s, end_s)
+
+
+def stream_values(stream: Stream) -> Values:
+    started_ms = to_ms(stream.started_at)
+    return {
+        "source": stream.source,
+        "file": stream.file,
+        "content": stream.content,
+        "started_ms": started_ms,
+        "ended_ms": started_ms + to_ms(stream.duration_s),
+        "duration_s": stream.duration_s,
+        "time_basis": stream.time_basis,
+        **asdict(stream.provenance),
+    }
+
+
+def passage_values(record: PassageRecord) -> Values:
+    return {
+        "person_number": record.person,
+        "open": record.open,
+        "verdict": record.verdict,
+        "score": record.score,
+        "reasons": list(record.reasons),
+        "gait": record.gait,
+        "speed_mps": record.speed_mps,
+        "best_shot": record.best_shot and shot_values(record.best_shot),
+        "readings": {name: dict(values) for name, values in record.readings.items()},
+    }
+
+
+def event_values(record: EventRecord, passage_id: int | None) -> Values:
+    reasons, details = list(record.reasons), dict(record.details)
+    return {"kind": record.kind, "passage": passage_id, "reasons": reasons, "details": details}
+
+
+def shot_values(shot: ShotRecord) -> Values:
+    return asdict(shot) | {"box": list(shot.box)}
+
+
+def times(origin_ms: int, start_s: float, end_s: float | None) -> Values:
+    return {
+        "start_s": to_ms(start_s) / 1000,
+        "end_s": None if end_s is None else to_ms(end_s) / 1000,
+        "started_ms": origin_ms + to_ms(start_s),
+        "ended_ms": None if end_s is None else origin_ms + to_ms(end_s),
+    }
+
+
+def keep_crop(batch: Batch, passage_id: int, shot: Values, jpeg_base64: str) -> None:
+    jpeg, stored_s = base64.b64decode(jpeg_base64), batch.clock.reading_s
+    _keep_better(batch, {"passage": passage_id, "shot": shot, "jpeg": jpeg, "stored_s": stored_s})
+
+
+def _keep_better(batch: Batch, crop: Values) -> None:
+    same = crops.c.passage == crop["passage"]
+    rival = batch.db.scalar(select(crops.c.shot).where(same))
+    if rival is None or crop["shot"]["score"] >= rival["score"]:
+        batch.db.execute(delete(crops).where(same))
+        batch.db.execute(insert(crops), crop)

@@ -24,9 +24,9 @@ from sqlalchemy import (
 
 from coopd.store.columns import FilePath, Id, Json, Line
 
-REVISION = "0002"
+REVISION = "0003"
 """The migration that leads to these tables. Queries check it without loading Alembic."""
-READABLE = "0001", REVISION
+READABLE = "0001", "0002", REVISION
 """Queries work on these as they are, since later migrations only add tables: see `holds`."""
 
 metadata = MetaData()
@@ -49,6 +49,25 @@ streams = Table(
     Column("zones", Json, nullable=False, server_default="{}"),
     Column("stored_s", Double, nullable=False),
     Index("streams_by_content", "content", "source", "ended_ms"),
+    Index("streams_by_end", "source", "ended_ms"),
+)
+
+# Each file's place in its chain. `reach_s` is the end of the file, or of what starts in it.
+parts = Table(
+    "parts",
+    metadata,
+    Column(
+        "stream",
+        Id,
+        ForeignKey("streams.id", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("chain", Id, nullable=False),
+    Column("offset_s", Double, nullable=False),
+    Column("reach_s", Double, nullable=False),
+    Index("parts_by_offset", "chain", "offset_s"),
+    Index("parts_by_reach", "chain", "reach_s"),
 )
 
 passages = Table(

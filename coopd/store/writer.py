@@ -12,7 +12,7 @@ from sqlalchemy import select, true
 
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
-from coopd.records import Record, Results
+from coopd.records import Provenance, Record
 from coopd.scoring import ScoreModel
 from coopd.store import (
     backups,
@@ -24,12 +24,13 @@ from coopd.store import (
     retention,
     schema,
     score_file,
+    stretches,
     tables,
 )
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
 from coopd.store.database import DATABASE, connect, driver
-from coopd.store.entries import Erased, Erasure, Fault, FileEntry, Stored, Stream
+from coopd.store.entries import Erased, Erasure, Fault, FileEntry, Stored, Stream, Stretch
 from coopd.store.errors import StoreUnavailableError, explained
 from coopd.store.ids import Ids
 from coopd.store.lock import locked, open_private
@@ -69,22 +70,11 @@ class Writer:
         with self._mutex:
             self._stack.close()
 
-    def save_file(
-        self,
-        stream: Stream,
-        records: Iterable[Record],
-        entry: FileEntry | None = None,
-        supersedes: str | None = None,
-    ) -> Stored:
-        """Store a whole file's results with its ledger line.
-
-        They replace the source's earlier results for this content, and for the content that it
-        `supersedes`: the shorter file that this one grew from.
-        """
-        results = Results.of(records)
+    def save(self, stretch: Stretch, entries: Iterable[FileEntry] = ()) -> dict[str, Stored]:
+        """Store some files' results with their ledger lines. Returns each one's, by its content."""
         with self._batch() as batch:
-            ledger.note(batch.db, filter(None, [entry]))
-            return ledger.save(batch, stream, results, supersedes)
+            ledger.note(batch.db, entries)
+            return stretches.save(batch, stretch)
 
     def open_stream(self, stream: Stream) -> int:
         with self._batch() as batch:
@@ -103,6 +93,11 @@ class Writer:
             for record in records:
                 recording.apply(record)
             recording.reach(time_s)
+
+    def continue_stream(self, stream_id: int, provenance: Provenance) -> int:
+        """A camera's settings have changed. Returns the id to go on with."""
+        with self._batch() as batch:
+            return Recording.resume(batch, stream_id).hand_over(provenance)
 
     def close_stream(self, stream_id: int) -> None:
         with self._batch() as batch:

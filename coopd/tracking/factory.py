@@ -1,6 +1,8 @@
 """Loads what trackers need once, and makes the configured one for each stream."""
 
-from coopd.api import Frame, PeopleDetector
+from collections.abc import Sequence
+
+from coopd.api import Box, Frame, PeopleDetector
 from coopd.config.schema import Config
 from coopd.perception.embedders import create_embedders
 from coopd.perception.face.finder import WholeImageFaces
@@ -24,10 +26,18 @@ class TrackerFactory:
         self._reid = ReidModel(config.tracking, create_embedders(config, threads), parameters)
         self._faces = None if config.privacy.body_only else WholeImageFaces(config)
 
-    def create(self, first: Frame) -> Tracker:
-        """For the stream that starts with this frame, which is still to be given to `update`."""
+    @property
+    def networks(self) -> list[object]:
+        """What all its trackers share."""
+        return [self._detector, self._reid, self._faces]
+
+    def create(self, first: Frame, look_at: Sequence[Box] = ()) -> Tracker:
+        """For the stream that starts with this frame, which is still to be given to `update`.
+
+        `look_at` is where someone was lying when sight was lost, in shares of the picture.
+        """
         config, detector = self._config, self._detector
         if baseline := BASELINES.get(config.tracker):
             associator = baseline(detector.confident_score, config.lost_s)
             return DenseTracker(detector, associator, config.max_side_px)
-        return SparseTracker(first, config, detector, self._faces, self._reid, self._p)
+        return SparseTracker(first, config, detector, self._faces, self._reid, self._p, look_at)

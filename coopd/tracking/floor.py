@@ -1,15 +1,19 @@
 """Finding someone on the floor, where detectors that were trained on upright people lose them."""
 
+import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from coopd.api import Box, Detection, Frame, PeopleDetector, Search
+from coopd.perception.lying import find_lying, votes
+from coopd.perception.turned import detect_turned
 from coopd.tracking.background import BackgroundModel
 from coopd.tracking.geometry import stature
 from coopd.tracking.parameters import Parameters
 from coopd.tracking.picture import Picture
 from coopd.tracking.reid import ReidModel
 from coopd.tracking.track import Track
-from coopd.tracking.turned import detect_turned
 
 
 class FloorSearch:
@@ -21,9 +25,29 @@ class FloorSearch:
         reid: ReidModel,
         background: BackgroundModel,
         parameters: Parameters,
+        look_at: Sequence[Box],
     ) -> None:
         self._detector, self._reid, self._background = detector, reid, background
-        self._p = parameters
+        self._p, self._look_at = parameters, look_at
+        self._first_s = math.inf
+        self._has_swept = False
+
+    def sweep(self, frame: Frame, tracks: Sequence[Track]) -> list[Box]:
+        """Once in a stream, those who were on the floor before it began.
+
+        It waits for the first passes and, unless someone is expected there, for a quiet moment.
+        """
+        self._first_s = min(self._first_s, frame.time_s)
+        upright = [t.detected_box for t in tracks if t.detected_box.height > t.detected_box.width]
+        wait_s = self._p.sweep_s / 2 if upright and not self._look_at else self._p.lag_s
+        if self._has_swept or frame.time_s - self._first_s < wait_s:
+            return []
+        self._has_swept = True
+        expected = [Box(*np.multiply(box.xyxy, frame.size * 2).tolist()) for box in self._look_at]
+        return find_lying(self._detector, frame, upright, expected)
+
+    def is_still_there(self, frame: Frame, track: Track) -> bool:
+        return votes(self._detector, frame, track.detected_box) > 0
 
     def landing(self, track: Track) -> Box:
         """Where the person would lie, had they fallen since their last detection."""

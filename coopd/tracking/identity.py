@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coopd.config.tracking import TrackingConfig
+from coopd.numbering import Numbering
 from coopd.tracking.candidates import Candidate
 from coopd.tracking.gallery import Departure, Gallery
 from coopd.tracking.geometry import stature
@@ -24,7 +25,7 @@ class Identities:
     def __init__(self, config: TrackingConfig, reid: ReidModel, parameters: Parameters) -> None:
         self._config, self._reid, self._p = config, reid, parameters
         self._gallery = Gallery(config, reid, parameters)
-        self._ids, self._passages = itertools.count(1), itertools.count(1)
+        self._ids, self._passages = Numbering(), Numbering()
         self._merged: list[tuple[int, int]] = []
 
     def create(self, found: Candidate, time_s: float) -> Identity:

@@ -18,6 +18,7 @@ class Sighting:
     """The detector's own, where it gives one."""
     face: Box | None = None
     """Set where the tracker followed the person by their face. It is nobody else's."""
+    found_lying: bool = False
 
 
 @dataclass(frozen=True)

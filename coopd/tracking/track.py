@@ -74,6 +74,8 @@ class Track:
     """The log odds that it is a reflection."""
     remains: bool = False
     """The detector has lost the person, but something lies on the floor where they were."""
+    found_lying: bool = False
+    """They were on the floor from the first, where the background model can tell nothing."""
     standing_px: float = 0.0
     """Their height when they were last on their feet."""
     history: dict[int, Observation] = field(default_factory=dict)

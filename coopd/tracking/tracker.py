@@ -42,6 +42,7 @@ class SparseTracker:
         face_detector: FaceDetector | None,
         reid: ReidModel,
         parameters: Parameters,
+        look_at: Sequence[Box] = (),
     ) -> None:
         self.tracks: list[Track] = []
         self._detector, self._face_detector, self._reid = detector, face_detector, reid
@@ -55,7 +56,7 @@ class SparseTracker:
             detector.passes_per_s, profile, config.max_side_px, first.size, p
         )
         self._association = Association(reid, profile, p)
-        self._floor = FloorSearch(detector, reid, self._background, p)
+        self._floor = FloorSearch(detector, reid, self._background, p, look_at)
         self._identities = Identities(config, reid, p)
         self._held: deque[Picture] = deque()
         self._ended: list[Track] = []
@@ -64,12 +65,16 @@ class SparseTracker:
     def update(self, frame: Frame, pace: float = 1.0) -> list[TrackedFrame]:
         step_s, self._time_s = frame.time_s - self._time_s, frame.time_s
         self._picture = Picture(frame, self._p.picture_px)
+        if step_s > self._lost_s / 2:
+            self._bridge(step_s)
         if self._gate.opens(frame, self.tracks):
             self._step(step_s, pace)
         else:
             for track in self.tracks:
                 if track.motionless:
                     self._see(track)
+        for box in self._floor.sweep(frame, self.tracks):
+            self._start_lying(box)
         for track in list(self.tracks):
             track.filter.hold(frame.index)
             self._review_presence(track)
@@ -81,6 +86,14 @@ class SparseTracker:
         for track in list(self.tracks):
             self._end(track)
         return [self._publish() for _ in range(len(self._held))]
+
+    def _bridge(self, gap_s: float) -> None:
+        """Nobody was missed while there was no picture. After long, though, anyone may be there."""
+        for track in list(self.tracks):
+            track.seen_s += gap_s - self._p.lag_s
+            track.changed_s += gap_s - self._p.lag_s
+            if gap_s > 2 * self._p.sweep_s + self._lost_s:
+                self._end(track)
 
     def _step(self, step_s: float, pace: float) -> None:
         inside = [track for track in self.tracks if track.state is not State.OUTSIDE]
@@ -169,6 +182,7 @@ class SparseTracker:
     def _hit(self, track: Track, found: Candidate, measurement: Measurement) -> None:
         p = self._p
         track.filter.update(measurement)
+        track.found_lying &= found.box.width > found.box.height
         track.score = min(max(track.score, 0) + found.evidence(p), 2 * p.confirm_score)
         if faces.head_log_odds(track.face, found.box, p) < 0:
             track.face_s = -math.inf  # It is someone else's, as when their own is masked.
@@ -197,6 +211,8 @@ class SparseTracker:
 
     def _search_floor(self, track: Track, upright: Sequence[Detection], search: Search) -> bool:
         """Returns whether a person whom the detector missed was found lying."""
+        if track.found_lying and not track.motionless and self._stays_lying(track):
+            return True
         others = [t.box for t in self.tracks if t is not track and t.state is State.CONFIRMED]
         worthwhile = lifecycle.may_be_lying(track, self._time_s, self._p)
         body = self._floor.remains(track, others) if worthwhile else None
@@ -214,6 +230,27 @@ class SparseTracker:
             track.score = 2 * self._p.confirm_score
             self._retake_template(track, best, ())
         return best is not None
+
+    def _stays_lying(self, track: Track) -> bool:
+        if self._time_s - track.turned_s > self._p.floor_search_s:
+            track.turned_s = self._time_s
+            track.found_lying = self._floor.is_still_there(self._picture.frame, track)
+        if track.found_lying:
+            track.filter.update(self._association.lying_measurement(track.detected_box))
+            track.filter.stop()
+            self._retake_template(track, Detection(track.detected_box, 0.0), ())
+        return track.found_lying
+
+    def _start_lying(self, box: Box) -> None:
+        """A track that is there already, of someone never seen upright, is taken to be theirs."""
+        known = [track for track in self.tracks if overlap(track.box, box) > 1 / 2]
+        if not known:
+            parts = self._detector, self._picture, self._background, self._reid, self._p
+            known = [self._start(each) for each in candidates([Detection(box, 1.0)], *parts)]
+        for track in (each for each in known[:1] if each.standing_px < box.width):
+            track.found_lying, track.turned_s = True, self._time_s
+            track.state, track.figure, track.anchored = State.CONFIRMED, None, False
+            track.score = 2 * self._p.confirm_score
 
     def _may_start(self, found: Candidate) -> bool:
         """A box whose head is a face that is already followed shows nobody new."""
@@ -327,7 +364,15 @@ class SparseTracker:
                 numbers = self._identities.numbers(track.identity)
                 static = track.state is State.STATIC
                 sightings.append(
-                    Sighting(*numbers, box, how.detected, static, how.skeleton, how.face)
+                    Sighting(
+                        *numbers,
+                        box,
+                        how.detected,
+                        static,
+                        how.skeleton,
+                        how.face,
+                        track.found_lying,
+                    )
                 )
         over = (track.identity.passage for track in self._ended if not track.history)
         ended = tuple(filter(None, over))

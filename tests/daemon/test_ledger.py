@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coopd.daemon.ledger import UNREADABLE, reckon
-from coopd.daemon.pace import SLOWEST, Pace
+from coopd.engine.budget import SLOWEST, Budget
 from coopd.sources.folder import Listing, Stamp
 from coopd.store.entries import FileEntry
 
@@ -61,10 +61,10 @@ def test_an_unreadable_file_runs_once_it_is_readable():
 
 
 def test_pace_falls_under_overload_and_recovers():
-    pace = Pace()
+    budget = Budget()
     for _ in range(100):
-        pace.note(worked_s=0.2, waited_s=0.0, dropped=3)
-    assert pace.value == SLOWEST
+        budget.note(worked_s=0.2, waited_s=0.0, dropped=3)
+    assert budget.pace == SLOWEST
     for _ in range(200):
-        pace.note(worked_s=0.02, waited_s=0.08, dropped=0)
-    assert pace.value == 1
+        budget.note(worked_s=0.02, waited_s=0.08, dropped=0)
+    assert budget.pace == 1

@@ -20,7 +20,7 @@ from coopd.api import (
 )
 from coopd.engine import guard
 from coopd.engine.analysis import Analysis
-from coopd.engine.overload import tracking_pace
+from coopd.engine.budget import Budget
 from coopd.engine.plan import Step
 from coopd.records import EventRecord, PassageRecord, Results
 from coopd.testing import Actor, play
@@ -179,7 +179,7 @@ def test_overload_rests_faces_before_anything_else(pace, face_frames, tracking):
         def analyze(self, scene):
             seen_s.append(scene.frame.time_s)
 
-    results = Results.of(records([Present, OfFaces], frames([1] * 40), pace=lambda: pace))
+    results = Results.of(records([Present, OfFaces], frames([1] * 40), budget=Budget(pace=pace)))
     assert results.passages[1].readings["present"] == {"frames": 40}
     assert len(seen_s) == face_frames
-    assert tracking_pace(pace) == tracking
+    assert Budget(pace=pace).tracking_share == tracking

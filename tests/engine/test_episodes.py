@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from coopd.api import EventRule
 from coopd.engine.episodes import Episode, Report
+from coopd.numbering import Numbering
 
 RULE = EventRule("kind", hold_s=1.0, release_s=0.5)
 spells = st.lists(st.tuples(st.sampled_from([True, False, None]), st.integers(1, 30)), max_size=12)
@@ -13,7 +14,7 @@ spells = st.lists(st.tuples(st.sampled_from([True, False, None]), st.integers(1,
 
 def events(script, rule=RULE, fps=10):
     """The (start, end) of each event. The script is pairs of a report and its seconds."""
-    episode = Episode(rule, 1, itertools.count(1).__next__)
+    episode = Episode(rule, 1, Numbering())
     reports = [holds for holds, seconds in script for _ in range(round(seconds * fps))]
     records = [episode.observe(Report(i / fps, holds)) for i, holds in enumerate(reports)]
     final = {record.number: record for record in [*records, episode.close()] if record}
@@ -42,7 +43,7 @@ def test_a_once_only_rule_does_not_fire_again():
 
 
 def test_a_condition_can_be_dated_back():
-    episode = Episode(RULE, 1, lambda: 1)
+    episode = Episode(RULE, 1, Numbering())
     assert episode.observe(Report(5.0, True, since_s=3.5)).start_s == 3.5
 
 

@@ -13,7 +13,7 @@ from coopd.feedback.learning import try_refit
 from coopd.store import score_file
 from coopd.store.outcomes import Example
 from coopd.store.writer import Writer
-from tests.store.scenes import NOON, clip, files_holding, passage, rows, stored_passages
+from tests.store.scenes import NOON, clip, files_holding, passage, rows, save_file, stored_passages
 
 COUNT = 120
 
@@ -38,7 +38,7 @@ def visitors(state_dir):
         for n, (start, size) in enumerate(zip(starts.tolist(), sizes.tolist(), strict=True))
     ]
     with Writer(state_dir, "a test") as writer:
-        writer.save_file(replace(clip(source="gate"), duration_s=starts[-1] + 5), records)
+        save_file(writer, replace(clip(source="gate"), duration_s=starts[-1] + 5), records)
     return records
 
 
@@ -130,7 +130,7 @@ def test_outcomes_outlive_a_new_analysis_and_go_with_an_erasure(console, log, vi
     console("feedback", "import", log())
     with Writer(state_dir, "a test") as writer:
         again = [replace(each, start_s=each.start_s + 0.3) for each in visitors]
-        writer.save_file(replace(clip(source="gate"), duration_s=again[-1].end_s), again)
+        save_file(writer, replace(clip(source="gate"), duration_s=again[-1].end_s), again)
     assert [row["accepted"] for row in stored_passages(state_dir)] == list(map(is_let_in, visitors))
     console("erase", "--source", "gate", "--yes")
     assert rows(console("stats", "--by", "gate", "--format", "json")) == []

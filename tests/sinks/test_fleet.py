@@ -18,7 +18,7 @@ from coopd.store.retention import CHANGE_LOG_S, DAY_S
 from coopd.store.writer import Writer
 from tests.sinks.feeding import copying, drain
 from tests.sinks.servers import PASSWORD
-from tests.store.scenes import NOON, camera, clip, event, passage, rows, stored, visits
+from tests.store.scenes import NOON, camera, clip, event, passage, rows, save_file, stored, visits
 
 ODD = "<b>[red]\x00\x1b[2J'); DROP TABLE events; --%s"
 
@@ -58,8 +58,8 @@ def test_the_copy_follows_every_kind_of_change(writer, state_dir, url):
             lambda: writer.close_stream(stream),
             lambda: writer.mark_false_alarm(1, True),
             lambda: writer.open_fault(Fault("gate", "source_offline")),
-            lambda: writer.save_file(clip(file="/\udcff.mp4"), visits(3)),
-            lambda: writer.save_file(clip(file="/\udcff.mp4"), visits(2)),
+            lambda: save_file(writer, clip(file="/\udcff.mp4"), visits(3)),
+            lambda: save_file(writer, clip(file="/\udcff.mp4"), visits(2)),
             lambda: writer.erase(Erasure(passage=1)),
         ]
         for change in changes:
@@ -69,7 +69,7 @@ def test_the_copy_follows_every_kind_of_change(writer, state_dir, url):
 
 
 def test_a_first_copy_brings_the_past_and_resumes_when_cut(writer, state_dir, url):
-    writer.save_file(clip(), visits(1100))
+    save_file(writer, clip(), visits(1100))
     with pytest.raises(KeyboardInterrupt), copying(state_dir, url) as courier:  # noqa: PT012
         while courier.standing().delivered < 500:
             courier.step()
@@ -89,7 +89,7 @@ def test_a_crash_of_the_server_in_mid_copy_doubles_nothing(
         copying(state_dir, url) as courier,
     ):
         drain(courier)
-        writer.save_file(clip(), visits(5))
+        save_file(writer, clip(), visits(5))
         patch.setattr(Mirror, "_announce", lambda *_: postgres.stop())
     postgres.start()
     with copying(state_dir, url):
@@ -102,10 +102,10 @@ def test_erasure_and_retention_reach_the_copy(
     box, writer, state_dir, url, postgres, database, away_s
 ):
     with copying(state_dir, url):
-        writer.save_file(clip("old", file="/old.mp4"), visits(2))
+        save_file(writer, clip("old", file="/old.mp4"), visits(2))
         box.wait(50 * DAY_S)
-        writer.save_file(clip("erased", "yard", "/erased.mp4"), visits(2))
-        writer.save_file(clip("kept", file="/kept.mp4"), visits(1))
+        save_file(writer, clip("erased", "yard", "/erased.mp4"), visits(2))
+        save_file(writer, clip("kept", file="/kept.mp4"), visits(1))
     writer.erase(Erasure(source="yard"))
     writer.maintain(PrivacyConfig(retention_days=40.0))
     box.wait(away_s)
@@ -119,19 +119,19 @@ def test_erasure_and_retention_reach_the_copy(
 
 def test_the_copy_follows_a_restore(state_dir, url):
     with Writer(state_dir, "a test") as writer, copying(state_dir, url):
-        writer.save_file(clip("first"), visits(2))
+        save_file(writer, clip("first"), visits(2))
         backup = backups.back_up(state_dir)
         writer.mark_false_alarm(1, True)
-        writer.save_file(clip("lost"), visits(2))
+        save_file(writer, clip("lost"), visits(2))
     restore(state_dir, backup)
     with Writer(state_dir, "a test") as writer, copying(state_dir, url):
-        writer.save_file(clip("later"), visits(1))
+        save_file(writer, clip("later"), visits(1))
     assert_same(state_dir, url)
 
 
 def test_a_second_box_cannot_take_a_site(writer, state_dir, url, tmp_path):
     with copying(state_dir, url):
-        writer.save_file(clip(), visits(1))
+        save_file(writer, clip(), visits(1))
     with (
         Writer(tmp_path / "other", "a test"),
         pytest.raises(CoopdError, match="belongs to another box"),
@@ -150,11 +150,11 @@ def test_tables_that_are_not_coopds_are_left_alone(writer, state_dir, url, postg
 
 def test_following_the_fleet(writer, state_dir, url):
     with copying(state_dir, url) as courier:
-        writer.save_file(clip("first"), visits(1))
+        save_file(writer, clip("first"), visits(1))
         drain(courier)
         changes = follow.follow(Server(url).reading, queries.Filter())
         assert next(changes)["id"] == FLEET_ID_SPAN + 1
-        writer.save_file(clip("first"), visits(1))
+        save_file(writer, clip("first"), visits(1))
     assert [(row["change"], row["id"] % FLEET_ID_SPAN) for row in islice(changes, 2)] == [
         ("retract", 1),
         ("close", 2),
@@ -168,7 +168,7 @@ def test_the_console_on_a_hundred_sites(state_dir, url, console, tmp_path):
         bad = passage(2, verdict="non_cooperative", reasons=("head_turned",))
         writer.apply(stream, [good, bad, event(1, 2, kind="non_cooperation")], 60.0)
         writer.close_stream(stream)
-        writer.save_file(clip(started_at=NOON + 3600), visits(1))
+        save_file(writer, clip(started_at=NOON + 3600), visits(1))
     for number in range(100):
         with copying(state_dir, url, f"site{number}"):
             pass

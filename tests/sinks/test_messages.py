@@ -15,7 +15,7 @@ from coopd.records import Retraction
 from coopd.store.entries import Erasure, Fault
 from coopd.store.retention import CHANGE_LOG_S
 from tests.sinks.feeding import Listener, drain, feeding
-from tests.store.scenes import camera, clip, crop, event, passage, visits
+from tests.store.scenes import camera, clip, crop, event, passage, save_file, visits
 
 
 def test_a_live_event_is_sent_as_it_opens_and_as_it_closes(writer, state_dir):
@@ -32,17 +32,17 @@ def test_a_live_event_is_sent_as_it_opens_and_as_it_closes(writer, state_dir):
 
 
 def test_it_starts_from_now_and_marks_old_footage_late(writer, state_dir):
-    writer.save_file(clip("before"), visits(1))
+    save_file(writer, clip("before"), visits(1))
     with feeding(state_dir, sink := Listener()):
-        writer.save_file(clip("after"), visits(1))
+        save_file(writer, clip("after"), visits(1))
     assert sink.heard() == [("opened", 2), ("closed", 2)]
     assert all(message.late for message in sink.messages)
 
 
 def test_what_came_while_it_was_stopped_is_sent_once_it_runs(writer, state_dir):
     with feeding(state_dir, Listener()):
-        writer.save_file(clip("first"), visits(1))
-    writer.save_file(clip("second"), visits(1))
+        save_file(writer, clip("first"), visits(1))
+    save_file(writer, clip("second"), visits(1))
     with feeding(state_dir, sink := Listener()):
         pass
     assert sink.heard() == [("opened", 2), ("closed", 2)]
@@ -51,7 +51,7 @@ def test_what_came_while_it_was_stopped_is_sent_once_it_runs(writer, state_dir):
 def test_a_backlog_larger_than_the_outbox_arrives_whole(writer, state_dir, monkeypatch):
     monkeypatch.setattr(outbox, "CAPACITY", 10)
     with feeding(state_dir, sink := Listener()):
-        writer.save_file(clip(), visits(600))
+        save_file(writer, clip(), visits(600))
     assert sink.heard() == [(step, n) for n in range(1, 601) for step in ("opened", "closed")]
 
 
@@ -98,7 +98,7 @@ def test_what_is_erased_during_an_outage_never_leaves(writer, state_dir):
         raise UnreachableError
 
     with feeding(state_dir, sink := Listener()) as courier:
-        writer.save_file(clip(), visits(2))
+        save_file(writer, clip(), visits(2))
         sink.send = unreachable
         with pytest.raises(UnreachableError):
             drain(courier)
@@ -120,7 +120,7 @@ def test_memory_of_events_is_bounded_and_keeps_the_open_ones(writer, state_dir, 
     monkeypatch.setattr(choice, "MAX_REMEMBERED", 5)
     with feeding(state_dir, sink := Listener()):
         writer.open_fault(Fault("gate", "source_offline"))
-        writer.save_file(clip(), visits(100))
+        save_file(writer, clip(), visits(100))
         writer.close_fault("gate", "source_offline")
     assert [step for step, n in sink.heard() if n == 1] == ["opened", "closed"]
     assert (state_dir / "sinks/listener.json").stat().st_size < 500
@@ -128,10 +128,10 @@ def test_memory_of_events_is_bounded_and_keeps_the_open_ones(writer, state_dir, 
 
 def test_a_sink_that_outstays_the_log_says_so(box, writer, state_dir):
     with feeding(state_dir, Listener()):
-        writer.save_file(clip("read"), visits(1))
-    writer.save_file(clip("missed"), visits(1))
+        save_file(writer, clip("read"), visits(1))
+    save_file(writer, clip("missed"), visits(1))
     box.wait(CHANGE_LOG_S + 1)
-    writer.save_file(clip("new"), visits(1))
+    save_file(writer, clip("new"), visits(1))
     writer.maintain(PrivacyConfig())
     with feeding(state_dir, sink := Listener()) as courier:
         assert courier.standing().missed

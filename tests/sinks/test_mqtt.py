@@ -15,7 +15,7 @@ from coopd_plugins.mqtt.settings import MqttSettings
 from coopd_plugins.mqtt.topics import slug
 from tests.sinks.feeding import drain, feeding
 from tests.sinks.servers import PASSWORD
-from tests.store.scenes import camera, clip, event, passage, visits
+from tests.store.scenes import camera, clip, event, passage, save_file, visits
 
 ODD = "a/#/+ {{ 7*7 }} <b>$SYS"
 
@@ -62,7 +62,7 @@ def test_forbidden_topics_hold_up_no_other(writer, state_dir, mosquitto, mqtt):
     broker = mosquitto("topic deny homeassistant/#\ntopic deny coopd/north/yard/#\n")
     with feeding(state_dir, mqtt(broker)) as courier:
         for source in "yard", "gate":
-            writer.save_file(clip(source=source), visits(1))
+            save_file(writer, clip(source=source), visits(1))
         drain(courier)
         assert "Not authorized" in courier.standing().refusal
     until(lambda: len(broker.messages()) == 2)
@@ -72,8 +72,8 @@ def test_forbidden_topics_hold_up_no_other(writer, state_dir, mosquitto, mqtt):
 def test_a_message_too_large_for_the_broker_holds_up_no_other(writer, state_dir, mosquitto, mqtt):
     broker = mosquitto()
     with feeding(state_dir, mqtt(broker)) as courier:
-        writer.save_file(clip("large", file="/" + "x" * 100_000), visits(1))
-        writer.save_file(clip("small"), visits(1))
+        save_file(writer, clip("large", file="/" + "x" * 100_000), visits(1))
+        save_file(writer, clip("small"), visits(1))
         while courier.standing().delivered < 2:
             try:
                 drain(courier)

@@ -7,12 +7,12 @@ import termios
 import time
 
 from benchmarks.rig import until
-from tests.store.scenes import clip, event, passage, rows, visits
+from tests.store.scenes import clip, event, passage, rows, save_file, visits
 
 
 def test_in_a_pipe_it_prints_one_view(writer, console):
     results = [passage(1, verdict="cooperative"), event(1, 1), event(2, 1, kind="person_down")]
-    writer.save_file(clip(started_at=time.time() - 60), results)
+    save_file(writer, clip(started_at=time.time() - 60), results)
     lines = console("top").stdout.splitlines()
     assert "not running" in lines[0]
     assert lines[1] == "Last hour: 1 passage, 100% (1/1) with a usable face, 2 events"
@@ -36,7 +36,7 @@ def test_in_a_terminal_it_keeps_up_until_q_is_pressed(writer):
     with subprocess.Popen(command, env=dict(os.environ, TERM="xterm"), **streams) as top:
         try:
             until(lambda: shows(b"No events yet."))
-            writer.save_file(clip(file="/[red]\x1b]0;x\a.mp4"), visits(50))
+            save_file(writer, clip(file="/[red]\x1b]0;x\a.mp4"), visits(50))
             until(lambda: shows(rb"[red]\x1b]0;x\x07"))
         finally:
             os.write(keyboard, b"q")

@@ -9,7 +9,7 @@ from coopd.errors import CoopdError
 from coopd_plugins.webhook import Webhook, WebhookSettings
 from tests.sinks.feeding import drain, feeding
 from tests.sinks.servers import SECRET, Receiver
-from tests.store.scenes import clip, visits
+from tests.store.scenes import clip, save_file, visits
 
 ODD = "<b>[red]\x1b[2J\r\nX-Evil: 1/#+=cmd"
 
@@ -26,7 +26,7 @@ def sink(receiver, certificates):
 def test_odd_names_stay_in_the_signed_body(writer, state_dir, sink, receiver):
     file = "/videos/\udcff=1+1.mp4"
     with feeding(state_dir, sink):
-        writer.save_file(clip(source=ODD, file=file), visits(1))
+        save_file(writer, clip(source=ODD, file=file), visits(1))
     assert [message["data"]["file"] for message in receiver.messages()] == [file] * 2
     assert "X-Evil" in receiver.messages()[0]["data"]["source"]
     assert not any("Evil" in str(headers) for _, headers in receiver.requests)
@@ -35,7 +35,7 @@ def test_odd_names_stay_in_the_signed_body(writer, state_dir, sink, receiver):
 def test_a_refused_event_holds_up_no_other(writer, state_dir, sink, receiver):
     receiver.answer = lambda message: 422 if message["data"]["id"] == 1 else 200
     with feeding(state_dir, sink) as courier:
-        writer.save_file(clip(), visits(2))
+        save_file(writer, clip(), visits(2))
         drain(courier)
         assert "422" in courier.standing().refusal
     assert [message["data"]["id"] for message in receiver.messages()] == [2, 2]
@@ -45,7 +45,7 @@ def test_an_event_that_hangs_the_receiver_holds_up_no_other(writer, state_dir, s
     over = threading.Event()
     receiver.answer = lambda message: 500 if message["data"]["id"] == 1 and over.wait() else 200
     with feeding(state_dir, sink):
-        writer.save_file(clip(), visits(2))
+        save_file(writer, clip(), visits(2))
     over.set()
     assert {message["data"]["id"] for message in receiver.messages()} == {2}
 
@@ -54,7 +54,7 @@ def test_an_event_that_hangs_the_receiver_holds_up_no_other(writer, state_dir, s
 def test_all_waits_for_a_receiver_that_is_out_of_order(writer, state_dir, sink, receiver, status):
     receiver.answer = lambda message: status
     with feeding(state_dir, sink) as courier:
-        writer.save_file(clip(), visits(2))
+        save_file(writer, clip(), visits(2))
         with pytest.raises(UnreachableError, match=str(status)):
             drain(courier)
         receiver.answer = lambda message: 200
@@ -69,7 +69,7 @@ def test_an_unknown_authority_gets_nothing(writer, state_dir, receiver):
         pytest.raises(UnreachableError, match="CERTIFICATE_VERIFY_FAILED"),
         feeding(state_dir, webhook(url=receiver.url)),
     ):
-        writer.save_file(clip(), visits(1))
+        save_file(writer, clip(), visits(1))
     assert not receiver.requests
 
 
@@ -78,7 +78,7 @@ def test_plain_http_with_a_login_from_a_credential(writer, state_dir, tmp_path, 
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
     (tmp_path / "hook").write_text(f"http://box:a%2Fb@127.0.0.1:{receiver.port}/é?x=1\n")
     with feeding(state_dir, webhook(url_credential="hook")):
-        writer.save_file(clip(), visits(1))
+        save_file(writer, clip(), visits(1))
     receiver.stop()
     path, headers = receiver.requests[0]
     assert path == "/%C3%A9?x=1"

@@ -17,14 +17,14 @@ from coopd.daemon import control
 from coopd.daemon.dispatch import Dispatch
 from coopd.daemon.snapshot import SinkStatus
 from tests.sinks.servers import PASSWORD, SECRET, answers
-from tests.store.scenes import clip, files_holding, visits
+from tests.store.scenes import clip, files_holding, save_file, visits
 
 ODD = '<b>[red]"\\ {x="1"}'
 
 
 def store(daemon, content, count=3, source="inbox"):
     with control.writing(daemon.state_dir, "a test") as writer:
-        writer.save_file(clip(content, source), visits(count))
+        save_file(writer, clip(content, source), visits(count))
 
 
 def sinks(daemon, state, count=1):

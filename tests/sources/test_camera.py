@@ -90,20 +90,20 @@ def test_a_wrong_password_is_named_as_the_cause_and_not_shown(url):
 
 
 def test_a_slow_reader_gets_recent_frames_and_the_rest_are_counted(url):
-    connection = Connection(Address.parse(url("/50")), (), offline_s=60)
-    first = until(lambda: connection.take(1))
+    connection = Connection(Address.parse(url("/50")), offline_s=60)
+    first = until(lambda: connection.take(1, ()))
     until(lambda: connection.dropped > 40)
-    assert connection.take(1).index > first.index + 1
+    assert connection.take(1, ()).index > first.index + 1
     assert connection.close(60)
 
 
 def test_a_device_is_looked_up_again_on_each_try(tmp_path):
     link = tmp_path / "by-id"
     with pytest.raises(OfflineError, match="No such file"):
-        Connection(Address.parse(str(link)), (), 60).take(60)
+        Connection(Address.parse(str(link)), 60).take(60, ())
     link.symlink_to("/dev/null")
     with pytest.raises(OfflineError, match="ioctl"):
-        Connection(Address.parse(str(link)), (), 60).take(60)
+        Connection(Address.parse(str(link)), 60).take(60, ())
 
 
 @given(st.text(st.characters(min_codepoint=33, max_codepoint=0x17F, exclude_categories=["C", "Z"])))

@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 
-from coopd.engine.tracking_stage import sample
+from coopd.engine.budget import sample
 from coopd.sources.decode import read_frames
 
 COUNT = 150
@@ -28,7 +28,7 @@ def clip(path, steps_ms, b_frames):
 
 
 def analysed(frames):
-    return [(f.index, f.time_s, f.grey().tobytes()) for f in sample(frames, lambda: 7.5)]
+    return [(f.index, f.time_s, f.grey().tobytes()) for f in sample(frames, 7.5)]
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])

@@ -7,7 +7,7 @@ import subprocess
 from coopd.records import EventRecord, PassageRecord, Provenance, ShotOffer, ShotRecord
 from coopd.store import queries
 from coopd.store.database import reading
-from coopd.store.entries import FileEntry, Stream
+from coopd.store.entries import FileEntry, Piece, Stream, Stretch
 
 NOON = 1_772_366_400.0
 """2026-03-01 12:00 UTC."""
@@ -16,6 +16,11 @@ PROVENANCE = Provenance("1.0", "c0ffee", ("detr-resnet-50",))
 
 def clip(content="first", source="inbox", file="/videos/a.mp4", started_at=NOON):
     return Stream(source, started_at, "container", PROVENANCE, file, content, 60.0)
+
+
+def save_file(writer, file, records, entry=None, supersedes=None):
+    stretch = Stretch([Piece(file, supersedes=supersedes)], list(records))
+    return (writer.save(stretch, [entry]) if entry else writer.save(stretch))[file.content]
 
 
 def camera(source="gate", started_at=NOON):

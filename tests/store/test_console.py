@@ -14,7 +14,7 @@ from coopd.errors import CoopdError
 from coopd.export.video import write_video
 from coopd.records import ShotRecord
 from coopd.sources.footage import fingerprint
-from tests.store.scenes import NOON, camera, clip, crop, event, passage, rows, visits
+from tests.store.scenes import NOON, camera, clip, crop, event, passage, rows, save_file, visits
 
 AWKWARD = os.fsdecode(b"=1+1 [bold]x[/red] \x1b[2J<b>\n caf\xe9")
 
@@ -30,7 +30,7 @@ def day(writer):
         event(1, 1, 11, 13),
         event(2, 2, 21, 25, "non_cooperation", reasons=("head_turned", "gaze_averted")),
     ]
-    writer.save_file(clip(file="/videos/face-demographics-walking-and-pause.mp4"), records)
+    save_file(writer, clip(file="/videos/face-demographics-walking-and-pause.mp4"), records)
     writer.close()
 
 
@@ -84,7 +84,7 @@ def test_a_long_file_name_gives_way_to_the_longest_reason(writer, coopd, monkeyp
         event(1, 1, kind="out_of_zone", reasons=("outside_authorised_zone",)),
         event(2, 1, kind="non_cooperation", reasons=("head_turned",)),
     ]
-    writer.save_file(clip(file=f"/videos/gate-{'x' * 60}-07.mp4"), records)
+    save_file(writer, clip(file=f"/videos/gate-{'x' * 60}-07.mp4"), records)
     monkeypatch.setenv("COLUMNS", "200")
     assert "x" * 60 in coopd("events").stdout
     monkeypatch.setenv("COLUMNS", "80")
@@ -128,7 +128,7 @@ def test_json_rows(day, console, time_zone):
 
 
 def test_only_a_table_has_a_limit_by_default(writer, console):
-    writer.save_file(clip(), visits(40))
+    save_file(writer, clip(), visits(40))
     table = console("events")
     assert (len(table.stdout.splitlines()), "latest 30" in table.stderr) == (31, True)
     assert len(rows(console("events", "--format", "json"))) == 40
@@ -151,7 +151,7 @@ def test_names_stay_text(writer, console):
         passage(1, readings={AWKWARD: {AWKWARD: AWKWARD}}),
         event(1, 1, kind=AWKWARD, reasons=(AWKWARD,)),
     ]
-    writer.save_file(clip(source=AWKWARD, file=AWKWARD), records)
+    save_file(writer, clip(source=AWKWARD, file=AWKWARD), records)
     for command in "events", "events show 1", "passages --readings", "stats":
         text = console(*command.split()).stdout
         assert "\x1b" not in text
@@ -221,7 +221,7 @@ def test_an_export_shows_the_right_seconds_with_privacy_zones_blanked(
         '[sources.inbox]\nfolder = "."\n[sources.inbox.zones.window]\nrole = "privacy"\n'
         "polygon = [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]"
     )
-    writer.save_file(clip(fingerprint(video), file=str(video)), [passage(1), event(1, 1, 4, 6)])
+    save_file(writer, clip(fingerprint(video), file=str(video)), [passage(1), event(1, 1, 4, 6)])
     for name in "still.jpg", "clip.mp4":
         coopd("events", "export", 1, "-o", tmp_path / name, "--margin", 1, "--config", config)
     with av.open(tmp_path / "clip.mp4") as cut:
@@ -239,7 +239,7 @@ def test_an_export_shows_the_right_seconds_with_privacy_zones_blanked(
 
 
 def test_privacy_lists_what_is_kept_and_hides_a_password(writer, console, tmp_path):
-    writer.save_file(clip(started_at=NOON), [*visits(2), crop(1, b"x")])
+    save_file(writer, clip(started_at=NOON), [*visits(2), crop(1, b"x")])
     config = tmp_path / "coopd.toml"
     config.write_text(
         'privacy.retention_days = 30\nsources.gate.camera = "rtsp://me:s3cret@camera.example/s3cret"'

@@ -19,6 +19,7 @@ from tests.store.scenes import (
     files_holding,
     passage,
     rows,
+    save_file,
     stored,
     stored_passages,
     visits,
@@ -56,52 +57,52 @@ def test_only_what_matches_goes_and_reanalysis_does_not_bring_it_back(
         clip("second", source="other"): visits(1),
     }
     for stream, records in files.items():
-        writer.save_file(stream, records)
+        save_file(writer, stream, records)
     erased = writer.erase(erasure)
     assert erased.passages == erased.events == 4 - len(left)
     assert sorted(row["passage"] for row in stored(state_dir)) == left
     before = spans(state_dir)
     for stream, records in files.items():
-        writer.save_file(stream, records)
+        save_file(writer, stream, records)
     assert spans(state_dir) == before
     assert len(stored(state_dir)) == len(left)
 
 
 def test_a_companion_survives_reanalysis_with_other_settings(writer, state_dir):
-    writer.save_file(clip(), [passage(1, 0, 10), passage(2, 3, 14), passage(3, 30, 35)])
+    save_file(writer, clip(), [passage(1, 0, 10), passage(2, 3, 14), passage(3, 30, 35)])
     writer.erase(Erasure(passage=1))
     in_two_parts = [passage(2, 0.2, 4), passage(3, 5, 10)]
-    writer.save_file(clip(), [passage(1, 3.2, 14.1), *in_two_parts, passage(4, 28, 40)])
+    save_file(writer, clip(), [passage(1, 3.2, 14.1), *in_two_parts, passage(4, 28, 40)])
     assert spans(state_dir) == [(3.2, 14.1), (28, 40)]
 
 
 def test_two_people_present_throughout_are_told_apart(writer, state_dir):
     both = [passage(1, gait="still"), passage(2, gait="running")]
-    writer.save_file(clip(), both)
+    save_file(writer, clip(), both)
     writer.erase(Erasure(passage=2))
-    writer.save_file(clip(), both)
+    save_file(writer, clip(), both)
     assert [row["gait"] for row in stored_passages(state_dir)] == ["still"]
 
 
 def test_erasure_follows_the_footage_as_it_grows_or_changes_source(writer, state_dir):
-    writer.save_file(clip("half"), visits(1))
+    save_file(writer, clip("half"), visits(1))
     writer.erase(Erasure(passage=1))
-    writer.save_file(clip("whole"), visits(2), supersedes="half")
-    writer.save_file(clip("whole", source="other"), visits(2))
+    save_file(writer, clip("whole"), visits(2), supersedes="half")
+    save_file(writer, clip("whole", source="other"), visits(2))
     assert spans(state_dir) == [(20, 25)] * 2
 
 
 def test_a_visit_goes_from_every_source_that_analysed_its_file(writer, state_dir):
     for source in "inbox", "other":
-        writer.save_file(clip(source=source), visits(2))
+        save_file(writer, clip(source=source), visits(2))
     assert writer.erase(Erasure(passage=1)).passages == 2
     assert spans(state_dir) == [(20, 25)] * 2
 
 
 def test_an_erased_period_stays_empty_of_people_found_only_later(writer, state_dir):
-    writer.save_file(clip(), [])
+    save_file(writer, clip(), [])
     writer.erase(Erasure(since=NOON + 15.5, until=NOON + 28))
-    writer.save_file(clip(), [*visits(3), event(9, None, 20, 21, "garment")])
+    save_file(writer, clip(), [*visits(3), event(9, None, 20, 21, "garment")])
     assert spans(state_dir) == [(10, 15), (30, 35)]
     assert len(stored(state_dir)) == 2
 
@@ -118,9 +119,9 @@ def test_someone_erased_while_in_view_stays_erased(writer, state_dir):
 
 def test_no_byte_remains_in_the_database_its_journal_or_its_backups(writer, state_dir):
     records = [r for n in range(1, 80) for r in marked(n, "SECRET" if n == 40 else "public")]
-    writer.save_file(clip(), records)
+    save_file(writer, clip(), records)
     backup = backups.back_up(state_dir)
-    writer.save_file(clip(), records)  # The backup now knows the passage under another id.
+    save_file(writer, clip(), records)  # The backup now knows the passage under another id.
     (state_dir / "backups" / "torn.db").write_bytes(b"SECRET" * 1000)
     assert len(files_holding(state_dir, b"SECRET")) >= 3
     erased = writer.erase(Erasure(passage=79 + 40))
@@ -132,7 +133,7 @@ def test_no_byte_remains_in_the_database_its_journal_or_its_backups(writer, stat
 
 
 def test_restoring_a_backup_from_elsewhere_erases_again(writer, state_dir, tmp_path):
-    writer.save_file(clip(), marked(1, "SECRET") + marked(2, "public"))
+    save_file(writer, clip(), marked(1, "SECRET") + marked(2, "public"))
     writer.apply(writer.open_stream(camera()), marked(1, "SECRET") + marked(2, "public"), 30)
     backup = backups.back_up(state_dir, tmp_path / "elsewhere.db")
     writer.erase(Erasure(passage=1))
@@ -146,7 +147,7 @@ def test_restoring_a_backup_from_elsewhere_erases_again(writer, state_dir, tmp_p
 def test_what_cannot_be_cleared_is_named(writer, state_dir, monkeypatch):
     monkeypatch.setattr(writer_module, "ERASE_WAIT_S", 0.05)
     monkeypatch.setattr(integrity, "QUICK_BYTES", 1)
-    writer.save_file(clip(), marked(1, "SECRET"))
+    save_file(writer, clip(), marked(1, "SECRET"))
     with closing(sqlite3.connect(state_dir / DATABASE)) as other:
         other.execute("BEGIN")
         other.execute("SELECT * FROM events").fetchall()
@@ -169,7 +170,7 @@ def test_a_source_keeps_only_its_open_fault(writer, state_dir):
 
 
 def test_the_command_needs_a_target_and_has_a_dry_run(writer, state_dir, console):
-    writer.save_file(clip(), marked(1, "SECRET"))
+    save_file(writer, clip(), marked(1, "SECRET"))
     backup = backups.back_up(state_dir)
     writer.close()
     with pytest.raises(CoopdError, match="say what to erase"):

@@ -10,7 +10,7 @@ from coopd.errors import CoopdError
 from coopd.export.video import write_video
 from coopd.records import ShotRecord
 from coopd.sources.footage import fingerprint
-from tests.store.scenes import PROVENANCE, clip, event, passage, rows, stored
+from tests.store.scenes import PROVENANCE, clip, event, passage, rows, save_file, stored
 
 GATE = """\
 [sources.gate]
@@ -34,7 +34,7 @@ def save(writer, video, tmp_path, monkeypatch):
         stream = clip(fingerprint(video), "gate", str(video))
         shot = ShotRecord(0.1, (40, 20, 80, 60), 80)
         records = [passage(1, verdict="cooperative", best_shot=shot), event(1, 1, 0, 0.2)]
-        writer.save_file(replace(stream, provenance=replace(PROVENANCE, zones=zones)), records)
+        save_file(writer, replace(stream, provenance=replace(PROVENANCE, zones=zones)), records)
         writer.close()
 
     return with_zones

@@ -11,7 +11,7 @@ from coopd.store import coverage, dates, follow, queries, stats
 from coopd.store.database import reading
 from coopd.store.entries import Fault
 from coopd.store.queries import Filter
-from tests.store.scenes import NOON, camera, clip, event, line, passage, stored, visits
+from tests.store.scenes import NOON, camera, clip, event, line, passage, save_file, stored, visits
 
 HOUR = 3600
 SPANS = st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), max_size=6)
@@ -21,7 +21,7 @@ def test_filters_limits_and_pages_agree_with_plain_python(writer, state_dir, mon
     monkeypatch.setattr(queries, "PAGE_ROWS", 4)
     for source in "abc":
         tied = [event(n, n % 2 + 1, n * 7 % 5, 9, "xyz"[n % 3]) for n in range(1, 12)]
-        writer.save_file(clip(source=source), [passage(1), passage(2), *tied])
+        save_file(writer, clip(source=source), [passage(1), passage(2), *tied])
     everything = stored(state_dir)
     assert len({row["id"] for row in everything}) == 33
     second = st.none() | st.integers(0, 5)
@@ -156,7 +156,7 @@ def test_each_event_is_counted_once_in_its_local_hour_day_and_month(
     time_zone(zone)
     changes_of_clock = [7, 28, 34, 216, 238, 245]  # Days after 1 March 2026.
     times = [(day * 24 + step * 0.83 - 24) * HOUR for day in changes_of_clock for step in range(45)]
-    writer.save_file(clip(), [event(n, None, t, t) for n, t in enumerate(times)])
+    save_file(writer, clip(), [event(n, None, t, t) for n, t in enumerate(times)])
     for find, label in dates.PERIODS.values():
         found = Counter()
         with reading(state_dir) as db:

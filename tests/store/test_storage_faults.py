@@ -21,7 +21,7 @@ from coopd.store.database import DATABASE, JOURNAL_LIMIT_BYTES
 from coopd.store.errors import StoreInUseError, StoreUnavailableError
 from coopd.store.restore import restore
 from coopd.store.writer import Writer
-from tests.store.scenes import camera, clip, event, line, passage, stored, visits
+from tests.store.scenes import camera, clip, event, line, passage, save_file, stored, visits
 
 ROOT = Path(__file__).parents[2]
 NOBODY, SHARED_GROUP = 65534, 65533
@@ -31,7 +31,7 @@ import sys, pathlib
 from coopd.store.writer import Writer
 from tests.store.scenes import *
 with Writer(pathlib.Path(sys.argv[1]), "coopd run") as writer:
-    writer.save_file(clip(sys.argv[2]), visits(1))
+    save_file(writer, clip(sys.argv[2]), visits(1))
     print("up", flush=True)
     sys.stdin.read()
 """
@@ -57,15 +57,15 @@ from tests.store.scenes import *
 disk = pathlib.Path(sys.argv[1])
 state_dir = disk / "state"
 with Writer(state_dir, "a test") as writer:
-    writer.save_file(clip(), visits(1), line())
+    save_file(writer, clip(), visits(1), line())
     with pytest.raises(OSError, match="No space"):
         (disk / "ballast").write_bytes(bytes(8 << 20))
     second = clip("second"), visits(50), line("/videos/b.mp4")
     with pytest.raises(StoreUnavailableError, match="free space"):
-        writer.save_file(*second)
+        save_file(writer, *second)
     assert len(stored(state_dir)) == len(writer.files()) == 1
     (disk / "ballast").unlink()
-    writer.save_file(*second)
+    save_file(writer, *second)
 assert len(stored(state_dir)) == 51
 assert integrity.check(state_dir / "coopd.db")
 """
@@ -154,9 +154,9 @@ def test_a_longer_lock_is_reported_and_the_same_call_works_later(state_dir, monk
     ):
         other.execute("BEGIN EXCLUSIVE")
         with pytest.raises(StoreUnavailableError, match="other program"):
-            writer.save_file(clip(), visits(1))
+            save_file(writer, clip(), visits(1))
         other.rollback()
-        writer.save_file(clip(), visits(1))
+        save_file(writer, clip(), visits(1))
     assert len(stored(state_dir)) == 1
 
 
@@ -212,9 +212,9 @@ def run_sql(statement):
 def test_a_damaged_or_newer_database_is_never_overwritten(state_dir, harm, message):
     file = state_dir / DATABASE
     with Writer(state_dir, "a test") as writer:
-        writer.save_file(clip(), visits(20))
+        save_file(writer, clip(), visits(20))
         backup = backups.back_up(state_dir)
-        writer.save_file(clip("second"), visits(5))
+        save_file(writer, clip("second"), visits(5))
     harm(file)
     harmed = file.read_bytes()
     for use in lambda: Writer(state_dir, "a test"), lambda: backups.back_up(state_dir):
@@ -224,7 +224,7 @@ def test_a_damaged_or_newer_database_is_never_overwritten(state_dir, harm, messa
 
     assert restore(state_dir, backup).read_bytes() == harmed
     with Writer(state_dir, "a test") as writer:
-        writer.save_file(clip("third"), visits(1))
+        save_file(writer, clip("third"), visits(1))
     assert sorted(row["id"] for row in stored(state_dir)) == [*range(1, 21), 26]
 
 
@@ -245,7 +245,7 @@ def next_release(tmp_path, monkeypatch):
 
 
 def test_a_migration_backs_up_first_and_keeps_every_row(writer, state_dir, next_release):
-    writer.save_file(clip(), visits(5), line())
+    save_file(writer, clip(), visits(5), line())
     writer.close()
     before, old = stored(state_dir), tables.REVISION
     next_release("ALTER TABLE events ADD COLUMN extra TEXT")
@@ -261,7 +261,7 @@ def test_a_migration_backs_up_first_and_keeps_every_row(writer, state_dir, next_
 
 
 def test_a_failed_migration_changes_nothing(writer, state_dir, next_release, monkeypatch):
-    writer.save_file(clip(), visits(5))
+    save_file(writer, clip(), visits(5))
     writer.close()
     before, old = stored(state_dir), tables.REVISION
     next_release("ALTER TABLE events DROP COLUMN details", "NOT SQL")

@@ -17,6 +17,7 @@ from tests.store.scenes import (
     event,
     files_holding,
     passage,
+    save_file,
     stored,
     stored_passages,
     visits,
@@ -32,7 +33,7 @@ def length_s(row):
 
 
 def test_by_default_crops_expire_after_72_hours_and_events_never(box, writer, state_dir):
-    writer.save_file(clip(), [*visits(1), crop(1, b"FACE" * 5000)])
+    save_file(writer, clip(), [*visits(1), crop(1, b"FACE" * 5000)])
     box.wait(71 * HOUR)
     writer.maintain(PrivacyConfig())
     assert files_holding(state_dir, b"FACE")
@@ -48,10 +49,10 @@ def test_by_default_crops_expire_after_72_hours_and_events_never(box, writer, st
 
 def test_retention_counts_from_storing_and_spares_what_is_open(box, writer, state_dir):
     writer.apply(writer.open_stream(camera()), [passage(1, open=True), event(1, 1, end_s=None)], 5)
-    writer.save_file(clip(file="/videos/EXPIRES.mp4"), visits(3))
+    save_file(writer, clip(file="/videos/EXPIRES.mp4"), visits(3))
     backups.back_up(state_dir)
     box.wait(29 * DAY)
-    writer.save_file(clip("old footage", started_at=NOON - YEAR), visits(1))
+    save_file(writer, clip("old footage", started_at=NOON - YEAR), visits(1))
     recent_backup = backups.back_up(state_dir)
     writer.maintain(A_MONTH)
     assert len(stored(state_dir)) == 5
@@ -87,7 +88,7 @@ def test_a_step_of_the_date_keeps_order_and_durations_and_purges_nothing(
 @pytest.mark.parametrize(("off_s", "crops"), [(YEAR, 1), (-50 * YEAR, 1), (4 * DAY, 0)])
 def test_time_switched_off_counts_only_if_it_is_believable(box, state_dir, off_s, crops):
     with Writer(state_dir, "a test") as writer:
-        writer.save_file(clip(), [*visits(1), crop(1, b"FACE")])
+        save_file(writer, clip(), [*visits(1), crop(1, b"FACE")])
     box.reboot(off_s)
     with Writer(state_dir, "a test") as writer:
         writer.maintain(A_MONTH)

@@ -23,6 +23,7 @@ from tests.store.scenes import (
     event,
     line,
     passage,
+    save_file,
     stored,
     stored_passages,
     visits,
@@ -41,32 +42,32 @@ def test_the_migrations_build_the_declared_tables(writer, state_dir):
 
 
 def test_a_file_replaces_its_own_results_and_no_others(writer, state_dir):
-    writer.save_file(clip(), visits(2))
-    writer.save_file(clip(source="other"), visits(1))
-    writer.save_file(clip(content="new content, same name"), visits(1))
-    assert writer.save_file(clip(), visits(1)) == Stored(passages=1, events=1)
+    save_file(writer, clip(), visits(2))
+    save_file(writer, clip(source="other"), visits(1))
+    save_file(writer, clip(content="new content, same name"), visits(1))
+    assert save_file(writer, clip(), visits(1)) == Stored(passages=1, events=1)
     assert [row["id"] for row in stored(state_dir)] == [3, 4, 5]
     assert {("event", 1, "retract"), ("passage", 2, "retract")} <= set(log(state_dir))
 
 
 def test_a_grown_file_replaces_the_results_of_its_beginning(writer, state_dir):
-    writer.save_file(clip("half"), visits(1))
-    writer.save_file(clip("whole"), visits(3), supersedes="half")
+    save_file(writer, clip("half"), visits(1))
+    save_file(writer, clip("whole"), visits(3), supersedes="half")
     assert [row["content"] for row in stored(state_dir)] == ["whole"] * 3
 
 
 def test_results_and_ledger_line_commit_together_or_not_at_all(writer, state_dir):
-    writer.save_file(clip(), visits(2), line(state="running"))
+    save_file(writer, clip(), visits(2), line(state="running"))
     before = stored(state_dir), log(state_dir)
     with pytest.raises(Exception, match="JSON"):
-        writer.save_file(clip(), [*visits(1), event(2, 1, details={"bad": object()})], line())
+        save_file(writer, clip(), [*visits(1), event(2, 1, details={"bad": object()})], line())
     assert (stored(state_dir), log(state_dir)) == before
     assert writer.files() == [line(state="running")]
 
 
 def test_results_follow_a_rename_but_not_a_copy(writer, state_dir):
     first, copy = "/videos/a.mp4", os.fsdecode(b"/videos/caf\xe9.mp4")
-    writer.save_file(clip(), visits(1), line())
+    save_file(writer, clip(), visits(1), line())
     assert not writer.adopt_file(line(copy, "waiting", content="other"))
     assert writer.adopt_file(line(copy, "waiting"))
     assert stored(state_dir, queries.stored_files) == [clip(file=first)]
@@ -80,9 +81,9 @@ def test_results_follow_a_rename_but_not_a_copy(writer, state_dir):
 
 
 def test_a_false_alarm_stays_marked_through_reanalysis(writer, state_dir):
-    writer.save_file(clip(), visits(2))
+    save_file(writer, clip(), visits(2))
     writer.mark_false_alarm(2, True)
-    writer.save_file(clip(), [*visits(2), event(2, 2, 21.4, 23.0)])
+    save_file(writer, clip(), [*visits(2), event(2, 2, 21.4, 23.0)])
     assert [row["false_alarm"] for row in stored(state_dir)] == [False, True]
 
 
@@ -108,8 +109,8 @@ def test_a_merge_passes_on_events_and_the_better_crop(writer, state_dir):
 
 def test_a_person_links_passages_within_one_stream_only(writer, state_dir):
     returning = [passage(1), passage(2, 6, 9), passage(3, 20, 25, person=1)]
-    writer.save_file(clip(), returning)
-    writer.save_file(clip("second", started_at=NOON + 100), returning)
+    save_file(writer, clip(), returning)
+    save_file(writer, clip("second", started_at=NOON + 100), returning)
     assert [row["person"] for row in stored_passages(state_dir)] == [1, 2, 1, 3, 4, 3]
 
 
@@ -140,7 +141,7 @@ def test_a_fault_is_one_event_however_often_it_is_reported(box, writer, state_di
 
 def test_threads_share_the_writer(writer, state_dir):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda n: writer.save_file(clip(str(n)), visits(3)), range(12)))
+        list(pool.map(lambda n: save_file(writer, clip(str(n)), visits(3)), range(12)))
     assert sorted(row["id"] for row in stored(state_dir)) == list(range(1, 37))
 
 
@@ -148,7 +149,7 @@ def test_the_state_is_closed_to_other_users_whatever_the_umask(state_dir):
     umask = os.umask(0)
     try:
         with Writer(state_dir, "a test") as writer:
-            writer.save_file(clip(), visits(1))
+            save_file(writer, clip(), visits(1))
             backups.back_up(state_dir)
     finally:
         os.umask(umask)
@@ -175,7 +176,7 @@ def test_live_and_file_streams_reach_the_same_rows(writer, state_dir):
                 records.append(record)
                 so_far.apply(record)
         name = str(next(names))
-        writer.save_file(clip(source=f"file {name}"), records)
+        save_file(writer, clip(source=f"file {name}"), records)
         writer.apply(writer.open_stream(camera(f"live {name}")), records, 60)
         assert shape(f"file {name}") == shape(f"live {name}")
 

@@ -3,7 +3,8 @@ from collections import Counter, defaultdict
 import pytest
 
 from coopd.config.load import from_table
-from coopd.engine.tracking_stage import track
+from coopd.engine.budget import FACES_SPENT_AT, Budget
+from coopd.engine.tracking_stage import TrackingStage
 from coopd.export.trails import Trails
 from coopd.perception.people import create_detector
 from coopd.tracking.factory import TrackerFactory
@@ -70,7 +71,10 @@ def followed(request):
         )
         create = TrackerFactory(config, counted, 1).create
         return Outcome(
-            track(frames, create, config.tracking.rate_hz, lambda: pace), counted.times_s
+            TrackingStage(create, Budget(config.tracking.rate_hz, pace * FACES_SPENT_AT)).run(
+                frames
+            ),
+            counted.times_s,
         )
 
     return follow

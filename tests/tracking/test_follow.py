@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coopd.api import Box, Detection, Frame
-from coopd.engine.tracking_stage import sample
+from coopd.engine.budget import sample
+from coopd.perception.turned import turn_box
 from coopd.tracking.parameters import FITTED
-from coopd.tracking.turned import turn_box
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
 SIZE = 320, 240
@@ -48,11 +48,11 @@ def walker(time_s, start_x=-40, speed=60, y=120):
 
 
 @given(st.lists(st.floats(0.001, 2), min_size=1, max_size=200), st.floats(2, 30))
-def test_sampling_keeps_the_ends_and_stays_under_the_rate(steps_s, rate_hz):
+def test_sampling_starts_at_once_and_stays_under_the_rate(steps_s, rate_hz):
     times_s = list(itertools.accumulate(steps_s))
     frames = [Frame(index, time_s, SIZE, None) for index, time_s in enumerate(times_s)]
-    chosen = list(sample(frames, lambda: rate_hz))
-    assert (chosen[0], chosen[-1]) == (frames[0], frames[-1])
+    chosen = list(sample(frames, rate_hz))
+    assert chosen[0] == frames[0]
     assert len(chosen) <= 3 + rate_hz * (times_s[-1] - times_s[0])
 
 
@@ -95,9 +95,9 @@ def test_a_stray_detection_and_a_part_of_a_body_are_no_passages(followed):
     assert len(outcome.passages) == 1
 
 
-def test_an_empty_scene_is_detected_once_and_still_keeps_time(followed):
+def test_an_empty_scene_is_searched_only_at_first_and_still_keeps_time(followed):
     outcome = followed(film(lambda t: [], 30), ColourDetector())
-    assert outcome.passes_s == [0]
+    assert max(outcome.passes_s) < 1
     assert (outcome.times_s[0], outcome.times_s[-1]) == (0, 449 / 15)
     assert 0.5 < np.diff(outcome.times_s)[:-1].min() <= np.diff(outcome.times_s).max() <= 1
 

@@ -4,7 +4,6 @@ A Kalman filter predicts each box, the camera's motion is taken out, and boxes a
 overlap: confident detections first, then weak ones to whoever was in view a moment ago.
 """
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coopd.api import Box, Detection, Frame, Image
+from coopd.numbering import Numbering
 from coopd.tracking.baselines.dense import Assignment
 from coopd.tracking.pairing import cheapest_pairs
 
@@ -77,7 +77,7 @@ class BotSort:
     def __init__(self, confident_score: float, lost_s: float) -> None:
         self._confident_score = confident_score
         self._lost_s = lost_s
-        self._ids = itertools.count(1)
+        self._ids = Numbering()
         self._tracks: list[_Track] = []
         self._previous: tuple[float, Image] | None = None
 

@@ -1,10 +1,10 @@
 """The simplest baseline: each person is whoever is nearest to where they last were."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
 from coopd.api import Box, Detection, Frame
+from coopd.numbering import Numbering
 from coopd.tracking.baselines.dense import Assignment
 
 REACH = 0.6
@@ -15,7 +15,7 @@ class CentroidTracker:
     def __init__(self, confident_score: float, lost_s: float) -> None:
         self._confident_score = confident_score
         self._lost_s = lost_s
-        self._ids = itertools.count(1)
+        self._ids = Numbering()
         self._last_seen: dict[int, tuple[float, Box]] = {}
 
     def update(self, frame: Frame, detections: Sequence[Detection]) -> Assignment:

@@ -1,11 +1,11 @@
 """Tracking by detection in its plain form: detect on every frame, then associate."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from coopd.api import Detection, Frame, PeopleDetector, Search
+from coopd.numbering import Numbering
 from coopd.perception.suppression import distinct_people
 from coopd.tracking.results import Sighting, TrackedFrame
 
@@ -27,7 +27,7 @@ class DenseTracker:
 
     def __init__(self, detector: PeopleDetector, associator: Associator, side_px: int) -> None:
         self._detector, self._associator, self._search = detector, associator, Search(side_px)
-        self._numbers = itertools.count(1)
+        self._numbers = Numbering()
         self._passages: dict[int, int] = {}
 
     def update(self, frame: Frame, pace: float = 1.0) -> list[TrackedFrame]:

@@ -1,6 +1,5 @@
 """Adds up a passage's moments into its verdict and reasons."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -15,15 +14,12 @@ FALLEN_S = 0.5
 SLACK_S = 1e-6
 
 
-class Reasons(defaultdict[str, float]):
+class Reasons(dict[str, float]):
     """The weight of each reason."""
-
-    def __init__(self) -> None:
-        super().__init__(float)
 
     def add(self, reasons: tuple[str, ...], weight: float) -> None:
         for reason in reasons:
-            self[reason] += weight
+            self[reason] = self.get(reason, 0) + weight
 
     def main(self) -> tuple[str, ...]:
         least = MAIN_REASON_SHARE * max(self.values(), default=0.0)
@@ -123,7 +119,7 @@ class Tally:
         self.merit_s += later.merit_s
         for mine, theirs in (self.own, later.own), (self.installation, later.installation):
             for reason, weight in theirs.items():
-                mine[reason] += weight
+                mine.add((reason,), weight)
 
     def _has_run(self, limits: CooperationSettings) -> bool:
         return self.run_s >= limits.usable_s - SLACK_S

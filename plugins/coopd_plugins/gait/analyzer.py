@@ -3,7 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from pydantic import JsonValue
+
 from coopd.api import (
+    FOUND_LYING,
     GAIT,
     SKELETON,
     Analyzer,
@@ -49,6 +52,7 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
     name = "gait"
     settings_model = GaitSettings
     needs = (SKELETON,)
+    uses = (FOUND_LYING,)
 
     def __init__(self, settings: GaitSettings, view: View) -> None:
         super().__init__(settings, view)
@@ -87,11 +91,13 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         trail, posture = passage.state(Trail), passage.state(Posture)
         trail.add(person, settings.speed_window_s)
         posture.update(person, trail.steps[-1], settings)
-        down = posture.reason is not None
-        passage.report(self._down, down, reasons=[posture.reason] if posture.reason else [])
-        if down:
+        if posture.reason:
+            shares = zip(person.box.xyxy, person.frame.size * 2, strict=True)
+            place: list[JsonValue] = [round(edge / side, 2) for edge, side in shares]
+            passage.report(self._down, True, reasons=[posture.reason], details={"box": place})
             passage.report(self._running, False)
             return Gait("lying", None, None)
+        passage.report(self._down, False)
         velocity = self._velocity(person, trail, camera)
         if velocity is None:
             return None

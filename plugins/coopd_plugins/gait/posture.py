@@ -6,13 +6,13 @@ Boxes decide where they can, because pose models are at their worst on people wh
 import math
 from typing import Literal
 
-from coopd.api import SKELETON, Box, Person
+from coopd.api import FOUND_LYING, SKELETON, Box, Person
 from coopd_plugins.gait import limbs, shapes
 from coopd_plugins.gait.motion import Step
 from coopd_plugins.gait.settings import GaitSettings
 from coopd_plugins.gait.shapes import spread
 
-Reason = Literal["sank_to_floor", "torso_horizontal"]
+Reason = Literal["sank_to_floor", "torso_horizontal", "found_lying"]
 
 SAME_EDGE = 0.1
 """A lower edge that moves less than this share of a height may be the top of a counter."""
@@ -79,7 +79,10 @@ class Posture:
     def _why_down(self, person: Person, settings: GaitSettings) -> Reason | None:
         if self.upright and self._sank(person, self.upright, settings):
             return "sank_to_floor"
-        return "torso_horizontal" if self._pose.lies(person, settings) else None
+        if self._pose.lies(person, settings):
+            return "torso_horizontal"
+        is_found = person.get(FOUND_LYING) and not self._pose.is_bust(person, settings)
+        return "found_lying" if is_found else None
 
     def _sank(self, person: Person, upright: Box, settings: GaitSettings) -> bool:
         if not shapes.has_sunk(person.box, upright):

@@ -1,4 +1,4 @@
-"""Running a detector on the picture turned a quarter, where someone lying stands upright."""
+"""Running a detector on the picture turned by quarters, where someone lying stands upright."""
 
 from dataclasses import replace
 
@@ -18,18 +18,21 @@ def detect_turned(
 
 
 def turn_box(box: Box, size: Size, turns: int) -> Box:
-    """Where a box lands when its picture turns a quarter: anticlockwise for 1, clockwise for -1."""
-    if turns == 1:
-        return Box(box.y1, size[0] - box.x2, box.y2, size[0] - box.x1)
-    return Box(size[1] - box.y2, box.x1, size[1] - box.y1, box.x2)
+    """Where a box lands when its picture turns anticlockwise by so many quarters."""
+    for _ in range(turns % 4):
+        box, size = Box(box.y1, size[0] - box.x2, box.y2, size[0] - box.x1), size[::-1]
+    return box
 
 
 def _turn_frame(frame: Frame, turns: int) -> Frame:
+    def turned(size: Size) -> Size:
+        return size[::-1] if turns % 2 else size
+
     def render(size: Size, grey: bool) -> Image:
-        image = (frame.grey if grey else frame.rgb)(size[::-1])
+        image = (frame.grey if grey else frame.rgb)(turned(size))
         return np.ascontiguousarray(np.rot90(image, turns))
 
-    return Frame(frame.index, frame.time_s, frame.size[::-1], render)
+    return Frame(frame.index, frame.time_s, turned(frame.size), render)
 
 
 def _turn_back(detection: Detection, size: Size, turns: int) -> Detection:

@@ -1,0 +1,87 @@
+"""A camera's stream, which carries on over a short loss of sight, and its reports to the daemon."""
+
+import time
+
+from coopd.api import Frame
+from coopd.daemon.channel import Channel
+from coopd.daemon.hindsight import Hindsight
+from coopd.daemon.messages import Found, Opened
+from coopd.engine.budget import Budget
+from coopd.engine.pipeline import Pipeline
+from coopd.records import Record
+from coopd.store import feed
+from coopd.store.database import reading
+from coopd.store.entries import Stream
+
+REPORT_S = 5.0
+"""How often the store hears how far the stream has come: what a crash can leave uncertain."""
+MAX_GAP_S = 20.0
+"""Open events are unknown for this long without a frame, and then `interrupted`."""
+MAX_DRIFT_S = 1.0
+"""Cameras drift and the box's date steps. Past this, new rows are dated afresh."""
+MAX_EARLY_S = 0.05
+"""A frame cannot arrive before it is taken, so an early one shows that the first was held up."""
+
+
+class LiveStream:
+    """Times of arrival are on the monotonic clock."""
+
+    def __init__(
+        self, channel: Channel, pipeline: Pipeline, source: str, budget: Budget, arrived: float
+    ) -> None:
+        self._channel, self._arrived, self._origin = channel, arrived, _date_of(arrived)
+        with reading(pipeline.config.places.state_dir) as db:
+            places = feed.places_to_look_again(db, source)
+        self.stream = pipeline.open(source, live=budget, look_at=places)
+        self._hindsight = Hindsight()
+        self._last: Frame | None = None
+        self._shift: tuple[int, float] | None = None
+        """From the present connection's indexes and times to the stream's."""
+        self._reported_s = 0.0
+        channel.send(Opened(Stream(source, self._origin, "clock", pipeline.provenance(source))))
+
+    @property
+    def is_overdue(self) -> bool:
+        return time.monotonic() - self._arrived > MAX_GAP_S
+
+    def lose_connection(self) -> None:
+        """The next frame has another clock, so its time of arrival places it."""
+        self._shift = None
+
+    def takes(self, frame: Frame) -> bool:
+        """Whether a frame can carry this stream on."""
+        last, shift = self._last, self._shift
+        leaps = last and shift and frame.time_s + shift[1] - last.time_s > MAX_GAP_S
+        return not leaps and (last is None or last.size == frame.size)
+
+    def process(self, frame: Frame, arrived: float) -> None:
+        if self._shift is None:
+            last = self._last
+            index, time_s = (
+                (last.index + 1, last.time_s + arrived - self._arrived) if last else (0, 0)
+            )
+            self._shift = index - frame.index, time_s - frame.time_s
+        frame = frame.at(frame.index + self._shift[0], frame.time_s + self._shift[1])
+        self._last, self._arrived = frame, arrived
+        origin = _date_of(arrived) - frame.time_s
+        if not -MAX_EARLY_S < origin - self._origin < MAX_DRIFT_S:
+            self._origin = origin
+        records = self.stream.process(frame)
+        if records or frame.time_s - self._reported_s >= REPORT_S:
+            self._report(records)
+
+    def close(self, frozen_since: float | None = None) -> None:
+        records = self.stream.close()
+        self._report(records)
+        taken_back = [] if frozen_since is None else self._hindsight.retractions(frozen_since)
+        self._report([*taken_back], last=True)
+
+    def _report(self, records: list[Record], *, last: bool = False) -> None:
+        for record in records:
+            self._hindsight.note(record, self._arrived)
+        self._reported_s = self._last.time_s if self._last else 0.0
+        self._channel.send(Found(records, self._reported_s, last, self._origin))
+
+
+def _date_of(arrived: float) -> float:
+    return time.time() - (time.monotonic() - arrived)

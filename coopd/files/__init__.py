@@ -1,0 +1,1 @@
+"""Analysing video files, for the daemon, `analyze` and `reanalyze`. Consecutive ones are joined."""

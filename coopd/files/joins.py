@@ -1,0 +1,163 @@
+"""Whether one file carries on from another, and where: by their times, then by their pictures."""
+
+import bisect
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import takewhile
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from coopd.api import Frame, Image, Zone
+from coopd.engine.budget import sample
+from coopd.sources.container import BadVideoError
+from coopd.sources.decode import first_frame, read_frames
+from coopd.store.entries import Piece, Stream
+
+ROUNDING_S = 1.0
+"""Names and creation times are cut to the second."""
+SLACK_S = 2.0
+"""How wrong a file's time may be."""
+MAX_GAP_S = 5.0
+"""Footage that a recorder may lose between two files, while people stay who they were."""
+MAX_OVERLAP_S = 600.0
+
+THUMBNAIL_PX = 96
+CHANGE_LEVELS = 16
+"""Of 255. Encoding a picture again changes no cell of its thumbnail by as much."""
+SAME_CELLS = 4
+"""Fewer than the smallest person covers."""
+COMPARED_HZ = 4.0
+VIEW_CHANGE, SAME_VIEW_SHARE = 0.4, 0.5
+"""In one view, under this share of the cells change by that many standard deviations."""
+
+Timed = tuple[float, Image]
+
+
+def times_meet(earlier: Stream, later: Stream) -> bool:
+    gap_s = later.started_at - earlier.ended_at
+    if later.started_at < earlier.started_at - SLACK_S or gap_s < -MAX_OVERLAP_S:
+        return False
+    if "mtime" not in (earlier.time_basis, later.time_basis):
+        return gap_s <= MAX_GAP_S
+    # Files that were copied at one moment all seem to end together.
+    is_later = later.ended_at - earlier.ended_at >= min(ROUNDING_S, later.duration_s / 2)
+    return is_later and gap_s <= SLACK_S
+
+
+def find_join(
+    earlier: Stream, later: Stream, zones: Sequence[Zone], last_two: Sequence[Frame] = ()
+) -> float | None:
+    """Where the later file starts in the earlier one's time, or `None` if it is other footage.
+
+    The earlier one's `last_two` frames, where they are at hand, usually spare reading it again.
+    """
+    if not times_meet(earlier, later):
+        return None
+    try:
+        return _join_by_pictures(earlier, later, zones, last_two)
+    except BadVideoError:
+        return None
+
+
+def _join_by_pictures(
+    earlier: Stream, later: Stream, zones: Sequence[Zone], last_two: Sequence[Frame]
+) -> float | None:
+    stated_s = later.started_at - earlier.started_at
+    gap_s = stated_s - earlier.duration_s
+    first = first_frame(Path(str(later.file)), zones)
+    if last_two and last_two[-1].size != first.size:
+        return None
+    may_abut = round(abs(gap_s), 2) < ROUNDING_S
+    if may_abut and last_two and _follows([*map(_thumbnail, last_two)], _thumbnail(first)):
+        return earlier.duration_s
+
+    since_s = max(min(stated_s, earlier.duration_s) - SLACK_S, 0)
+    with closing(read_frames(Path(str(earlier.file)), zones, since_s)) as frames:
+        same_size = takewhile(lambda frame: frame.size == first.size, frames)
+        tail = _tail(same_size, _thumbnail(first), stated_s, whole=gap_s >= -SLACK_S)
+    if not tail:
+        return None
+    is_next = _follows([picture for _, picture in tail[-2:]], _thumbnail(first))
+    if may_abut and is_next:
+        return earlier.duration_s
+    if gap_s < ROUNDING_S and (shift_s := _overlap(tail, later, zones, stated_s)) is not None:
+        return shift_s
+    if "mtime" in (earlier.time_basis, later.time_basis):
+        return earlier.duration_s if is_next and gap_s >= -SLACK_S else None
+    if gap_s < -SLACK_S or not _is_same_view(tail[-1][1], _thumbnail(first)):
+        return None
+    return earlier.duration_s + (0 if may_abut else max(gap_s, 0))
+
+
+def _tail(frames: Iterable[Frame], first: Image, stated_s: float, *, whole: bool) -> list[Timed]:
+    """The thumbnails to the file's end, or none if they lack `first` and need not be `whole`."""
+    tail: list[Timed] = []
+    for frame in frames:
+        tail.append((frame.time_s, _thumbnail(frame)))
+        whole = whole or _changed_cells(tail[-1][1], first) <= SAME_CELLS
+        if not whole and frame.time_s > stated_s + SLACK_S:
+            return []
+    return tail
+
+
+def _overlap(
+    tail: list[Timed], later: Stream, zones: Sequence[Zone], stated_s: float
+) -> float | None:
+    """The shift at which all the pictures that the files have in common are the same."""
+    times_s = [time_s for time_s, _ in tail]
+    errors = {time_s: 0 for time_s in times_s if abs(time_s - stated_s) <= SLACK_S}
+    for time_s, picture in _thumbnails(later, zones):
+        open_shifts = [shift_s for shift_s in errors if shift_s + time_s <= times_s[-1]]
+        if not open_shifts:
+            break
+        for shift_s in open_shifts:
+            at = bisect.bisect(times_s, shift_s + time_s + 1e-3) - 1
+            changed = min(_changed_cells(each, picture) for _, each in tail[at : at + 2])
+            errors[shift_s] = max(errors[shift_s], _changed_cells(tail[at][1], picture))
+            if changed > SAME_CELLS:
+                del errors[shift_s]
+    # In a still scene many shifts fit, and then the stated one stands.
+    return min(errors, key=lambda shift_s: (errors[shift_s], abs(shift_s - stated_s)), default=None)
+
+
+def _thumbnails(file: Stream, zones: Sequence[Zone]) -> Iterator[Timed]:
+    with closing(read_frames(Path(str(file.file)), zones)) as frames:
+        yield from ((frame.time_s, _thumbnail(frame)) for frame in sample(frames, COMPARED_HZ))
+
+
+def _thumbnail(frame: Frame) -> Image:
+    return frame.grey(frame.fit(THUMBNAIL_PX))
+
+
+def _changed_cells(one: Image, other: Image) -> int:
+    return int(np.count_nonzero(cv2.absdiff(one, other) > CHANGE_LEVELS))
+
+
+def _follows(last_two: Sequence[Image], first: Image) -> bool:
+    """Whether a picture is one more step on: about as far as the last, and not back."""
+    before, last = last_two[0], last_two[-1]
+    step, next_step = _changed_cells(before, last), _changed_cells(last, first)
+    is_onward = _changed_cells(before, first) + SAME_CELLS >= next_step
+    return is_onward and next_step <= 2 * step + SAME_CELLS
+
+
+def _is_same_view(one: Image, other: Image) -> bool:
+    """Whatever the exposure, and though people have moved."""
+    a, b = ((image - image.mean()) / (image.std() + 1) for image in (one, other))
+    return bool(np.mean(np.abs(a - b) > VIEW_CHANGE) < SAME_VIEW_SHARE)
+
+
+def meeting_groups(pieces: Iterable[Piece]) -> list[list[Piece]]:
+    """Files whose times meet, oldest first. The groups keep the order given."""
+    groups: list[list[tuple[int, Piece]]] = []
+    furthest = None
+    for given, piece in sorted(enumerate(pieces), key=lambda each: each[1].file.started_at):
+        if furthest is None or not times_meet(furthest, piece.file):
+            groups.append([])
+            furthest = piece.file
+        groups[-1].append((given, piece))
+        furthest = max(furthest, piece.file, key=lambda file: file.ended_at)
+    groups.sort(key=lambda group: min(given for given, _ in group))
+    return [[piece for _, piece in group] for group in groups]

@@ -1,0 +1,73 @@
+"""The stored files on either side of a new one, which are played again to join it to them."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from coopd.engine.pipeline import Pipeline
+from coopd.files.joins import MAX_GAP_S, find_join, times_meet
+from coopd.sources.footage import fingerprint
+from coopd.store import chains
+from coopd.store.chains import Chain
+from coopd.store.database import reading
+from coopd.store.entries import Part, Piece, Stream
+
+MIN_REPLAY_S, MAX_REPLAY_S = 30.0, 180.0
+"""A replay reaches to a moment with nobody in view, but this far at least, and at most."""
+
+
+@dataclass
+class Neighbours:
+    pipeline: Pipeline
+    unreadable: set[str] = field(default_factory=set)
+    """By path."""
+
+    def before(self, file: Stream, skip: Collection[str | None]) -> tuple[float, list[Piece]]:
+        """When to begin, and the footage that leads up to a file, on that file's own timeline."""
+        config = self.pipeline.config
+        with reading(config.places.state_dir) as db:
+            for part in chains.meeting(db, file.source, file.started_at, MAX_GAP_S):
+                is_earlier = part.file.started_at < file.started_at
+                if not (is_earlier and times_meet(part.file, file) and self._has(part, skip)):
+                    continue
+                if shift_s := find_join(part.file, file, config.view(file.source).zones):
+                    chain = Chain.of(db, part.id, -shift_s)
+                    since_s = chain.quiet_moment(
+                        -MIN_REPLAY_S, -MAX_REPLAY_S, config.tracking.lost_s
+                    )
+                    lead = [p for p in chain.between(since_s, -shift_s) if p.id != part.id]
+                    pieces = [Piece(part.file, -shift_s, "context")]
+                    for each in reversed(lead):
+                        if not self._has(each, skip):
+                            break
+                        pieces.insert(0, Piece(each.file, each.offset_s, "context"))
+                    # Reading must not begin after a file's last frame.
+                    return max(min(since_s, pieces[0].end_s - 2), pieces[0].offset_s), pieces
+        return 0.0, []
+
+    def after(
+        self, last: Piece, replayed_s: float, skip: Collection[str | None]
+    ) -> Iterator[Piece]:
+        """Those whose times carry on from a piece, unless the replay has gone far enough."""
+        config, file = self.pipeline.config, last.file
+        with reading(config.places.state_dir) as db:
+            found = chains.meeting(db, file.source, file.ended_at, MAX_GAP_S)
+            later = [
+                p for p in found if p.file.ended_at > file.ended_at and times_meet(file, p.file)
+            ]
+            if replayed_s >= MIN_REPLAY_S:
+                lost_s = config.tracking.lost_s
+                later = [p for p in later if Chain.of(db, p.id).quiet_moment(0, -1, lost_s) < 0]
+        for part in later if replayed_s < MAX_REPLAY_S else ():
+            if self._has(part, skip):
+                made = self.pipeline.provenance(file.source)
+                yield Piece(replace(part.file, provenance=made), role="again")
+
+    def _has(self, part: Part, skip: Collection[str | None]) -> bool:
+        """Whether its footage is still there to be read."""
+        path, content = Path(str(part.file.file)), part.file.content
+        with suppress(OSError):
+            wanted = content not in skip and str(path) not in self.unreadable
+            return wanted and path.is_file() and fingerprint(path) == content
+        return False

@@ -1,0 +1,117 @@
+"""A stream that is fed with files, and what of its results the store has yet to be told.
+
+Its time starts at 0, which may be in the middle of its first file.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from coopd.api import Frame
+from coopd.engine.pipeline import Pipeline
+from coopd.records import EventRecord, Record, Results
+from coopd.sources.decode import SAME_FRAME_S, read_frames
+from coopd.store.entries import MARGIN_S, Piece, Stretch
+
+HELD_BACK_S = 2.0
+"""The tracker may still be holding frames this old."""
+
+
+class Run:
+    def __init__(self, pipeline: Pipeline, source: str) -> None:
+        self.source, self.stream = source, pipeline.open(source)
+        self.pieces: list[Piece] = []
+        """Those not yet stored, after the one that they carry on from."""
+        self.last_two: deque[Frame] = deque(maxlen=2)
+        self.first_indexes: dict[str | None, int] = {}
+        """What was added to the frames' indexes in each of the `pieces`, by its content."""
+        self.on_record: Callable[[Record], None] = lambda record: None
+        self._config, self._results = pipeline.config, Results()
+        self._since_s = 0.0
+        self._persons: dict[int, tuple[float, float]] = {}
+
+    @property
+    def last(self) -> Piece:
+        """The piece that reaches furthest."""
+        return max(reversed(self.pieces), key=lambda piece: piece.end_s)
+
+    def play(self, pieces: Iterable[Piece], on_frame: Callable[[Piece, float], None]) -> None:
+        """Analyse what each piece adds. Both arguments are used from the tracker's thread."""
+        frames = (frame for piece in pieces for frame in self._frames(piece, on_frame))
+        with closing(frames):
+            self._take(self.stream.process_all(frames))
+
+    def so_far(self) -> Stretch:
+        """The results while more footage is to follow, so that no passage is ended."""
+        self._take(self.stream.analysis.open_rows())
+        return self._stretch(self._results)
+
+    def as_if_ended(self) -> Stretch | None:
+        """The results were the footage to end here. `None` if that takes ending it."""
+        self._take(self.stream.analysis.open_rows())
+        twin = self.stream.fork()
+        if twin is None:
+            return None
+        return self._stretch(Results.of([*self._results.records(), *twin.close()]))
+
+    def ended(self) -> Stretch:
+        self._take(self.stream.close())
+        return self._stretch(self._results)
+
+    def settle(self) -> None:
+        """The store is up to date: forget what can no longer change."""
+        self._take(self.stream.analysis.open_rows())
+        results, last = self._results, self.last
+        open_since = (each.end_s for each in results.passages.values() if each.open)
+        self._since_s = max(min([last.end_s - HELD_BACK_S, *open_since]), 0.0)
+        oldest_s = self._since_s - MARGIN_S
+        for passage in [each for each in results.passages.values() if each.end_s < oldest_s]:
+            self._persons[passage.person] = passage.start_s, passage.end_s
+            del results.passages[passage.number]
+            results.shots.pop(passage.number, None)
+
+        def is_kept(event: EventRecord) -> bool:
+            is_recent = event.end_s is None or event.end_s >= oldest_s
+            return event.passage in results.passages if event.passage else is_recent
+
+        results.events = {n: event for n, event in results.events.items() if is_kept(event)}
+        present = {each.person for each in results.passages.values()}
+        forgotten_s = oldest_s - self._config.tracking.forget_after_s
+        self._persons = {
+            n: span for n, span in self._persons.items() if n in present or span[1] > forgotten_s
+        }
+        self.pieces, self.first_indexes = [replace(last, role="context", supersedes=None)], {}
+
+    def _frames(self, piece: Piece, on_frame: Callable[[Piece, float], None]) -> Iterator[Frame]:
+        self.pieces.append(piece)
+        last = self.last_two[-1] if self.last_two else None
+        after_s = last.time_s + 2 * SAME_FRAME_S if last else -math.inf
+        file, budget, first_index = piece.file, self.stream.budget, None
+        start_s = 0.0 if last else max(-piece.offset_s, 0.0)
+        due_s = budget.cadence.due_s - piece.offset_s
+        zones = self._config.view(self.source).zones
+        with closing(
+            read_frames(Path(str(file.file)), zones, start_s, rate_hz=budget.rate_hz, due_s=due_s)
+        ) as frames:
+            for frame in frames:
+                on_frame(piece, min(frame.time_s / file.duration_s, 1.0))
+                if (time_s := piece.offset_s + frame.time_s) < after_s:
+                    continue  # The piece before has shown this moment.
+                if first_index is None:
+                    first_index = (last.index + 1 if last else 0) - frame.index
+                    self.first_indexes[file.content] = first_index
+                self.last_two.append(frame.at(first_index + frame.index, time_s))
+                yield self.last_two[-1]
+
+    def _take(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self._results.apply(record)
+            self.on_record(record)
+
+    def _stretch(self, results: Results) -> Stretch:
+        returned = {each.person for each in results.passages.values()} & self._persons.keys()
+        persons = {person: self._persons[person] for person in returned}
+        return Stretch(list(self.pieces), results.records(), self._since_s, persons)

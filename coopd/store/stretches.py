@@ -1,0 +1,268 @@
+"""Stores the analysis of some files, by reconciling it with what the store holds for that time.
+
+A passage or an event that was stored before keeps its id, however often a later file extends it
+or a replay finds it again. So each is announced once, in whatever order the files came.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Table, func, select, update
+
+from coopd.records import INTERRUPTED, EventRecord, PassageRecord, Results, ShotRecord
+from coopd.store import ledger, recording, tombstones
+from coopd.store.batch import Action, Batch
+from coopd.store.chains import ROUNDING_S, AnyRow, Chain
+from coopd.store.columns import to_ms
+from coopd.store.entries import MARGIN_S, Stored, Stretch
+from coopd.store.queries import VERDICTS
+from coopd.store.recording import Values
+from coopd.store.tables import events, outcomes, passages
+from coopd.store.tombstones import Visit
+
+SAME_EVENT_S = 1.0
+"""Two analyses may put one event this far apart."""
+JUDGEMENT = "verdict", "score", "reasons", "best_shot", "readings"
+
+
+@dataclass(frozen=True, eq=False)
+class _Old:
+    """A stored row, on the analysis's timeline."""
+
+    row: AnyRow
+    visit: Visit
+
+
+def save(batch: Batch, stretch: Stretch) -> dict[str, Stored]:
+    """Returns what now starts in each of the files that were analysed, by its content."""
+    known = tombstones.analysed_span(batch.db, stretch.pieces)
+    chain, ids, renewed = ledger.place(batch, stretch.pieces)
+    screen = tombstones.Screen.over(chain, stretch.pieces, known)
+    found = Results.of(stretch.records)
+    results = screen.sift(found)
+    stopped = (each for number, each in found.passages.items() if number not in results.passages)
+    tombstones.extend(batch.db, stretch.pieces, known, map(_visit, stopped))
+    _Reconciliation(batch, chain, stretch, results, renewed).apply()
+
+    def count(table: Table, stream_id: int) -> int:
+        return batch.db.execute(
+            select(func.count()).where(table.c.stream == stream_id)
+        ).scalar_one()
+
+    return {name: Stored(count(passages, i), count(events, i)) for name, i in ids.items()}
+
+
+class _Reconciliation:
+    def __init__(
+        self, batch: Batch, chain: Chain, stretch: Stretch, results: Results, renewed: set[int]
+    ) -> None:
+        self._batch, self._chain, self._stretch, self._results = batch, chain, stretch, results
+        self._renewed = renewed
+        first_s, last_s = chain.extent()
+        # The analysis cannot speak for what the chain shows before it began, or after it stopped.
+        self._from_s = 0.0 if first_s < -ROUNDING_S else -math.inf
+        self._to_s = (
+            stretch.until_s if chain.between(stretch.until_s + ROUNDING_S, last_s) else math.inf
+        )
+        self._ids: dict[int, int] = {}
+        self._persons: dict[int, int] = {}
+
+    def apply(self) -> None:
+        since_s, batch, new = self._stretch.since_s, self._batch, self._results
+        old_passages = self._stored(passages, since_s - MARGIN_S)
+        twins = _paired(new.passages.values(), old_passages, self._passage_likeness)
+        earliest_s = min((each.start_s for each in new.passages.values()), default=since_s)
+        old_events = self._stored(events, max(min(earliest_s, since_s) - MARGIN_S, self._from_s))
+        owners = {number: twin.row.id for number, twin in twins.items()}
+        repeats = _paired(
+            new.events.values(), old_events, lambda e, o: self._event_likeness(e, o, owners)
+        )
+
+        undecided = {owners.get(each.number) for each in new.passages.values() if each.open}
+        undecided |= {old.row.id for old in old_passages if old.visit.end_s > self._to_s}
+        current = {old.row.id for old in old_passages if old.visit.end_s >= since_s}
+        lapsed = [
+            old
+            for old in old_events
+            if (old.visit.end_s >= since_s or old.row.passage in current)
+            and not (old.row.passage and old.row.passage in undecided)
+        ]
+        for event_id in self._gone(lapsed, repeats):
+            batch.remove_events(events.c.id == event_id, "retract")
+        gone = self._gone([old for old in old_passages if old.row.id in current], twins)
+        # They go last, as events may have to pass to another passage. Their numbers are free now.
+        for passage_id in gone:
+            batch.db.execute(update(passages).filter_by(id=passage_id).values(number=-passage_id))
+        for passage in sorted(new.passages.values(), key=lambda each: each.start_s):
+            self._put_passage(passage, twins.get(passage.number))
+        for event in new.events.values():
+            self._put_event(event, repeats.get(event.number))
+        for passage_id in gone:
+            batch.remove_passages(passages.c.id == passage_id, "retract")
+
+    def _stored(self, table: Table, since_s: float) -> list[_Old]:
+        rows = self._chain.rows(table, since_s, self._to_s)
+        return [_Old(row, Visit(row.number, start_s, end_s)) for row, start_s, end_s in rows]
+
+    def _gone(self, candidates: Iterable[_Old], pairs: Mapping[int, _Old]) -> list[int]:
+        """The ids of those that the analysis contradicts, and of those that it replaces."""
+        paired = set(pairs.values())
+        within = (
+            o for o in candidates if self._from_s <= o.visit.start_s and o.visit.end_s <= self._to_s
+        )
+        replaced = (old for old in paired if old.row.stream in self._renewed)
+        return sorted(old.row.id for old in (*(o for o in within if o not in paired), *replaced))
+
+    def _passage_likeness(self, new: PassageRecord, old: _Old) -> tuple[float, ...] | None:
+        mine, theirs = _visit(new), old.visit.clipped(self._from_s, self._to_s)
+        if not mine.meets(theirs):
+            return None
+        same = abs(mine.start_s - theirs.start_s) < ROUNDING_S and mine.number == theirs.number
+        return same, *mine.likeness(theirs)
+
+    def _event_likeness(
+        self, new: EventRecord, old: _Old, owners: Mapping[int, int]
+    ) -> tuple[float, ...] | None:
+        theirs = old.visit.clipped(self._from_s, self._to_s)
+        apart_s = abs(new.start_s - theirs.start_s)
+        mine = Visit(None, new.start_s - SAME_EVENT_S, self._end_of(new) + SAME_EVENT_S)
+        near = apart_s <= SAME_EVENT_S if old.row.stream in self._renewed else mine.meets(theirs)
+        if new.kind != old.row.kind or not near:
+            return None
+        return owners.get(new.passage or 0) == old.row.passage, -apart_s
+
+    def _put_passage(self, record: PassageRecord, old: _Old | None) -> None:
+        if old and not self._is_current(record.end_s, old):
+            self._ids[record.number], self._persons[record.person] = old.row.id, old.row.person
+        if not self._is_current(record.end_s, old):
+            return
+        span = self._span(record.start_s, record.end_s, old)
+        values = recording.passage_values(record) | span | {"open": False}
+        values["best_shot"] = record.best_shot and self._shot(record.best_shot, span["stream"])
+        values["person"] = self._person(record, old)
+        if old and self._is_cut(old) and _merit(old.row._asdict()) >= _merit(values):
+            values |= {name: getattr(old.row, name) for name in JUDGEMENT}
+        row_id = self._ids[record.number] = self._put(
+            passages, record.number, values, old, "update"
+        )
+        if old and row_id != old.row.id:
+            theirs = update(outcomes).filter_by(passage=old.row.id)
+            self._batch.db.execute(theirs.values(passage=row_id))
+        if (offer := self._results.shots.get(record.number)) and offer.jpeg_base64:
+            shot = self._shot(offer.shot, span["stream"])
+            recording.keep_crop(self._batch, row_id, shot, offer.jpeg_base64)
+
+    def _put_event(self, record: EventRecord, old: _Old | None) -> None:
+        owner = self._results.passages.get(record.passage or 0)
+        is_current = self._is_current(owner.end_s if owner else self._end_of(record), old)
+        if not is_current or (owner and owner.number not in self._ids):
+            return
+        values = recording.event_values(record, self._ids[owner.number] if owner else None)
+        values |= self._span(record.start_s, self._end_of(record), old)
+        if record.end_s is None:
+            values["details"] |= {INTERRUPTED: True}
+        if old and old.visit.end_s > self._to_s:
+            values["details"] = old.row.details
+        values["false_alarm"] = bool(old and old.row.false_alarm)
+        has_ended = (
+            old and old.row.details.get(INTERRUPTED) and INTERRUPTED not in values["details"]
+        )
+        self._put(events, record.number, values, old, "close" if has_ended else "update")
+
+    def _put(
+        self, table: Table, number: int, values: Values, old: _Old | None, action: Action
+    ) -> int:
+        kept = old.row if old and old.row.stream not in self._renewed else None
+        siblings = table.c.stream == values["stream"]
+        holder = self._batch.db.scalar(select(table.c.id).where(siblings, table.c.number == number))
+        if holder and not (kept and holder == kept.id):  # Another analysis numbered its own way.
+            highest = self._batch.db.execute(select(func.max(table.c.number)).where(siblings))
+            stays = kept and kept.stream == values["stream"]
+            number = kept.number if kept and stays else highest.scalar_one() + 1
+        values = values | {"number": number}
+        if kept is None:
+            return self._batch.add(table, values, "close")
+        if any(getattr(kept, name) != value for name, value in values.items()):
+            self._batch.change(table, kept.id, values, action)
+        return int(kept.id)
+
+    def _span(self, start_s: float, end_s: float, old: _Old | None) -> Values:
+        """The file in which it starts, and its times there."""
+        if old and old.visit.start_s < self._from_s:
+            start_s = old.visit.start_s
+        if old and old.visit.end_s > self._to_s:
+            end_s = old.visit.end_s
+        part = self._chain.at(start_s)
+        self._chain.extend(part.id, end_s)
+        start_s = max(start_s - part.offset_s, 0)
+        end_s = max(end_s - part.offset_s, start_s)
+        times = recording.times(to_ms(part.file.started_at), start_s, end_s)
+        return {"stream": part.id, "source": part.file.source, **times}
+
+    def _shot(self, shot: ShotRecord, stream_id: int) -> Values:
+        """One in a later file than its passage's says which, and how much later that starts."""
+        part = self._chain.at(shot.time_s)
+        values = recording.shot_values(replace(shot, time_s=round(shot.time_s - part.offset_s, 6)))
+        if part.id == stream_id:
+            return values
+        own = Chain.of(self._batch.db, stream_id)
+        offset_s = part.offset_s + self._chain.origin_s - own.origin_s
+        return values | {"stream": part.id, "offset_s": round(offset_s, 3)}
+
+    def _person(self, record: PassageRecord, old: _Old | None) -> int:
+        if record.person not in self._persons:
+            earlier = self._stretch.persons.get(record.person)
+            rows = self._chain.rows(passages, *earlier) if earlier else []
+            same = [row for row, *span in rows if math.dist(span, earlier or span) < SAME_EVENT_S]
+            same += [old.row] if old and old.row.stream not in self._renewed else []
+            self._persons[record.person] = (
+                same[0].person if same else self._batch.ids.take("person")
+            )
+        return self._persons[record.person]
+
+    def _end_of(self, event: EventRecord) -> float:
+        """A file's rows are never open: one that goes on ends, for now, where it was last seen."""
+        owner = self._results.passages.get(event.passage or 0)
+        last_s = max(owner.end_s if owner else self._stretch.until_s, event.start_s)
+        return last_s if event.end_s is None else event.end_s
+
+    def _is_current(self, end_s: float, old: _Old | None) -> bool:
+        """What ended earlier was sent only to be told from what did not."""
+        return max(end_s, old.visit.end_s if old else end_s) >= self._stretch.since_s
+
+    def _is_cut(self, old: _Old) -> bool:
+        return old.visit.start_s < self._from_s or old.visit.end_s > self._to_s
+
+
+def _paired(
+    records: Iterable[Any],
+    olds: list[_Old],
+    likeness: Callable[[Any, _Old], tuple[float, ...] | None],
+) -> dict[int, _Old]:
+    """Each record's stored twin, by its number: greedily, the most alike first."""
+    waiting, near = sorted(olds, key=lambda old: -old.visit.start_s), list[_Old]()
+    fits = []
+    for new in sorted(records, key=lambda each: each.start_s):  # A sweep, as a file may be long.
+        end_s = math.inf if new.end_s is None else new.end_s
+        while waiting and waiting[-1].visit.start_s <= end_s + SAME_EVENT_S:
+            near.append(waiting.pop())
+        near = [old for old in near if old.visit.end_s >= new.start_s - SAME_EVENT_S]
+        fits += [(fit, new.number, old) for old in near if (fit := likeness(new, old))]
+    pairs, taken = dict[int, _Old](), set[_Old]()
+    for _, number, old in sorted(fits, key=lambda each: each[0], reverse=True):
+        if number not in pairs and old not in taken:
+            pairs[number] = old
+            taken.add(old)
+    return pairs
+
+
+def _visit(passage: PassageRecord) -> Visit:
+    return Visit(passage.number, passage.start_s, passage.end_s)
+
+
+def _merit(values: Values) -> tuple[int, float]:
+    """Of two judgements that each saw a part of a passage, the one with the better face stands."""
+    verdict, shot = values["verdict"], values["best_shot"]
+    return -VERDICTS.index(verdict or VERDICTS[-1]), shot["score"] if shot else 0
