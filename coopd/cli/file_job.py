@@ -12,6 +12,8 @@ from coopd.files.analyser import FileAnalyser
 from coopd.files.joins import meeting_groups
 from coopd.files.run import Run
 from coopd.sources.container import BadVideoError
+from coopd.store.chains import stored_file, stored_in
+from coopd.store.database import reading
 from coopd.store.entries import Piece, Stored, Stretch
 
 
@@ -28,7 +30,7 @@ class FileJob:
     ) -> None:
         self.analyser = FileAnalyser(pipeline, self, alone=alone)
         self._config, self._holder, self._failures = pipeline.config, holder, failures
-        self._done: list[Done] = []
+        self._done: list[tuple[Piece, float]] = []
         self._since_s = time.perf_counter()
 
     def analyse(self, pieces: Iterable[Piece]) -> Iterator[Done]:
@@ -39,7 +41,7 @@ class FileJob:
                 with bar() as self._advance:
                     self.analyser.analyse(reversed(distinct.values()))
                 group = [piece for piece in group if piece is not distinct[piece.file.content]]
-                yield from self._done
+                yield from self._counted()
                 self._done, self._since_s = [], time.perf_counter()
 
     def on_run(self, run: Run) -> None:
@@ -54,10 +56,17 @@ class FileJob:
     def save(self, stretch: Stretch) -> None:
         config = self._config
         with writing(config.places.state_dir, self._holder, config.privacy) as writer:
-            stored = writer.save(stretch)
+            writer.save(stretch)
         pieces = [piece for piece in stretch.pieces if piece.role == "new"]
         began_s, self._since_s = self._since_s, time.perf_counter()
         per_s = (self._since_s - began_s) / sum(piece.file.duration_s for piece in pieces)
-        for piece in pieces:
-            counts = stored[str(piece.file.content)]
-            self._done.append(Done(piece, counts, per_s * piece.file.duration_s))
+        self._done += [(piece, per_s * piece.file.duration_s) for piece in pieces]
+
+    def _counted(self) -> list[Done]:
+        """Not as each is saved, since a later file can show two passages to be one."""
+        with reading(self._config.places.state_dir) as db:
+            return [
+                Done(piece, stored_in(db, part.id), wall_s)
+                for piece, wall_s in self._done
+                if (part := stored_file(db, piece.file.source, piece.file.content))
+            ]

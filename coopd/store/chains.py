@@ -12,8 +12,8 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, inse
 
 from coopd.store.columns import to_ms
 from coopd.store.database import holds
-from coopd.store.entries import Part, Stream
-from coopd.store.tables import parts, passages, streams
+from coopd.store.entries import Part, Stored, Stream
+from coopd.store.tables import events, parts, passages, streams
 
 ROUNDING_S = 0.0015
 MAX_OVERLAPPING = 8
@@ -138,3 +138,11 @@ def footage_of(db: Connection, stream_id: int, since_s: float, until_s: float) -
         return chain.between(since_s, until_s) or [chain.at(since_s)]
     row = db.execute(select(streams).filter_by(id=stream_id)).one()
     return [Part(Stream.of(row), 0.0, row.id)]
+
+
+def stored_in(db: Connection, stream_id: int) -> Stored:
+    """How many passages and events start in a file."""
+    counts = (
+        select(func.count()).where(table.c.stream == stream_id) for table in (passages, events)
+    )
+    return Stored(*(db.execute(count).scalar_one() for count in counts))

@@ -14,7 +14,7 @@ from sqlalchemy import Table, func, select, update
 from coopd.records import INTERRUPTED, EventRecord, PassageRecord, Results, ShotRecord
 from coopd.store import ledger, recording, tombstones
 from coopd.store.batch import Action, Batch
-from coopd.store.chains import ROUNDING_S, AnyRow, Chain
+from coopd.store.chains import ROUNDING_S, AnyRow, Chain, stored_in
 from coopd.store.columns import to_ms
 from coopd.store.entries import MARGIN_S, Stored, Stretch
 from coopd.store.queries import VERDICTS
@@ -45,13 +45,7 @@ def save(batch: Batch, stretch: Stretch) -> dict[str, Stored]:
     stopped = (each for number, each in found.passages.items() if number not in results.passages)
     tombstones.extend(batch.db, stretch.pieces, known, map(_visit, stopped))
     _Reconciliation(batch, chain, stretch, results, renewed).apply()
-
-    def count(table: Table, stream_id: int) -> int:
-        return batch.db.execute(
-            select(func.count()).where(table.c.stream == stream_id)
-        ).scalar_one()
-
-    return {name: Stored(count(passages, i), count(events, i)) for name, i in ids.items()}
+    return {content: stored_in(batch.db, stream_id) for content, stream_id in ids.items()}
 
 
 class _Reconciliation:
