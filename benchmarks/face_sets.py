@@ -76,9 +76,7 @@ def backlit(image: Image) -> Image:
 
 
 def at_a_door(image: Image) -> Image:
-    """Dim, bluish, soft and compressed, with a portrait's face at about 25 px between the eyes."""
-    scale = 110 / max(image.shape)
-    small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    dim = cv2.GaussianBlur(small, (0, 0), 0.6) * np.array([0.35, 0.36, 0.45]) + 12
+    """Dim, bluish, soft and compressed."""
+    dim = cv2.GaussianBlur(image, (0, 0), 1.5) * np.array([0.35, 0.36, 0.45]) + 12
     _, jpeg = cv2.imencode(".jpg", dim.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 85])
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)

@@ -10,7 +10,7 @@ from statistics import fmean
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.face_sets import Labels, Method, Reading, backlit, dark, grey
+from benchmarks.face_sets import Labels, Method, Reading, at_a_door, backlit, dark, grey
 from coopd.api import Image
 from training.faces.london import is_held_out
 
@@ -117,6 +117,19 @@ def spoiled(method: Method, every: int = 1) -> Figures:
     }
 
 
+def at_door_quality(method: Method, every: int = 1) -> Figures:
+    masks, sunglasses, closed = (
+        list(method.read(folder, every, at_a_door))
+        for folder in ("occlusion/face_mask", "occlusion/sunglasses", "eyes/cew_closed")
+    )
+    masked = (r for r in masks if r.labels["mask"] == "1")
+    return {
+        "At door quality: masks, %": percent(_covers(r, "nose", "mouth") for r in masked),
+        "At door quality: sunglasses, %": percent(_covers(r, "eyes") for r in sunglasses),
+        "At door quality: closed eyes, %": percent(r.eyes and r.eyes.open is False for r in closed),
+    }
+
+
 def _covers(reading: Reading, *zones: str) -> bool:
     return bool(reading.covered and reading.covered.intersection(zones))
 
@@ -135,7 +148,7 @@ def _groups(labels: Labels) -> list[str]:
 def main() -> None:
     default, original, original_eyes = map(Method, ({}, ORIGINAL, ORIGINAL_EYES))
     table = Table("Figure", "coopd", "Original", caption=CREDIT)
-    for measure in (head_pose, eyes, covers, false_alarms, spoiled):
+    for measure in (head_pose, eyes, covers, at_door_quality, false_alarms, spoiled):
         theirs = measure(original_eyes if measure is eyes else original)
         for name, value in measure(default).items():
             table.add_row(name, f"{value:.1f}", f"{theirs[name]:.1f}")

@@ -8,9 +8,8 @@ from pathlib import Path
 from coopd.cli.progress import Failures, bar
 from coopd.daemon.control import writing
 from coopd.engine.pipeline import Pipeline
-from coopd.files.analyser import FileAnalyser
+from coopd.files.analyser import FileAnalyser, Host
 from coopd.files.joins import meeting_groups
-from coopd.files.run import Run
 from coopd.sources.container import BadVideoError
 from coopd.store.chains import stored_file, stored_in
 from coopd.store.database import reading
@@ -24,7 +23,7 @@ class Done:
     wall_s: float
 
 
-class FileJob:
+class FileJob(Host):
     def __init__(
         self, pipeline: Pipeline, holder: str, failures: Failures, *, alone: bool = False
     ) -> None:
@@ -43,9 +42,6 @@ class FileJob:
                 group = [piece for piece in group if piece is not distinct[piece.file.content]]
                 yield from self._counted()
                 self._done, self._since_s = [], time.perf_counter()
-
-    def on_run(self, run: Run) -> None:
-        pass
 
     def on_frame(self, piece: Piece, share: float) -> None:
         self._advance(Path(str(piece.file.file)).name, share)

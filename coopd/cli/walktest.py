@@ -62,7 +62,8 @@ def walktest(
     source = target if target in settings.sources else None
     frames = _watched(settings, target, seconds) if source else _read(settings, Path(target))
     ensure_models(settings)
-    pipeline, count = Pipeline(settings, walk.PLUGINS), _Count()
+    judges = [] if walk.JUDGE in settings.plugins.disable else [walk.JUDGE]
+    pipeline, count = Pipeline(settings, [*walk.PLUGINS, *judges]), _Count()
     began = time.perf_counter()
     looks, passages = walk.collect(pipeline, count.of(frames), source)
     wall_s = time.perf_counter() - began
@@ -72,7 +73,8 @@ def walktest(
     rate_hz = walk.looks_per_s(looks) * (1.0 if source else min(1.0, count.span_s / wall_s))
     findings = walk.judge_faces(looks)
     if looks:
-        findings += walk.judge_passages(passages), walk.judge_rate(rate_hz, frames_per_s)
+        findings += [walk.judge_passages(passages)] if judges else []
+        findings.append(walk.judge_rate(rate_hz, frames_per_s))
     rows = [
         asdict(f) | {"value": f.value and round(f.value, 2), "ok": not f.advice} for f in findings
     ]

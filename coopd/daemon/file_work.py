@@ -14,8 +14,7 @@ from coopd.daemon.ledger import stamp
 from coopd.daemon.messages import Analyse, Analysed, Known, Reading, SetAside, TurnOver
 from coopd.daemon.pulse import Pulse
 from coopd.engine.pipeline import Pipeline
-from coopd.files.analyser import FileAnalyser
-from coopd.files.run import Run
+from coopd.files.analyser import FileAnalyser, Host
 from coopd.sources.container import BadVideoError
 from coopd.sources.folder import Stamp, stamp_of
 from coopd.store.chains import stored_file
@@ -27,7 +26,7 @@ DESCRIBE_S, TURN_S = 3.0, 5.0
 UPKEEP_S = 10.0
 
 
-class FileWork:
+class FileWork(Host):
     def __init__(self, channel: Channel, pulse: Pulse, pipeline: Pipeline) -> None:
         self._channel, self._pulse, self._config = channel, pulse, pipeline.config
         self._analyser = FileAnalyser(pipeline, self, waits=True)
@@ -46,8 +45,11 @@ class FileWork:
                 self._analyser.analyse(self._new_pieces(order.entries), TURN_S)
                 self._channel.send(TurnOver())
 
-    def on_run(self, run: Run) -> None:
-        pass
+    def tick(self) -> None:
+        self._pulse.beat()
+
+    def on_look(self, piece: Piece) -> None:
+        self._channel.send(Reading(str(piece.file.file), analysing=False))
 
     def on_frame(self, piece: Piece, share: float) -> None:
         if piece.role == "new" and piece.file.file != self._file:
@@ -102,7 +104,7 @@ class FileWork:
         assert folder is not None
         if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
             raise BadVideoError(path, "a link out of the watched folder; copy the file in instead")
-        piece = self._analyser.describe(path, entry.source, entry.content, self._pulse.beat)
+        piece = self._analyser.describe(path, entry.source, entry.content)
         if not self._is_unchanged(entry.file):
             raise BadVideoError(path, "it changed while it was read")
         return piece

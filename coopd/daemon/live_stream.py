@@ -1,13 +1,15 @@
 """A camera's stream, which carries on over a short loss of sight, and its reports to the daemon."""
 
 import time
+from contextlib import suppress
 
-from coopd.api import Frame
+from coopd.api import Box, Frame
 from coopd.daemon.channel import Channel
 from coopd.daemon.hindsight import Hindsight
 from coopd.daemon.messages import Found, Opened
 from coopd.engine.budget import Budget
 from coopd.engine.pipeline import Pipeline
+from coopd.errors import CoopdError
 from coopd.records import Record
 from coopd.store import feed
 from coopd.store.database import reading
@@ -30,7 +32,9 @@ class LiveStream:
         self, channel: Channel, pipeline: Pipeline, source: str, budget: Budget, arrived: float
     ) -> None:
         self._channel, self._arrived, self._origin = channel, arrived, _date_of(arrived)
-        with reading(pipeline.config.places.state_dir) as db:
+        places: list[Box] = []
+        # A camera is watched whatever ails the store.
+        with suppress(CoopdError), reading(pipeline.config.places.state_dir) as db:
             places = feed.places_to_look_again(db, source)
         self.stream = pipeline.open(source, live=budget, look_at=places)
         self._hindsight = Hindsight()

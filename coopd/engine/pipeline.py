@@ -97,6 +97,7 @@ class Pipeline:
 
     def reconfigure(self, config: Config, source: str, stream: Stream | None) -> None:
         """Take up other zones and plugins, in a camera's open stream too. The models stay."""
+        importlib.invalidate_caches()  # A plugin may have been installed since.
         self.plan = plan = Plan(config)
         self._load_readers()
         if stream:

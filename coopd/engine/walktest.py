@@ -21,7 +21,8 @@ from coopd.engine.pipeline import Pipeline
 from coopd.engine.plan import Step
 from coopd.records import PassageRecord, Results
 
-PLUGINS = "face_quality", "head_pose", "cooperation"
+PLUGINS = "face_quality", "head_pose"
+JUDGE = "cooperation"
 NEAREST_SHARE = 0.8
 """The views that count have a face at least this share of the largest size reached."""
 AMPLE_EYE_DISTANCE_PX = 32.0

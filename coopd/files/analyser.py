@@ -3,14 +3,13 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Protocol
 
 from coopd.engine.pipeline import Pipeline
-from coopd.files.joins import find_join, meeting_groups
+from coopd.files.joins import Joiner, meeting_groups, times_meet
 from coopd.files.neighbours import Neighbours
 from coopd.files.run import Run
 from coopd.sources.container import BadVideoError
@@ -29,8 +28,14 @@ IDLE_S = 120.0
 """After this, such a stream is let go, with the looks that it remembers. A replay restores it."""
 
 
-class Host(Protocol):
-    """Whoever asked for the analysis."""
+class Host:
+    """Whoever asked for the analysis. Only the last two methods need do anything."""
+
+    def tick(self) -> None:
+        """A sign of life, during work that analyses no frame."""
+
+    def on_look(self, piece: Piece) -> None:
+        """A file is about to be decoded, to see where it belongs."""
 
     def on_run(self, run: Run) -> None:
         """A new stream is about to get its first frame."""
@@ -38,10 +43,12 @@ class Host(Protocol):
     def on_frame(self, piece: Piece, share: float) -> None:
         """So much of a file has been read. It may be called from another thread."""
 
-    def on_failure(self, piece: Piece, error: BadVideoError) -> None: ...
+    def on_failure(self, piece: Piece, error: BadVideoError) -> None:
+        raise NotImplementedError
 
     def save(self, stretch: Stretch) -> None:
         """Store it before returning. `BadVideoError` says that one of its files has changed."""
+        raise NotImplementedError
 
 
 class FileAnalyser:
@@ -50,22 +57,16 @@ class FileAnalyser:
     ) -> None:
         """If it `waits`, streams stay open for later calls. If `alone`, stored files are let be."""
         self._pipeline, self._host, self._waits = pipeline, host, waits
-        self._neighbours = None if alone else Neighbours(pipeline)
+        self._neighbours = None if alone else Neighbours(pipeline, host.tick)
         self._queue: deque[Piece] = deque()
         self._asked: set[str | None] = set()
         """The contents that the queue has, or replaces. Those are nobody's neighbours."""
         self._waiting: dict[Run, float] = {}
 
-    def describe(
-        self,
-        path: Path,
-        source: str,
-        earlier: str | None = None,
-        tick: Callable[[], None] = lambda: None,
-    ) -> Piece:
+    def describe(self, path: Path, source: str, earlier: str | None = None) -> Piece:
         """Raises `BadVideoError`. `earlier` is the content that was last stored under this name."""
         config = self._pipeline.config
-        footage = describe(path, config.sources.get(source), tick)
+        footage = describe(path, config.sources.get(source), self._host.tick)
         when = footage.started_at.timestamp(), footage.time_basis
         made = self._pipeline.provenance(source)
         file = Stream(source, *when, made, str(path), footage.fingerprint, footage.duration_s)
@@ -101,6 +102,7 @@ class FileAnalyser:
 
     def _start(self, piece: Piece) -> tuple[Run, Piece]:
         """The stream that a file belongs to, wound on to it, and the file in its place there."""
+        self._host.on_look(piece)
         for run in reversed(self._waiting):
             if run.source == piece.file.source and (placed := self._placed(run, piece)):
                 del self._waiting[run]
@@ -142,10 +144,11 @@ class FileAnalyser:
             if piece.role == "new":
                 new_until_s = run.last.end_s
                 self._queue.remove(next(p for p in self._queue if p.file == piece.file))
-            candidates: Iterable[Piece] = list(islice(self._queue, MAX_CANDIDATES))
+            candidates = list(islice(self._queue, MAX_CANDIDATES))
             if self._neighbours:
-                stored = self._neighbours.after(run.last, run.last.end_s - new_until_s, self._asked)
-                candidates = chain(candidates, stored)
+                skip = self._asked | {each.file.content for each in run.pieces}
+                candidates += self._neighbours.after(run.last, run.last.end_s - new_until_s, skip)
+            candidates.sort(key=lambda each: each.file.started_at)
             piece = next(filter(None, (self._placed(run, each) for each in candidates)), None)
 
     def _placed(self, run: Run, piece: Piece) -> Piece | None:
@@ -153,7 +156,9 @@ class FileAnalyser:
         if piece.supersedes == last.file.content and piece.file.duration_s > last.file.duration_s:
             return replace(piece, offset_s=last.offset_s)
         zones = self._pipeline.config.view(run.source).zones
-        shift_s = find_join(last.file, piece.file, zones, run.last_two)
+        if piece.role == "new" and times_meet(last.file, piece.file):
+            self._host.on_look(piece)
+        shift_s = Joiner(zones, self._host.tick).find(last.file, piece.file, run.last_two)
         return None if shift_s is None else replace(piece, offset_s=last.offset_s + shift_s)
 
     def _keep(self, run: Run) -> None:

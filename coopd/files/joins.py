@@ -1,8 +1,9 @@
 """Whether one file carries on from another, and where: by their times, then by their pictures."""
 
 import bisect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
@@ -39,56 +40,78 @@ def times_meet(earlier: Stream, later: Stream) -> bool:
     gap_s = later.started_at - earlier.ended_at
     if later.started_at < earlier.started_at - SLACK_S or gap_s < -MAX_OVERLAP_S:
         return False
-    if "mtime" not in (earlier.time_basis, later.time_basis):
+    if not _is_dated_by_copying(earlier, later):
         return gap_s <= MAX_GAP_S
     # Files that were copied at one moment all seem to end together.
     is_later = later.ended_at - earlier.ended_at >= min(ROUNDING_S, later.duration_s / 2)
     return is_later and gap_s <= SLACK_S
 
 
-def find_join(
-    earlier: Stream, later: Stream, zones: Sequence[Zone], last_two: Sequence[Frame] = ()
-) -> float | None:
-    """Where the later file starts in the earlier one's time, or `None` if it is other footage.
+@dataclass(frozen=True)
+class Joiner:
+    zones: Sequence[Zone] = ()
+    tick: Callable[[], None] = lambda: None
+    """Called all along, as a sign of life."""
 
-    The earlier one's `last_two` frames, where they are at hand, usually spare reading it again.
-    """
-    if not times_meet(earlier, later):
-        return None
-    try:
-        return _join_by_pictures(earlier, later, zones, last_two)
-    except BadVideoError:
-        return None
+    def find(self, earlier: Stream, later: Stream, last_two: Sequence[Frame] = ()) -> float | None:
+        """Where the later file starts in the earlier one's time; `None` if it is other footage.
+
+        The earlier one's `last_two` frames, where they are at hand, usually spare reading it again.
+        """
+        if earlier.file == later.file or not times_meet(earlier, later):
+            return None
+        try:
+            first = first_frame(Path(str(later.file)), self.zones)
+            if last_two and last_two[-1].size != first.size:
+                return None
+            if (
+                _may_abut(earlier, later)
+                and last_two
+                and _follows([*map(_thumbnail, last_two)], _thumbnail(first))
+            ):
+                return earlier.duration_s
+            return self._by_reading(earlier, later, first)
+        except BadVideoError:
+            return None
+
+    def _by_reading(self, earlier: Stream, later: Stream, first: Frame) -> float | None:
+        stated_s, gap_s = later.started_at - earlier.started_at, later.started_at - earlier.ended_at
+        picture, since_s = _thumbnail(first), max(min(stated_s, earlier.duration_s) - SLACK_S, 0)
+        with closing(self._frames(earlier, since_s)) as frames:
+            same_size = takewhile(lambda frame: frame.size == first.size, frames)
+            tail = _tail(same_size, picture, stated_s, whole=gap_s >= -SLACK_S)
+        if not tail:
+            return None
+        is_next = _follows([each for _, each in tail[-2:]], picture)
+        if is_next and _may_abut(earlier, later):
+            return earlier.duration_s
+        with closing(self._frames(later)) as frames:
+            shift_s = _overlap(tail, frames, stated_s) if gap_s < ROUNDING_S else None
+        if _is_dated_by_copying(earlier, later):
+            # Two encodings of one clip that are made in turn must each keep their results.
+            if (
+                shift_s is not None
+                and shift_s + later.duration_s > earlier.duration_s + ROUNDING_S / 2
+            ):
+                return shift_s
+            return earlier.duration_s if is_next and gap_s >= -SLACK_S else None
+        if shift_s is not None or gap_s < -SLACK_S or not _is_same_view(tail[-1][1], picture):
+            return shift_s
+        return earlier.duration_s + (0 if _may_abut(earlier, later) else max(gap_s, 0))
+
+    def _frames(self, file: Stream, since_s: float = 0.0) -> Generator[Frame, None, None]:
+        with closing(read_frames(Path(str(file.file)), self.zones, since_s)) as frames:
+            for frame in frames:
+                self.tick()
+                yield frame
 
 
-def _join_by_pictures(
-    earlier: Stream, later: Stream, zones: Sequence[Zone], last_two: Sequence[Frame]
-) -> float | None:
-    stated_s = later.started_at - earlier.started_at
-    gap_s = stated_s - earlier.duration_s
-    first = first_frame(Path(str(later.file)), zones)
-    if last_two and last_two[-1].size != first.size:
-        return None
-    may_abut = round(abs(gap_s), 2) < ROUNDING_S
-    if may_abut and last_two and _follows([*map(_thumbnail, last_two)], _thumbnail(first)):
-        return earlier.duration_s
+def _may_abut(earlier: Stream, later: Stream) -> bool:
+    return round(abs(later.started_at - earlier.ended_at), 2) < ROUNDING_S
 
-    since_s = max(min(stated_s, earlier.duration_s) - SLACK_S, 0)
-    with closing(read_frames(Path(str(earlier.file)), zones, since_s)) as frames:
-        same_size = takewhile(lambda frame: frame.size == first.size, frames)
-        tail = _tail(same_size, _thumbnail(first), stated_s, whole=gap_s >= -SLACK_S)
-    if not tail:
-        return None
-    is_next = _follows([picture for _, picture in tail[-2:]], _thumbnail(first))
-    if may_abut and is_next:
-        return earlier.duration_s
-    if gap_s < ROUNDING_S and (shift_s := _overlap(tail, later, zones, stated_s)) is not None:
-        return shift_s
-    if "mtime" in (earlier.time_basis, later.time_basis):
-        return earlier.duration_s if is_next and gap_s >= -SLACK_S else None
-    if gap_s < -SLACK_S or not _is_same_view(tail[-1][1], _thumbnail(first)):
-        return None
-    return earlier.duration_s + (0 if may_abut else max(gap_s, 0))
+
+def _is_dated_by_copying(earlier: Stream, later: Stream) -> bool:
+    return "mtime" in (earlier.time_basis, later.time_basis)
 
 
 def _tail(frames: Iterable[Frame], first: Image, stated_s: float, *, whole: bool) -> list[Timed]:
@@ -102,13 +125,12 @@ def _tail(frames: Iterable[Frame], first: Image, stated_s: float, *, whole: bool
     return tail
 
 
-def _overlap(
-    tail: list[Timed], later: Stream, zones: Sequence[Zone], stated_s: float
-) -> float | None:
+def _overlap(tail: list[Timed], later: Iterable[Frame], stated_s: float) -> float | None:
     """The shift at which all the pictures that the files have in common are the same."""
     times_s = [time_s for time_s, _ in tail]
     errors = {time_s: 0 for time_s in times_s if abs(time_s - stated_s) <= SLACK_S}
-    for time_s, picture in _thumbnails(later, zones):
+    for frame in sample(later, COMPARED_HZ):
+        time_s, picture = frame.time_s, _thumbnail(frame)
         open_shifts = [shift_s for shift_s in errors if shift_s + time_s <= times_s[-1]]
         if not open_shifts:
             break
@@ -120,11 +142,6 @@ def _overlap(
                 del errors[shift_s]
     # In a still scene many shifts fit, and then the stated one stands.
     return min(errors, key=lambda shift_s: (errors[shift_s], abs(shift_s - stated_s)), default=None)
-
-
-def _thumbnails(file: Stream, zones: Sequence[Zone]) -> Iterator[Timed]:
-    with closing(read_frames(Path(str(file.file)), zones)) as frames:
-        yield from ((frame.time_s, _thumbnail(frame)) for frame in sample(frames, COMPARED_HZ))
 
 
 def _thumbnail(frame: Frame) -> Image:

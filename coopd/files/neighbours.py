@@ -1,12 +1,12 @@
 """The stored files on either side of a new one, which are played again to join it to them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from coopd.engine.pipeline import Pipeline
-from coopd.files.joins import MAX_GAP_S, find_join, times_meet
+from coopd.files.joins import MAX_GAP_S, Joiner, times_meet
 from coopd.sources.footage import fingerprint
 from coopd.store import chains
 from coopd.store.chains import Chain
@@ -20,6 +20,7 @@ MIN_REPLAY_S, MAX_REPLAY_S = 30.0, 180.0
 @dataclass
 class Neighbours:
     pipeline: Pipeline
+    tick: Callable[[], None]
     unreadable: set[str] = field(default_factory=set)
     """By path."""
 
@@ -27,11 +28,14 @@ class Neighbours:
         """When to begin, and the footage that leads up to a file, on that file's own timeline."""
         config = self.pipeline.config
         with reading(config.places.state_dir) as db:
-            for part in chains.meeting(db, file.source, file.started_at, MAX_GAP_S):
+            near = chains.touching(db, file.source, file.started_at - MAX_GAP_S, file.started_at)
+            for part in sorted(near, key=lambda each: -each.file.ended_at):
                 is_earlier = part.file.started_at < file.started_at
                 if not (is_earlier and times_meet(part.file, file) and self._has(part, skip)):
                     continue
-                if shift_s := find_join(part.file, file, config.view(file.source).zones):
+                if shift_s := Joiner(config.view(file.source).zones, self.tick).find(
+                    part.file, file
+                ):
                     chain = Chain.of(db, part.id, -shift_s)
                     since_s = chain.quiet_moment(
                         -MIN_REPLAY_S, -MAX_REPLAY_S, config.tracking.lost_s
@@ -52,9 +56,13 @@ class Neighbours:
         """Those whose times carry on from a piece, unless the replay has gone far enough."""
         config, file = self.pipeline.config, last.file
         with reading(config.places.state_dir) as db:
-            found = chains.meeting(db, file.source, file.ended_at, MAX_GAP_S)
             later = [
-                p for p in found if p.file.ended_at > file.ended_at and times_meet(file, p.file)
+                part
+                for part in chains.touching(
+                    db, file.source, file.started_at, file.ended_at + MAX_GAP_S
+                )
+                if (part.file.started_at > file.started_at or part.file.ended_at > file.ended_at)
+                and times_meet(file, part.file)
             ]
             if replayed_s >= MIN_REPLAY_S:
                 lost_s = config.tracking.lost_s
@@ -69,5 +77,5 @@ class Neighbours:
         path, content = Path(str(part.file.file)), part.file.content
         with suppress(OSError):
             wanted = content not in skip and str(path) not in self.unreadable
-            return wanted and path.is_file() and fingerprint(path) == content
+            return wanted and path.is_file() and fingerprint(path, self.tick) == content
         return False

@@ -122,13 +122,14 @@ def stored_file(db: Connection, source: str, content: str | None) -> Part | None
     return Part(Stream.of(row), 0.0, row.id) if row and content else None
 
 
-def meeting(db: Connection, source: str, moment: float, slack_s: float) -> list[Part]:
-    """A source's stored files whose footage reaches a moment, those that end soonest first."""
-    c = streams.c
-    later = select(streams).filter_by(source=source).where(c.ended_ms >= to_ms(moment - slack_s))
-    rows = db.execute(later.order_by(c.ended_ms).limit(MAX_OVERLAPPING))
-    begun = (row for row in rows if row.content and row.started_ms <= to_ms(moment + slack_s))
-    return [Part(Stream.of(row), 0.0, row.id) for row in begun]
+def touching(db: Connection, source: str, since: float, until: float) -> list[Part]:
+    """A source's stored files that show any of a period, in the order of their starts."""
+    c, until_ms = streams.c, to_ms(until)
+    files = select(streams).filter_by(source=source)
+    ending = db.execute(files.where(c.ended_ms.between(to_ms(since), until_ms))).all()
+    onward = files.where(c.ended_ms > until_ms).order_by(c.ended_ms).limit(MAX_OVERLAPPING)
+    rows = sorted([*ending, *db.execute(onward)], key=lambda row: row.started_ms)
+    return [Part(Stream.of(r), 0.0, r.id) for r in rows if r.content and r.started_ms <= until_ms]
 
 
 def footage_of(db: Connection, stream_id: int, since_s: float, until_s: float) -> Sequence[Part]:

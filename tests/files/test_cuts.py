@@ -37,6 +37,16 @@ def test_any_order_of_arrival_gives_the_same(pipeline, fall, tmp_path, state_dir
     assert passage["end_s"] > 10
 
 
+@pytest.mark.parametrize(
+    ("every_s", "overlap_s", "order"), [(2, 0, (0, 5, 4, 1, 3, 2)), (5, 1.5, (2, 1, 0))]
+)
+def test_a_late_file_joins_its_nearest_neighbours(
+    pipeline, fall, tmp_path, every_s, overlap_s, order
+):
+    files = cut(fall, tmp_path / "in", every_s, overlap_s)
+    assert analysed(pipeline, [[files[n]] for n in order]) == ONE_FALL
+
+
 def test_an_event_keeps_its_id_and_its_mark_as_files_extend_it(
     pipeline, fall, tmp_path, coopd, state_dir
 ):
