@@ -23,6 +23,8 @@ SLACK_S = 2.0
 MAX_GAP_S = 5.0
 """Footage that a recorder may lose between two files, while people stay who they were."""
 MAX_OVERLAP_S = 600.0
+MOVED_S = 0.5
+"""A recorder's next file starts and ends at least this much later than its last."""
 
 THUMBNAIL_PX = 96
 CHANGE_LEVELS = 16
@@ -89,10 +91,7 @@ class Joiner:
             shift_s = _overlap(tail, frames, stated_s) if gap_s < ROUNDING_S else None
         if _is_dated_by_copying(earlier, later):
             # Two encodings of one clip that are made in turn must each keep their results.
-            if (
-                shift_s is not None
-                and shift_s + later.duration_s > earlier.duration_s + ROUNDING_S / 2
-            ):
+            if shift_s and min(shift_s, shift_s + later.duration_s - earlier.duration_s) > MOVED_S:
                 return shift_s
             return earlier.duration_s if is_next and gap_s >= -SLACK_S else None
         if shift_s is not None or gap_s < -SLACK_S or not _is_same_view(tail[-1][1], picture):

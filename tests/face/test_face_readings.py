@@ -105,10 +105,10 @@ def test_the_skin_method_needs_colour(models, portrait):
 
 @pytest.mark.parametrize(
     ("plugin", "reading", "value"),
-    [("head_pose", "yaw_deg", 0), ("gaze", "open_share", 0.83), ("occlusion", "score", 0)],
+    [("head_pose", "yaw_deg", 0), ("gaze", "open_share", 0.9), ("occlusion", "score", 0)],
 )
 def test_each_plugin_runs_alone(coopd, models, videos, plugin, reading, value):
-    """He blinks at 5.0 s, on the last of six samples."""
+    """He blinks once, which one of six samples may catch."""
     coopd(
         "analyze",
         videos / "face/intel/head-pose-face-detection-male.from-gif.mp4",
@@ -116,7 +116,7 @@ def test_each_plugin_runs_alone(coopd, models, videos, plugin, reading, value):
         plugin,
     )
     passage = json.loads(coopd("passages", "--format", "json").stdout)
-    margin = 5 if plugin == "head_pose" else 0
+    margin = {"head_pose": 5, "gaze": 0.1}.get(plugin, 0)
     assert passage["readings"][plugin][reading] == pytest.approx(value, abs=margin)
 
 

@@ -77,9 +77,9 @@ def test_each_reason_of_the_persons_gives_one_event(readings, reason):
         ({FACE_QUALITY: FaceQuality(35, ("backlit",)), EYES: Eyes(False, None)}, "backlit"),
         ({**NO_FACE, GAIT: Gait("walking", 1.2, -1.2)}, "facing_away"),
         ({FACE: None, HEAD_POSE: HeadPose(180, None, None)}, "facing_away"),
-        ({UTILITY: Utility(5, 5)}, "blurred"),
+        ({UTILITY: Utility(1, 1)}, "blurred"),
         ({UTILITY: Utility(5, 5), OCCLUSION: Occlusion(("mouth",), 20)}, "blurred"),
-        ({UTILITY: Utility(5, 5), FACE_QUALITY: FaceQuality(35, (), 45, 1, 0.9)}, "too_dark"),
+        ({UTILITY: Utility(1, 1), FACE_QUALITY: FaceQuality(35, (), 45, 1, 0.9)}, "too_dark"),
         ({FACE_QUALITY: None}, "head_out_of_view"),
         ({GAIT: Gait("lying", None, None)}, "on_floor"),
     ],
@@ -191,7 +191,7 @@ def test_someone_hidden_by_another_is_not_judged():
 
 
 def test_a_high_camera_is_the_installations_whether_stated_or_learned():
-    from_above = {HEAD_POSE: HeadPose(0, -30, 0), UTILITY: Utility(10)}
+    from_above = {HEAD_POSE: HeadPose(0, -30, 0), UTILITY: Utility(1)}
     stated = judged(visitor(from_above), view=View(camera_pitch_deg=30))
     assert (stated.passages[0].reasons, stated.events) == (("camera_angle",), [])
     many = [visitor(from_above, start_s=3 * i, end_s=3 * i + 2) for i in range(9)]

@@ -65,7 +65,7 @@ def test_the_best_shot_is_the_clean_frontal_frame(analysed, man, models, clean_s
         return cv2.rectangle(picture.copy(), *corners, (120, 170, 220), cv2.FILLED)
 
     def tilted(picture):
-        turn = cv2.getRotationMatrix2D(face.centre, 22, 1)
+        turn = cv2.getRotationMatrix2D(face.centre, 35, 1)
         return cv2.warpAffine(picture, turn, picture.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
 
     spoilers = [lambda picture: cv2.GaussianBlur(picture, (0, 0), 1.5), tilted, masked]

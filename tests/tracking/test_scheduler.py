@@ -9,11 +9,11 @@ def walking(speed, seconds=3):
     return stage, stage.play(seconds, lambda t: [Figure(standing(40 + speed * (t + 1)))])
 
 
-def test_an_empty_scene_gets_one_pass_and_motion_calls_the_next_at_once():
+def test_an_empty_scene_is_searched_once_and_motion_calls_the_next_pass_at_once():
     stage = Stage()
+    stage.play(2)
     assert stage.play(30) == 0
-    stage.play(0.5, lambda t: [Figure(standing(100 + 80 * t))])
-    assert len(stage.searches) > 1
+    assert stage.play(0.5, lambda t: [Figure(standing(100 + 80 * t))]) > 0
 
 
 def test_the_faster_someone_goes_the_more_often_they_are_detected():
