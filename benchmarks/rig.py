@@ -48,10 +48,12 @@ def excerpt(video: Path, start_s: float, end_s: float, side_px: int = 640) -> It
             yield frame.rgb(frame.fit(side_px))
 
 
-def write_clip(path: Path, pictures: Iterable[Image], rate: int = 7, **options: str) -> Path:
-    """H.264 as a camera makes it: a key frame each second, and none out of order."""
+def write_clip(
+    path: Path, pictures: Iterable[Image], rate: int = 7, key_s: int = 1, **options: str
+) -> Path:
+    """H.264 as a camera makes it: key frames at even steps, and none out of order."""
     with av.open(str(path), "w", container_options=options) as clip:
-        settings = {"preset": "ultrafast", "g": str(rate), "threads": "1"}
+        settings = {"preset": "ultrafast", "g": str(rate * key_s), "threads": "1"}
         stream = clip.add_stream("h264", rate=rate, options=settings)
         for index, rgb in enumerate(pictures):
             if index == 0:
@@ -69,8 +71,17 @@ def free_port() -> int:
 class RtspServer:
     """mediamtx, with each clip looping on its own path. Readers log in as `viewer` if asked to."""
 
-    def __init__(self, folder: Path, clips: Mapping[str, Path], password: str = "") -> None:
-        self.host = f"127.0.0.1:{free_port()}"
+    def __init__(
+        self,
+        folder: Path,
+        clips: Mapping[str, Path],
+        password: str = "",
+        transport: str = "tcp",
+        certificate: Path | None = None,
+    ) -> None:
+        """With a `certificate`, which holds its key too, it also speaks RTSPS on `tls_host`."""
+        self.host, self.tls_host = (f"127.0.0.1:{free_port()}" for _ in range(2))
+        self._transport, rtp_port = transport, free_port() // 2 * 2
         self._config, self._closed = folder / "mediamtx.yml", threading.Event()
         digest = base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
         reader = {"user": "viewer", "pass": f"sha256:{digest}"} if password else {"user": "any"}
@@ -78,13 +89,18 @@ class RtspServer:
             **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
             "logLevel": "error",
             "rtspAddress": self.host,
-            "rtspTransports": ["tcp"],
+            "rtspTransports": [transport],
+            "rtpAddress": f"127.0.0.1:{rtp_port}",
+            "rtcpAddress": f"127.0.0.1:{rtp_port + 1}",
             "authInternalUsers": [
                 {"user": "any", "permissions": [{"action": "publish"}]},
                 {**reader, "permissions": [{"action": "read"}]},
             ],
             "paths": {name: {} for name in clips},
         }
+        if certificate:
+            settings |= dict.fromkeys(["rtspServerKey", "rtspServerCert"], str(certificate))
+            settings |= {"rtspEncryption": "optional", "rtspsAddress": self.tls_host}
         self._config.write_text(json.dumps(settings))
         self.start()
         for name, clip in clips.items():
@@ -99,6 +115,10 @@ class RtspServer:
 
     def url(self, name: str, login: str = "") -> str:
         return f"rtsp://{login}{self.host}/{name}"
+
+    def is_up(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", int(self.host.partition(":")[2]))) == 0
 
     def start(self) -> None:
         self._process = subprocess.Popen(["mediamtx", self._config], cwd=self._config.parent)
@@ -115,7 +135,7 @@ class RtspServer:
         self._process.send_signal(signal.SIGCONT)
 
     def _publish(self, name: str, clip: Path) -> None:
-        options = {"rtsp_transport": "tcp"}
+        options = {"rtsp_transport": self._transport}
         while not self._closed.wait(0.2):
             with (
                 suppress(av.FFmpegError, OSError),

@@ -7,6 +7,7 @@ import numpy as np
 
 from coopd.api import Image
 from coopd.errors import CoopdError
+from coopd.private_file import write_private
 
 MAX_BYTES = 256 << 20
 
@@ -30,7 +31,7 @@ def read_picture(path: Path) -> Image:
 def write_picture(path: Path, rgb: Image) -> None:
     if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise CoopdError(f"{path}: a picture's name should end in .jpg or .png")
-    path.write_bytes(_encoded(rgb, path.suffix))
+    write_private(path, _encoded(rgb, path.suffix))
 
 
 def jpeg_bytes(rgb: Image) -> bytes:

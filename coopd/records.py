@@ -13,6 +13,7 @@ EVENT_KINDS = (
     *("source_offline", "source_degraded", "plugin_fault"),
 )
 """Those of the default configuration. Plugins may add more."""
+BLINDING_KINDS = "source_offline", "source_degraded"
 INTERRUPTED = "interrupted"
 """The detail of an event that ended only because sight of it did."""
 MAX_DETAILS_BYTES = 1000

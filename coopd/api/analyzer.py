@@ -34,6 +34,8 @@ class Analyzer(Generic[S]):
     """Readings that it cannot work without. A model that nobody needs is never loaded."""
     uses: ClassVar[tuple[Key[Any], ...]] = ()
     """Readings that it can do without: they are unknown while their plugin is off."""
+    kinds: ClassVar[tuple[str, ...]] = ()
+    """Of the events that it reports, so that `analyze --only` can withdraw outdated ones."""
 
     def __init__(self, settings: S, view: View) -> None:
         self.settings = settings

@@ -74,3 +74,5 @@ class SourceState:
     people_in_view: int
     open_kinds: Sequence[str]
     """The kinds of the events that this sink has announced and that have not closed."""
+    blind: bool = False
+    """Nothing of it is being analysed, so `open_kinds` says nothing."""

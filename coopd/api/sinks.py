@@ -10,6 +10,7 @@ from pydantic import Field
 from coopd.api.messages import Message, SourceState
 from coopd.api.settings import Settings
 from coopd.api.spelling import Kinds
+from coopd.records import BLINDING_KINDS
 
 SiteName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,63}$")]
 
@@ -33,6 +34,8 @@ class AlertSettings(SinkSettings):
 
     kinds: Kinds = Field(default_factory=list)
     """Only events of these kinds; `shot_ready` counts as one. Empty: all."""
+    health: bool = True
+    """With `kinds`, send as well the events that say that a source is not being watched."""
     sources: list[str] = Field(default_factory=list)
     """Only these sources. Empty: all."""
     cooldown_s: float = Field(default=0.0, ge=0)
@@ -43,7 +46,10 @@ class AlertSettings(SinkSettings):
     """Send the face's picture with `shot_ready`."""
 
     def wants(self, kind: str, source: str) -> bool:
-        return kind in (self.kinds or [kind]) and source in (self.sources or [source])
+        takes_events = bool(set(self.kinds) - {"shot_ready"})
+        is_implied = self.health and takes_events and kind in BLINDING_KINDS
+        is_wanted = is_implied or kind in (self.kinds or [kind])
+        return is_wanted and source in (self.sources or [source])
 
 
 S = TypeVar("S", bound=SinkSettings)
@@ -52,6 +58,11 @@ A = TypeVar("A", bound=AlertSettings)
 
 class UnreachableError(Exception):
     """The receiver takes nothing at present. Every message waits, in order."""
+
+    def __init__(self, *args: object, retry_after_s: float = 0.0) -> None:
+        super().__init__(*args)
+        self.retry_after_s = retry_after_s
+        """How long the receiver has asked to be left alone."""
 
 
 class RefusedError(Exception):

@@ -1,9 +1,11 @@
 """What `coopd analyze` does with its files."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from coopd.ahead import ahead
@@ -20,15 +22,13 @@ from coopd.engine.plan import Plan
 from coopd.errors import CoopdError
 from coopd.export.trails import Trails, write_mot
 from coopd.files.run import Run
-from coopd.records import Results
+from coopd.records import EventRecord, Results
 from coopd.sources.decode import read_frames
-from coopd.store.chains import stored_file
-from coopd.store.database import reading
-from coopd.store.entries import Piece, Stretch
+from coopd.store.entries import Only, Piece, Stretch
 
 HOLDER = "coopd analyze"
 DEFAULT_SOURCE = "analyze"
-"""What results are stored under when no source is named."""
+"""What results are stored under when no source is named, or has the file in its folder."""
 DRAW_AHEAD = 4
 """Pictures are drawn in one thread while they are encoded in another."""
 
@@ -62,26 +62,23 @@ class Job(FileJob):
         ensure_models(config)
         with writing(config.places.state_dir, HOLDER):
             pass  # It makes or upgrades the database, or says why that cannot be done.
-        super().__init__(Pipeline(config, only), HOLDER, failures, alone=bool(only))
-        self._source, self._view = source or DEFAULT_SOURCE, config.view(source)
+        pipeline = Pipeline(config, only)
+        super().__init__(pipeline, HOLDER, failures, alone=bool(only))
+        self._source, self._only = source, _only(pipeline) if only else None
         self._tracks_dir, self._annotate_dir = folders
-        self._is_partial = bool(only)
         self._whole: _Whole | None = None
         self._places: dict[str | None, tuple[_Whole, int]] = {}
 
     def analyze(self, videos: Sequence[Path]) -> Iterator[Row]:
-        pieces = []
+        pieces: defaultdict[str, list[Piece]] = defaultdict(list)
         for video in videos:
+            source = self._source or self._config.source_of(video) or DEFAULT_SOURCE
             with self._failures.reported():
-                pieces.append(self.analyser.describe(video.absolute(), self._source))
-        narrowed = {piece.file.file for piece in pieces if self._replaces_others(piece)}
-        for done in self.analyse(pieces):
+                pieces[source].append(self.analyser.describe(video.absolute(), source))
+        for done in chain.from_iterable(map(self.analyse, pieces.values())):
             file = done.piece.file
-            if file.file in narrowed:
-                notice(
-                    f"{Path(str(file.file)).name} now has only these plugins' results, in place of "
-                    "its earlier ones; analyse it without --only to get them all."
-                )
+            for caveat in done.piece.caveats.values():
+                notice(f"{Path(str(file.file)).name}: {caveat}.")
             with self._failures.reported():
                 self._write_outputs(done)
                 yield {
@@ -99,16 +96,13 @@ class Job(FileJob):
             run.stream.watch, run.on_record = self._whole.trails.add, self._whole.results.apply
 
     def save(self, stretch: Stretch) -> None:
+        if only := self._only:  # A plugin need not declare its kinds.
+            found = {each.kind for each in stretch.records if isinstance(each, EventRecord)}
+            kinds = sorted({*only.kinds, *found} - {"plugin_fault"})
+            stretch = replace(stretch, only=replace(only, kinds=kinds))
         super().save(stretch)
         if whole := self._whole:
             self._places |= {name: (whole, at) for name, at in whole.run.first_indexes.items()}
-
-    def _replaces_others(self, piece: Piece) -> bool:
-        if not self._is_partial:
-            return False
-        with reading(self._config.places.state_dir) as db:
-            earlier = stored_file(db, self._source, piece.file.content)
-        return earlier is not None and earlier.file.provenance != piece.file.provenance
 
     def _write_outputs(self, done: Done) -> None:
         piece, path = done.piece, Path(str(done.piece.file.file))
@@ -130,13 +124,20 @@ class Job(FileJob):
         from coopd.perception.skeleton import SkeletonReader
 
         models = {SKELETON: SkeletonReader(self._config).read}
-        with closing(read_frames(Path(str(piece.file.file)), self._view.zones)) as frames:
+        view, intake = self._config.view(piece.file.source), self._config.intake(piece.file.source)
+        with closing(read_frames(Path(str(piece.file.file)), intake)) as frames:
             shown = with_bar(frames, output.name, piece.frames)
             placed = (frame.at(frame.index, piece.offset_s + frame.time_s) for frame in shown)
-            drawn = annotated(placed, boxes, results, self._view, models)
+            drawn = annotated(placed, boxes, results, view, models)
             pictures = ((time_s - piece.offset_s, picture) for time_s, picture in drawn)
             with closing(ahead(pictures, DRAW_AHEAD)) as early:
                 write_video(output, early, piece.frames / piece.file.duration_s)
+
+
+def _only(pipeline: Pipeline) -> Only:
+    steps = pipeline.plan.steps(None)
+    kinds = [kind for step in steps if not step.silent for kind in step.analyzer.kinds]
+    return Only([step.analyzer.name for step in steps], kinds)
 
 
 def _make_folder(folder: Path) -> None:

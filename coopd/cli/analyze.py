@@ -29,7 +29,11 @@ def analyze(
         list[Path], typer.Argument(metavar="VIDEO", readable=False, help="The video files.")
     ],
     source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Use this source's zones and settings.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Use this source's zones and settings. Default: by the file's folder.",
+        ),
     ] = None,
     only: Annotated[
         list[str] | None,

@@ -61,18 +61,22 @@ def assign(
     config = load(config_file)
     check_source(config, source)
     study.refuse_to_overwrite(out)
-    footage, zones = describe(video.absolute(), None), config.view(source).zones
+    source = source or config.source_of(video)
+    footage, intake = (
+        describe(video.absolute(), config.sources.get(source or "")),
+        config.intake(source),
+    )
     out.mkdir(parents=True, exist_ok=True)
     ensure_models(config)
     detector = Plan(config).create_backend("people") or create_detector(config)
-    with closing(read_frames(video.absolute(), zones)) as frames:
+    with closing(read_frames(video.absolute(), intake)) as frames:
         seen = study.observe(
             with_bar(frames, video.name, footage.frames), detector, config.tracking
         )
     study.save(study.study_of(seen, people), out)
     outcome = study.correct(out)
     if annotate:
-        with closing(read_frames(video.absolute(), zones)) as frames:
+        with closing(read_frames(video.absolute(), intake)) as frames:
             pictures = review.numbered(with_bar(frames, "Drawing", footage.frames), outcome.boxes)
             write_video(out / "numbered.mp4", pictures, footage.frames / footage.duration_s)
     _report(out, outcome, form)

@@ -27,7 +27,7 @@ def doctor(
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Check the configuration, models, permissions, database, daemon, cameras, disk and clock.
+    """Check the configuration, models, permissions, database, daemon, sources, disk and clock.
 
     Exits with 1 if any check fails. Warnings do not count.
     """

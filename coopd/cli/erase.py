@@ -49,6 +49,8 @@ def erase(
         found = _carry_out(state_dir, replace(erasure, dry_run=True))
         typer.confirm(f"Erase {_amounts(found)}?", abort=True, err=True)
     erased = _carry_out(state_dir, erasure)
+    if not dry_run and passage is None and person is None:
+        notice("Footage of that time that is still to be analysed will leave no results either.")
     matched = erased.passages or erased.events or erased.backups
     if matched:
         erased = replace(erased, out_of_reach=erased.out_of_reach + UNTRACKED_COPIES)

@@ -250,7 +250,6 @@ def export(
             else (moment_s, moment_s + 1)
         )
         footage = footage_of(db, stream_id, *span_s)
-    os.umask(0o077)
     if is_clip:
         write_clip(output, footage, span_s[0], span_s[1], settings)
     else:

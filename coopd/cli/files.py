@@ -32,7 +32,7 @@ COLUMNS = (
     Column("Source", "source"),
     Column("File", "file"),
     Column("State", lambda row: Text(row["state"], STYLES.get(row["state"], ""))),
-    Column("Error", "error"),
+    Column("Note", lambda row: row["error"] or row.get("note")),
 )
 
 

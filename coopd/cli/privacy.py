@@ -115,6 +115,7 @@ def _sinks(config: "Config") -> Iterator[tuple[str, str]]:
         what = "all events and passages, with file names; erasure and retention follow"
         if isinstance(settings, AlertSettings):
             what = ", ".join(settings.kinds) or "all events, shot_ready"
+            what += ", health events" * (bool(settings.kinds) and settings.health)
             what += f" of {', '.join(settings.sources)}" if settings.sources else ""
             what += ", with file names" + " and pictures of faces" * settings.crops
         yield sink.name, f"sends to {settings.destination}: {what}"

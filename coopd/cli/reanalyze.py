@@ -46,11 +46,14 @@ def reanalyze(
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Redo the files that were analysed under other settings. Results without footage stay."""
+    """Redo the files that were analysed under other settings, or that a plugin failed on.
+
+    Results without footage stay.
+    """
     from coopd.cli.models import ensure_models
     from coopd.config.load import load
     from coopd.engine.pipeline import Pipeline
-    from coopd.store import queries
+    from coopd.store import caveats, queries
     from coopd.store.database import reading
 
     settings = load(config)
@@ -59,6 +62,7 @@ def reanalyze(
         stored = queries.stored_files(
             db, queries.Filter(tuple(sources or ()), since=start, until=end)
         )
+        uncovered = caveats.by_content(db, caveats.PLUGIN)
     for name in names or []:
         if not any(is_named(str(stream.file), name) for stream in stored):
             raise CoopdError(f"{name} has no stored results; use `coopd analyze` for a new file")
@@ -66,14 +70,18 @@ def reanalyze(
         stored = [s for s in stored if any(is_named(str(s.file), name) for name in names)]
     ensure_models(settings)
     pipeline = Pipeline(settings)
-    due = [s for s in stored if force or _is_outdated(pipeline, s)]
+    due = [
+        s
+        for s in stored
+        if force or (s.source, s.content) in uncovered or _is_outdated(pipeline, s)
+    ]
     failures = Failures()
     show(_rows(pipeline, due, failures, dry_run), COLUMNS, form, "Every result is up to date.")
     failures.exit_if_any()
 
 
 def _is_outdated(pipeline: "Pipeline", stream: "Stream") -> bool:
-    from coopd.sources.footage import time_in_name
+    from coopd.sources.dating import time_in_name
 
     named = time_in_name(Path(str(stream.file)), pipeline.plan.config.sources.get(stream.source))
     is_misdated = named is not None and named.timestamp() != stream.started_at

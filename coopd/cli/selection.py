@@ -12,10 +12,10 @@ from typing import Annotated, Any
 import typer
 
 from coopd.cli.output import Column, Format, Row, notice, say, show
-from coopd.cli.wording import shortfall
+from coopd.cli.wording import footage_end, shortfall
 from coopd.config.locate import Places, read_table
 from coopd.errors import CoopdError
-from coopd.store.coverage import Coverage, coverage
+from coopd.store.coverage import Coverage, coverage, footage_ends
 from coopd.store.database import Connection, Opener, exists, reading
 from coopd.store.queries import Filter, knows_source
 
@@ -138,8 +138,14 @@ def list_rows(
 
 
 def shortfalls(db: Connection, places: Places, which: Filter) -> list[Coverage]:
-    cameras = () if _is_fleet(db) else _cameras(places.config_file)
+    cameras = () if _is_fleet(db) else _sources(places.config_file, "camera")
     return coverage(db, which, cameras, time.time())
+
+
+def ends_of_footage(db: Connection, places: Places, which: Filter) -> list[str]:
+    """A sentence for each watched folder, since a recorder may have stopped exporting."""
+    folders = () if _is_fleet(db) else _sources(places.config_file, "folder")
+    return [f"{footage_end(*each)}." for each in footage_ends(db, which, folders).items()]
 
 
 def note_coverage(db: Connection, places: Places, which: Filter, form: Format) -> None:
@@ -155,13 +161,15 @@ def note_coverage(db: Connection, places: Places, which: Filter, form: Format) -
             say(note, "yellow")
         else:
             notice(note)
+    for note in ends_of_footage(db, places, which)[:MAX_NOTES]:
+        notice(note)
 
 
 def _is_fleet(db: Connection) -> bool:
     return db.dialect.name == "postgresql"
 
 
-def _cameras(config_file: Path | None) -> list[str]:
+def _sources(config_file: Path | None, kind: str) -> list[str]:
     sources = read_table(config_file).get("sources")
     tables = sources.items() if isinstance(sources, dict) else ()
-    return [name for name, table in tables if isinstance(table, dict) and "camera" in table]
+    return [name for name, table in tables if isinstance(table, dict) and kind in table]

@@ -1,6 +1,5 @@
 """`coopd shots`: each passage's best usable face, as a reference or as a picture."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from coopd.cli.output import Column, Format, Row, show
 from coopd.cli.period import period
 from coopd.cli.progress import Failures
 from coopd.config.locate import locate
+from coopd.private_file import write_private
 from coopd.store import queries
 from coopd.store.database import reading
 from coopd.store.queries import Filter, Shot
@@ -69,14 +69,13 @@ def export(
     from coopd.export.shots import shot_jpeg
 
     settings, failures, folder = load(config), Failures(), output or folder
-    os.umask(0o077)
 
     def exported(found: Iterator[Shot]) -> Iterator[Row]:
         for shot in found:
             with failures.reported():
                 jpeg, picture = shot_jpeg(shot, settings), folder / f"passage-{shot.passage}.jpg"
-                folder.mkdir(parents=True, exist_ok=True)
-                picture.write_bytes(jpeg)
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+                write_private(picture, jpeg)
                 yield {**_row(shot), "picture": str(picture)}
 
     with _selected(config, sources, since, until, passage) as found:

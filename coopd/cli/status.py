@@ -11,7 +11,7 @@ from rich.text import Text
 from coopd.cli.options import ConfigOption, FormatOption
 from coopd.cli.output import Column, Format, Row, console, show
 from coopd.config.locate import locate
-from coopd.text import printable
+from coopd.text import counted, printable
 
 app = typer.Typer()
 
@@ -75,18 +75,19 @@ SINK_COLUMNS = (
 def status(config: ConfigOption = None, form: FormatOption = Format.TABLE) -> None:
     """Show whether the daemon is running, how each source is doing, and what is stored."""
     from coopd.daemon.control import snapshot
-    from coopd.store import queries
+    from coopd.store import caveats, queries
     from coopd.store.database import reading
 
     state_dir = locate(config).state_dir
     live = snapshot(state_dir)
     with reading(state_dir) as db:
-        stored = queries.totals(db)
+        stored, doubts = queries.totals(db), caveats.counts(db)
     row: dict[str, Any] = {
         "running": live is not None,
         "state_dir": str(state_dir),
         **(asdict(live) if live else {"sources": [], "sinks": []}),
         "stored": stored,
+        "caveats": doubts,
     }
     if form is Format.TABLE:
         _show_for_people(row)
@@ -95,6 +96,8 @@ def status(config: ConfigOption = None, form: FormatOption = Format.TABLE) -> No
 
 
 def _show_for_people(row: Row) -> None:
+    from coopd.store.caveats import WORDING
+
     if row["running"]:
         uptime = timedelta(seconds=round(row["uptime_s"]))
         console.print(f"coopd is running as process {row['pid']}, up {uptime}.")
@@ -106,9 +109,12 @@ def _show_for_people(row: Row) -> None:
     if row["sinks"]:
         console.print()
         show(row["sinks"], SINK_COLUMNS, Format.TABLE)
+    for source, counts in row["caveats"].items():
+        files = " and ".join(f"{counted(n, 'file')} {WORDING[kind]}" for kind, n in counts.items())
+        console.print(printable(f"{source} has {files}; see `coopd files`."), style="yellow")
     stored = row["stored"]
-    counts = f"{stored['events']} events and {stored['passages']} passages"
-    console.print(printable(f"{counts} are stored in {row['state_dir']}"), soft_wrap=True)
+    totals = f"{stored['events']} events and {stored['passages']} passages"
+    console.print(printable(f"{totals} are stored in {row['state_dir']}"), soft_wrap=True)
 
 
 def show_troubles(row: Row) -> None:

@@ -32,6 +32,10 @@ COLUMNS = (
 class _Count:
     frames: int = 0
     span_s: float = 0.0
+    key_interval_s: float = 0.0
+
+    def note_key_interval(self, seconds: float) -> None:
+        self.key_interval_s = max(self.key_interval_s, seconds)
 
     def of(self, frames: "Iterator[Frame]") -> "Iterator[Frame]":
         for frame in frames:
@@ -53,24 +57,30 @@ def walktest(
     """Walk up to the camera as a visitor would, and be told what to change. Nothing is stored."""
     from coopd.cli.models import ensure_models
     from coopd.config.load import load
+    from coopd.engine import picture_check
     from coopd.engine import walktest as walk
     from coopd.engine.pipeline import Pipeline
 
     settings = load(config)
     if settings.privacy.body_only:
         raise CoopdError("[privacy] body_only is set, so coopd does not look at faces")
-    source = target if target in settings.sources else None
-    frames = _watched(settings, target, seconds) if source else _read(settings, Path(target))
+    is_live, count, samples = target in settings.sources, _Count(), picture_check.Samples()
+    source = target if is_live else settings.source_of(Path(target))
+    frames = (
+        _watched(settings, target, seconds, count)
+        if is_live
+        else _read(settings, Path(target), source)
+    )
     ensure_models(settings)
     judges = [] if walk.JUDGE in settings.plugins.disable else [walk.JUDGE]
-    pipeline, count = Pipeline(settings, [*walk.PLUGINS, *judges]), _Count()
+    pipeline = Pipeline(settings, [*walk.PLUGINS, *judges])
     began = time.perf_counter()
-    looks, passages = walk.collect(pipeline, count.of(frames), source)
+    looks, passages = walk.collect(pipeline, count.of(samples.of(frames)), source)
     wall_s = time.perf_counter() - began
 
     frames_per_s = (count.frames - 1) / count.span_s if count.span_s else 0.0
     # A file read faster than it plays shows headroom, but a camera would set the pace.
-    rate_hz = walk.looks_per_s(looks) * (1.0 if source else min(1.0, count.span_s / wall_s))
+    rate_hz = walk.looks_per_s(looks) * (1.0 if is_live else min(1.0, count.span_s / wall_s))
     findings = walk.judge_faces(looks)
     if looks:
         findings += [walk.judge_passages(passages)] if judges else []
@@ -78,10 +88,13 @@ def walktest(
     rows = [
         asdict(f) | {"value": f.value and round(f.value, 2), "ok": not f.advice} for f in findings
     ]
-    show(rows, COLUMNS, form)
+    intake = settings.intake(source)
+    advice = picture_check.examine(pipeline.detector, samples.frames, intake, count.key_interval_s)
+    blank = {"value": None, "unit": "", "ok": False}
+    show([*({"check": a.check, **blank, "advice": a.text} for a in advice), *rows], COLUMNS, form)
 
 
-def _read(settings: "Config", file: Path) -> "Iterator[Frame]":
+def _read(settings: "Config", file: Path, source: str | None) -> "Iterator[Frame]":
     from coopd.config.load import suggest
     from coopd.sources.decode import read_frames
     from coopd.sources.footage import describe
@@ -90,16 +103,17 @@ def _read(settings: "Config", file: Path) -> "Iterator[Frame]":
         raise CoopdError(
             f"{file} is neither a file nor a source{suggest(str(file), settings.sources)}"
         )
-    return with_bar(read_frames(file), file.name, describe(file).frames)
+    footage = describe(file, settings.sources.get(source or ""))
+    return with_bar(read_frames(file, settings.intake(source)), file.name, footage.frames)
 
 
-def _watched(settings: "Config", name: str, seconds: float) -> "Iterator[Frame]":
-    from coopd.sources.glance import live_frames
+def _watched(settings: "Config", name: str, seconds: float, count: _Count) -> "Iterator[Frame]":
+    from coopd.daemon.viewing import live_frames
 
     if settings.sources[name].camera is None:
         raise CoopdError(f"{name} is a folder; name one of its videos instead")
     notice(f"Watching {name} for {seconds:.0f} s. Walk up to the checkpoint now.")
-    with closing(live_frames(settings, name)) as frames:
+    with closing(live_frames(settings, name, count.note_key_interval)) as frames:
         for frame in frames:
             if frame.time_s > seconds:
                 return

@@ -3,6 +3,7 @@
 from pathlib import PurePath
 
 from coopd.cli.output import Row
+from coopd.store.caveats import PLUGIN, WORDING
 from coopd.store.columns import FLEET_ID_SPAN
 from coopd.store.coverage import Coverage
 from coopd.store.dates import iso
@@ -55,8 +56,17 @@ def shortfall(missed: Coverage) -> str:
         times = f"{len(missed.blind):,} times, last " if len(missed.blind) > 1 else ""
         parts.append(f"was blind for {lasting(missed.blind_s)} ({times}from {last})")
     files = {"still to analyse": missed.pending_files, "that failed": missed.failed_files}
+    files |= {WORDING[kind]: count for kind, count in missed.caveats.items() if kind != PLUGIN}
     if unread := [f"{counted(count, 'file')} {state}" for state, count in files.items() if count]:
         parts.append(f"has {' and '.join(unread)}")
     if missed.lost_files:
         parts.append("lost files before they were analysed")
+    if missed.failed_plugins or PLUGIN in missed.caveats:
+        parts.append(f"went without {', '.join(missed.failed_plugins) or 'a plugin'} at times")
     return f"{missed.source} {' and '.join(parts)}"
+
+
+def footage_end(source: str, end_ms: int | None) -> str:
+    if end_ms is None:
+        return f"{source} has no footage yet"
+    return f"The footage of {source} ends at {clock_time(iso(end_ms))}"

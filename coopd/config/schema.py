@@ -1,11 +1,14 @@
 """The whole configuration."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, Field
 
 from coopd.api import Settings, View
 from coopd.config.daemon import DaemonConfig
+from coopd.config.intake import PLAIN, Intake
 from coopd.config.locate import Places
 from coopd.config.metrics import MetricsConfig
 from coopd.config.models import ModelsConfig
@@ -42,3 +45,15 @@ class Config(Settings):
         if source in self.sources:
             return self.sources[source].view(source)
         return View(source)
+
+    def intake(self, source: str | None) -> Intake:
+        return self.sources[source].intake() if source in self.sources else PLAIN
+
+    def source_of(self, file: Path) -> str | None:
+        """The source whose folder holds a file, by any path to it. Of several, the innermost."""
+        paths = Path(os.path.realpath(file)), Path(os.path.realpath(file.parent))
+        folders = {n: Path(os.path.realpath(s.folder)) for n, s in self.sources.items() if s.folder}
+        holders = [
+            n for n, folder in folders.items() if any(p.is_relative_to(folder) for p in paths)
+        ]
+        return max(holders, key=lambda name: len(folders[name].parts), default=None)

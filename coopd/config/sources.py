@@ -2,25 +2,24 @@
 
 import re
 import zoneinfo
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
 from coopd.api import ConfigPath, Credential, Secret, Settings, View, Zone, ZoneRole
 from coopd.api.spelling import Kinds
-from coopd.config import polygons
+from coopd.config import name_pattern, polygons
+from coopd.config.intake import Intake
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Corner = Annotated[list[Fraction], Field(min_length=2, max_length=2)]
 
 CAMERA_PREFIXES = "rtsp://", "rtsps://", "http://", "https://", "/dev/"
-DIGITS = {"%Y": 4, "%y": 2, "%m": 2, "%d": 2, "%H": 2, "%M": 2, "%S": 2}
+ONLY_FOR_FOLDERS = "name_pattern", "time_zone", "expect_every_s"
+ONLY_FOR_CAMERAS = "password_credential", "transport", "ca_file", "tls_verify", "size", "format"
+MAX_ASPECT = 8
 
-
-def name_regex(pattern: str) -> str:
-    """What a `name_pattern` looks like in a file's name."""
-    parts = re.split("(%.)", pattern)
-    return "".join(f"[0-9]{{{DIGITS[p]}}}" if p in DIGITS else re.escape(p) for p in parts)
+_RATIO = re.compile(r"(\d+(?:\.\d+)?) *[:/xX] *([1-9]\d*(?:\.\d+)?)")
 
 
 class ZoneConfig(Settings):
@@ -58,6 +57,23 @@ class SourceConfig(Settings):
     """An RTSP or HTTP URL, or a V4L2 device."""
     password_credential: Credential | None = None
     """The systemd credential that holds the password of the user in the camera's URL."""
+    transport: Literal["tcp", "udp"] | None = None
+    """Of RTSP. By default TCP, then UDP."""
+    ca_file: ConfigPath | None = None
+    """The camera's own certificate, or its authority's, to trust instead of the system's."""
+    tls_verify: bool = True
+    size: str | None = Field(default=None, pattern=r"^[1-9]\d{1,3}x[1-9]\d{1,3}$")
+    """What to ask of a V4L2 device, such as `1280x720`."""
+    format: str | None = Field(default=None, pattern=r"^\w{1,20}$")
+    """The same, by FFmpeg's name, such as `yuyv422`. By default `mjpeg`, if the device has it."""
+    expect_every_s: float | None = Field(default=None, gt=0)
+    """A folder with no new footage for this long is offline."""
+    rotate_deg: Literal[0, 90, 180, 270, -90] = 0
+    """Turn the picture clockwise by this to make it upright."""
+    aspect: str | None = None
+    """The stored picture's true shape, such as `16:9`, whatever its tag says."""
+    fps: float | None = Field(default=None, ge=0.01, le=300)
+    """For footage whose timestamps are missing or wrong; and what to ask of a V4L2 device."""
     name_pattern: str | None = Field(default=None, max_length=100)
     """Where a file's name gives the time of its first frame, such as `%Y%m%d_%H%M%S`."""
     time_zone: str | None = None
@@ -78,10 +94,19 @@ class SourceConfig(Settings):
     @field_validator("name_pattern")
     @classmethod
     def _gives_a_time(cls, pattern: str) -> str:
-        codes = sorted(code.replace("y", "Y") for code in re.findall("%.?", pattern))
-        if "".join(codes) not in {"%H%M%S%Y%d%m", "%H%M%Y%d%m"}:
-            raise ValueError("should hold %Y (or %y), %m, %d, %H, %M and perhaps %S, once each")
-        return pattern
+        return name_pattern.check(pattern)
+
+    @field_validator("aspect")
+    @classmethod
+    def _is_a_shape(cls, aspect: str) -> str:
+        if not 1 / MAX_ASPECT <= _ratio(aspect) <= MAX_ASPECT:
+            raise ValueError('should be the width and the height, such as "16:9" or "4:3"')
+        return aspect
+
+    @field_validator("transport", "size", "format", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
 
     @field_validator("time_zone")
     @classmethod
@@ -96,20 +121,32 @@ class SourceConfig(Settings):
     def _one_kind(self) -> Self:
         if (self.folder is None) == (self.camera is None):
             raise ValueError("give either `folder` or `camera`")
-        if (self.name_pattern is None) != (self.time_zone is None):
+        kind, keys = ("folder", ONLY_FOR_FOLDERS) if self.camera else ("camera", ONLY_FOR_CAMERAS)
+        for key in sorted(self.model_fields_set.intersection(keys)):
+            raise ValueError(f"only a `{kind}` can have `{key}`")
+        if self.name_pattern and "%s" not in self.name_pattern and not self.time_zone:
             raise ValueError("`name_pattern` and `time_zone` go together")
-        if self.name_pattern and not self.folder:
-            raise ValueError("only a `folder` can have a `name_pattern`")
-        if self.password_credential and not self.camera:
-            raise ValueError("only a `camera` can have a `password_credential`")
+        if self.ca_file and not self.tls_verify:
+            raise ValueError("give either `ca_file` or `tls_verify = false`")
         return self
 
+    def intake(self) -> Intake:
+        zones = tuple(zone.zone(name) for name, zone in self.zones.items())
+        return Intake(
+            zones, self.rotate_deg, _ratio(self.aspect) if self.aspect else None, self.fps
+        )
+
     def view(self, name: str) -> View:
-        zones = tuple(zone.zone(zone_name) for zone_name, zone in self.zones.items())
         return View(
             name,
-            zones,
+            self.intake().zones,
             self.fov_deg,
             self.camera_pitch_deg,
             fov_stated="fov_deg" in self.model_fields_set,
         )
+
+
+def _ratio(text: str) -> float:
+    """0 if it is not one."""
+    match = _RATIO.fullmatch(text.strip())
+    return float(match[1]) / float(match[2]) if match else 0.0

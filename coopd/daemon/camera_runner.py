@@ -1,130 +1,162 @@
 """The daemon's side of one camera: it stores what the worker reports."""
 
 import time
-from contextlib import suppress
+from collections import deque
+from typing import Any
 
 from coopd.daemon.crops import CropShelf, without_crops
-from coopd.daemon.keeper import Keeper
-from coopd.daemon.messages import Found, Health, Opened, Reconfigure, Reconfigured
-from coopd.daemon.process import WorkerLostError, WorkerProcess
+from coopd.daemon.health import DEGRADED, OFFLINE
+from coopd.daemon.live_recording import LiveRecording
+from coopd.daemon.messages import (
+    CameraSetup,
+    Found,
+    Opened,
+    Reconfigure,
+    Reconfigured,
+    SendPictures,
+    Sight,
+)
+from coopd.daemon.process import WorkerProcess
 from coopd.daemon.runner import Runner
 from coopd.daemon.settings import RunSettings
-from coopd.daemon.snapshot import SourceStatus, State
+from coopd.daemon.snapshot import Picture, SourceStatus, State
+from coopd.daemon.write_queue import WriteQueue
+from coopd.records import ShotOffer
 from coopd.store.entries import Fault
 
 WIND_DOWN_S = 4.0
 """How long a worker gets to finish its passages."""
-HEALTH_KINDS: dict[str, State] = {"source_offline": "offline", "source_degraded": "degraded"}
+VIEWING_S, MAX_PICTURES = 3.0, 16
+"""Pictures come for this long after a command last asked for them, and are then forgotten."""
+AS_IT_RUNS = {"zones", "plugins", "fov_deg", "camera_pitch_deg", "camera"}
+"""The source's keys that need no new worker. Its address is compared apart, with its password."""
 
 
-class CameraRunner(Runner):
+class CameraRunner(Runner[CameraSetup]):
     def __init__(
-        self, source: str, threads: int, settings: RunSettings, keeper: Keeper, shelf: CropShelf
+        self, source: str, threads: int, settings: RunSettings, queue: WriteQueue, shelf: CropShelf
     ) -> None:
-        setup = settings.setup([source], threads=threads, camera=source)
-        super().__init__(source, [source], setup, settings, keeper)
+        setup = CameraSetup(*settings.of([source]), source=source, threads=threads)
+        super().__init__(source, [source], setup, settings, queue)
         self._address = settings.cameras[source]
         self._shelf = shelf
-        self._stream: int | None = None
+        self._recording: LiveRecording | None = None
         self._reconnects = 0
+        self._pictures: deque[Picture] = deque(maxlen=MAX_PICTURES)
+        self._viewed_until = 0.0
 
-    def stands_in_for(self, successor: Runner) -> bool:
+    def stands_in_for(self, successor: Runner[Any]) -> bool:
         """New zones and plugin settings go to the running worker, so that its stream survives.
 
         A reload of a camera in trouble starts afresh: that is how an operator accepts a moved view.
         """
-        is_troubled = self._benched_until or self.faults or self.pid is None
-        if successor.setup.camera != self.label or is_troubled:
+        has_fault = any(self._health.get(self.label, kind) for kind in (OFFLINE, DEGRADED))
+        is_failing = self._quarantined or self._health.plugin_faults.get(self.label)
+        if not isinstance(successor, CameraRunner) or successor.label != self.label:
             return False
-        if _fixed_at_start(successor, self.label) != _fixed_at_start(self, self.label):
+        if has_fault or is_failing or self.pid is None:
+            return False
+        if successor._fixed_at_start() != self._fixed_at_start():
             return False
         self.setup, self.settings = successor.setup, successor.settings
         return True
 
     def status(self) -> list[SourceStatus]:
-        fault, figures = self._fault_of(self.label), self.figures
-        state: State = "online" if figures.pace == 1 else "overloaded"
-        if fault and fault.kind in HEALTH_KINDS:
-            state = HEALTH_KINDS[fault.kind]
-        elif self.is_stalled:
-            state = "stalled"
-        elif self._stream is None:
-            state = "starting"
+        verdict, figures = self._health.verdict(self.label), self.figures
+        state: State = verdict.state or ("online" if figures.pace == 1 else "overloaded")
+        if not verdict.is_blind and (self.is_stalled or self._recording is None):
+            state = "stalled" if self.is_stalled else "starting"
         return [
             SourceStatus(
                 self.label,
                 "camera",
                 self._address.shown,
                 state,
-                fault.message if fault else None,
+                verdict.problem,
                 self.pid,
                 self.restarts,
                 figures,
+                blind=verdict.is_blind or state in ("stalled", "starting"),
                 reconnects=self._reconnects,
             )
         ]
 
+    def pictures(self, after: float) -> list[Picture]:
+        """The recent ones that arrived after a moment. Any thread may ask."""
+        self._viewed_until = time.monotonic() + VIEWING_S
+        return [each for each in list(self._pictures) if each.arrived > after]
+
     def _serve(self, worker: WorkerProcess) -> None:
-        in_force = self.setup.toml
+        in_force, is_sending = self.setup.toml, False
         try:
             while not (self.stopping.is_set() or self._is_due()):
                 if (toml := self.setup.toml) != in_force:
                     worker.send(Reconfigure(in_force := toml))
-                self._handle(self._receive(worker))
-            worker.terminate()
-            deadline = time.monotonic() + WIND_DOWN_S
-            with suppress(WorkerLostError):
-                while time.monotonic() < deadline:
-                    self._handle(self._receive(worker))
+                if is_sending != (time.monotonic() < self._viewed_until):
+                    worker.send(SendPictures(is_sending := not is_sending))
+                if not is_sending:
+                    self._pictures.clear()
+                self._shelf.expire()
+                self._health.review_store()
+                self._step(worker)
+            self._wind_down(worker, WIND_DOWN_S)
         finally:
-            self._close_stream()
+            self._pictures.clear()
+            self._close_recording()
 
-    def _on_loss(self, cause: str, *, by_plugin: bool) -> None:
+    def _on_loss(self, cause: str, silent_s: float, *, by_plugin: bool) -> None:
         message = f"the worker {cause}"
-        self._open_fault(Fault(self.label, "source_offline", "", ("no_worker",), message))
+        self._health.open(Fault(self.label, OFFLINE, "", ("no_worker",), message, silent_s))
 
-    def _handle(self, report: object) -> None:
-        self._shelf.expire()
+    def _handle(self, worker: WorkerProcess, report: object) -> None:
+        recording = self._recording
         match report:
             case Opened(stream):
-                self._stream = self._store(lambda writer: writer.open_stream(stream))
-            case Found(records, time_s, last, origin) if (stream_id := self._stream) is not None:
-                self._shelf.hold(stream_id, records)
-                kept = (
-                    records if self.settings.config.privacy.keep_crops else without_crops(records)
-                )
-                self._store(lambda writer: writer.apply(stream_id, kept, time_s, origin))
-                if last:
-                    self._close_stream()
-            case Reconfigured(made) if (old_id := self._stream) is not None:
-                self._stream = self._store(lambda writer: writer.continue_stream(old_id, made))
-            case Health(fault):
-                self._set_health(fault)
+                self._recording = LiveRecording(stream, self._queue)
+            case Found() if recording:
+                self._record(recording, report)
+            case Reconfigured(provenance) if recording:
+                recording.continue_under(provenance)
+            case Sight(fault):
+                self._set_sight(fault)
+            case Picture():
+                self._pictures.append(report)
 
-    def _set_health(self, fault: Fault | None) -> None:
-        for kind in HEALTH_KINDS:
-            if (old := self.faults.get((self.label, kind, ""))) is None:
+    def _record(self, recording: LiveRecording, found: Found) -> None:
+        keeps_crops = self.settings.config.privacy.keep_crops
+        offers = [record for record in found.records if isinstance(record, ShotOffer)]
+        with self._shelf.mutex:  # A sink must not find the row before its crop.
+            kept = found.records if keeps_crops else without_crops(found.records)
+            recording.add(kept, found.time_s, found.origin)
+            for offer in offers:
+                self._shelf.hold(recording.passage_id(offer.passage) or 0, offer)
+        self._health.plugin_faults[self.label] = recording.plugin_faults
+        if found.last:
+            self._close_recording()
+
+    def _set_sight(self, fault: Fault | None) -> None:
+        for kind in OFFLINE, DEGRADED:
+            if (old := self._health.get(self.label, kind)) is None:
                 continue
-            is_offline = kind == "source_offline"
-            if fault and fault.kind == kind and (is_offline or fault.reasons == old.reasons):
+            if fault and fault.kind == kind and (kind == OFFLINE or fault.reasons == old.reasons):
                 continue
-            self._close_fault(self.label, kind)
-            self._reconnects += is_offline
+            self._health.close(self.label, kind)
+            self._reconnects += kind == OFFLINE
         if fault:
-            self._open_fault(fault)
+            self._health.open(fault)
 
-    def _close_stream(self) -> None:
-        if (stream_id := self._stream) is not None:
-            self._store(lambda writer: writer.close_stream(stream_id))
-            self._stream = None
+    def _close_recording(self) -> None:
+        if self._recording:
+            self._recording.close()
+        self._recording, self._health.plugin_faults = None, {}
 
-
-def _fixed_at_start(runner: Runner, source: str) -> object:
-    """What it takes a new worker to change."""
-    config, address = runner.settings.config, runner.settings.cameras[source]
-    detectors = [
-        config.plugins.tables.get(name or "")
-        for name in (config.models.people, config.models.face_detector)
-    ]
-    loaded = config.places, config.models, detectors, config.tracking, config.privacy.body_only
-    return address, config.daemon, loaded
+    def _fixed_at_start(self) -> object:
+        """What it takes a new worker to change."""
+        config = self.settings.config
+        detectors = [
+            config.plugins.tables.get(name or "")
+            for name in (config.models.people, config.models.face_detector)
+        ]
+        loaded = config.places, config.models, detectors, config.tracking, config.privacy.body_only
+        reading = config.sources[self.label].model_dump(exclude=AS_IT_RUNS)
+        return self._address, reading, config.daemon, loaded

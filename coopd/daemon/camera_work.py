@@ -1,5 +1,6 @@
 """A worker's loop for one camera: read a frame, check it, process it, and connect again."""
 
+import base64
 import signal
 import time
 import tomllib
@@ -9,69 +10,95 @@ from coopd.api import Frame
 from coopd.config.load import from_table
 from coopd.daemon.channel import Channel
 from coopd.daemon.live_stream import LiveStream
-from coopd.daemon.messages import Health, Reconfigure, Reconfigured
+from coopd.daemon.messages import Reconfigure, Reconfigured, SendPictures, Sight
 from coopd.daemon.pulse import Pulse
+from coopd.daemon.snapshot import Picture
 from coopd.engine.budget import Budget
 from coopd.engine.pipeline import Pipeline
+from coopd.pictures import jpeg_bytes
+from coopd.resilience import Backoff
 from coopd.sources.address import Address
 from coopd.sources.camera import Connection, OfflineError
+from coopd.sources.connect import REFUSED_LOGIN
+from coopd.sources.stabiliser import Stabiliser
 from coopd.sources.watchman import TROUBLES, Watchman
 from coopd.store.entries import Fault
 
 POLL_S = 0.2
-FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 10.0
 STEADY_S = 10.0
 """A connection that lasted this long starts the back-off afresh."""
 READER_GRACE_S = 3.0
 PASSING_TROUBLES = "covered", "grey_frames"
 """After these the view is the same again, so the stream waits for it."""
+NOTABLE_SHIFT = 0.03
+NO_KEY_FRAME = "no key frame has come yet; set the camera to send one every 2 s"
+SHIFTED = "the view has shifted, and the zones follow it; aim the camera back, or redraw them"
+ELSEWHERE = "the view has changed, so the zones rest; aim the camera back, or check them and reload"
 
 
 class CameraWork:
     def __init__(self, channel: Channel, pulse: Pulse, pipeline: Pipeline, source: str) -> None:
         self._channel, self._pulse, self._pipeline, self._source = channel, pulse, pipeline, source
-        self._zones = pipeline.config.view(source).zones
-        self._watchman = Watchman(self._zones)
         self._budget = Budget(pipeline.config.tracking.rate_hz)
         self._live: LiveStream | None = None
-        self._health: tuple[str, ...] | None = None
+        self._told: object = None
         self._last_arrival = time.monotonic()
-        self._stopping = False
+        self._stopping = self._sends_pictures = False
+        self._learn_view()
 
     def run(self) -> None:
         """Returns after SIGTERM, or when only a new process will free the reader."""
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_stopping", True))
-        config, retry_s = self._pipeline.config, FIRST_RETRY_S
-        address = Address.of(config.sources[self._source])
+        config = self._pipeline.config
+        source = config.sources[self._source]
+        # Many cameras lock a user out for half an hour after five wrong logins.
+        address, retry, login = Address.of(source), Backoff(0.5, 10.0), Backoff(300.0, 1800.0)
         while not self._stopping:
-            began, connection = time.monotonic(), Connection(address, config.daemon.offline_s)
+            began, cause = time.monotonic(), None
+            connection = Connection(address, source, config.daemon.offline_s)
             try:
                 self._watch(connection)
             except OfflineError as error:
-                self._tell("source_offline", "disconnected", str(error), self._last_arrival)
+                cause = str(error)
+                self._tell("source_offline", ("disconnected",), cause, self._last_arrival)
             if self._live:
                 self._live.lose_connection()
             if self._stopping or not self._close(connection):
                 break
             if self._last_arrival - began > STEADY_S:
-                retry_s = FIRST_RETRY_S
-            self._rest(retry_s)
-            retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+                retry.reset()
+                login.reset()
+            self._rest((login if cause == REFUSED_LOGIN else retry).next_s())
         self._end_stream()
+
+    def _learn_view(self) -> None:
+        """The next frames show the view that the zones were drawn on."""
+        self._zones = self._pipeline.config.view(self._source).zones
+        self._watchman, self._stabiliser = Watchman(self._zones), Stabiliser(self._zones)
+        self._zones_rest, self._views = False, 0
 
     def _watch(self, connection: Connection) -> None:
         pulse, dropped, waited_s = self._pulse, 0, 0.0
         while not self._stopping:
             self._upkeep()
             asked = time.monotonic()
-            frame = connection.take(POLL_S, self._zones)
+            frame = connection.take(POLL_S)
             taken = time.monotonic()
             waited_s += taken - asked
+            pulse.key_interval_s = connection.key_interval_s
             if frame is None:
+                if connection.awaits_key_frame:
+                    self._tell(
+                        "source_degraded", ("no_key_frame",), NO_KEY_FRAME, self._last_arrival
+                    )
                 continue
             self._last_arrival = connection.arrived
-            if self._is_fit(frame):
+            frame = self._stabiliser.apply(frame, connection.arrived)
+            if self._is_fit(frame, connection.key_frames):
                 self._process(frame)
+            if self._sends_pictures:
+                jpeg = base64.b64encode(jpeg_bytes(frame.rgb())).decode()
+                self._channel.send(Picture(connection.arrived, jpeg))
             now, newly = time.monotonic(), connection.dropped - dropped
             self._budget.note(now - taken, waited_s, newly)
             dropped, waited_s = dropped + newly, 0.0
@@ -80,15 +107,24 @@ class CameraWork:
             pulse.lag_s = max(pulse.lag_s, now - connection.arrived)
             pulse.pace = self._budget.pace
 
-    def _is_fit(self, frame: Frame) -> bool:
-        is_fit = self._watchman.admits(frame, self._last_arrival)
-        if trouble := self._watchman.trouble:
-            self._tell("source_degraded", trouble, TROUBLES[trouble], self._watchman.since)
+    def _is_fit(self, frame: Frame, key_frames: int) -> bool:
+        watchman, now = self._watchman, self._last_arrival
+        is_fit = watchman.admits(frame, now, key_frames)
+        is_new_view, self._views = watchman.views != self._views, watchman.views
+        rests = (self._zones_rest or is_new_view) and not self._stabiliser.recognises
+        if rests != self._zones_rest:
+            self._zones_rest = rests
+            self._end_stream()
+        if trouble := watchman.trouble:
+            self._tell("source_degraded", (trouble,), TROUBLES[trouble], watchman.since)
             if trouble not in PASSING_TROUBLES:
                 self._end_stream()
-        elif self._health != ():
-            self._health = ()
-            self._channel.send(Health(None))
+        elif rests or max(map(abs, self._stabiliser.shift)) >= NOTABLE_SHIFT:
+            message = ELSEWHERE if rests else SHIFTED
+            self._tell("source_degraded", ("moved", "still_analysed"), message, now)
+        elif self._told != ():
+            self._told = ()
+            self._channel.send(Sight(None))
         return is_fit
 
     def _process(self, frame: Frame) -> None:
@@ -97,7 +133,7 @@ class CameraWork:
         if self._live is None:
             self._budget = Budget(self._budget.rate_hz, self._budget.pace)
             parts = self._channel, self._pipeline, self._source, self._budget
-            self._live = LiveStream(*parts, self._last_arrival)
+            self._live = LiveStream(*parts, self._last_arrival, zones_rest=self._zones_rest)
         self._live.process(frame, self._last_arrival)
 
     def _end_stream(self) -> None:
@@ -112,20 +148,24 @@ class CameraWork:
         if self._live and self._live.is_overdue:
             self._end_stream()
         with suppress(TimeoutError):
-            self._reconfigure(self._channel.receive(Reconfigure, 0))
+            match self._channel.receive(Reconfigure | SendPictures, 0):
+                case Reconfigure(toml):
+                    self._reconfigure(toml)
+                case SendPictures(wanted):
+                    self._sends_pictures = wanted
 
-    def _reconfigure(self, order: Reconfigure) -> None:
-        config = from_table(tomllib.loads(order.toml), self._pipeline.config.places.config_file)
+    def _reconfigure(self, toml: str) -> None:
+        config = from_table(tomllib.loads(toml), self._pipeline.config.places.config_file)
         self._pipeline.reconfigure(config, self._source, self._live.stream if self._live else None)
-        if (zones := config.view(self._source).zones) != self._zones:
-            self._zones, self._watchman = zones, Watchman(zones)
+        if config.view(self._source).zones != self._zones:
+            self._learn_view()
         self._channel.send(Reconfigured(self._pipeline.provenance(self._source)))
 
-    def _tell(self, kind: str, reason: str, message: str, since: float) -> None:
-        if self._health != (kind, reason, message):
-            self._health = kind, reason, message
+    def _tell(self, kind: str, reasons: tuple[str, ...], message: str, since: float) -> None:
+        if self._told != (kind, reasons, message):
+            self._told = kind, reasons, message
             since_s = time.monotonic() - since
-            self._channel.send(Health(Fault(self._source, kind, "", (reason,), message, since_s)))
+            self._channel.send(Sight(Fault(self._source, kind, "", reasons, message, since_s)))
 
     def _close(self, connection: Connection) -> bool:
         for _ in range(round(READER_GRACE_S / POLL_S)):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast, get_type_hints
 
 from coopd.daemon.channel import Channel, checked
-from coopd.daemon.snapshot import Snapshot
+from coopd.daemon.snapshot import Picture, Snapshot
 from coopd.errors import CoopdError
 from coopd.scoring import ScoreModel
 from coopd.store.entries import Erased, Erasure, FileEntry, Stored, Stretch
@@ -105,6 +105,12 @@ def snapshot(state_dir: Path) -> Snapshot | None:
     except NotRunningError:
         return None
     return cast(Snapshot, checked(Snapshot, result))
+
+
+def pictures(state_dir: Path, source: str, after: float) -> list[Picture]:
+    """A camera's frames since a moment on the monotonic clock. Asking starts them coming."""
+    result = _ask(state_dir, Request("pictures", [source, after]), STATUS_WAIT_S)
+    return cast(list[Picture], checked(list[Picture], result))
 
 
 @contextmanager

@@ -13,28 +13,27 @@ MAX_HELD = 200
 
 
 class CropShelf:
-    """Each passage's latest offer. Any thread may use it."""
+    """Each passage's latest offer, by the passage's id. Any thread may use it."""
 
     def __init__(self) -> None:
-        self._offers: dict[tuple[int, int], tuple[float, ShotOffer]] = {}
-        self._mutex = threading.Lock()
+        self._offers: dict[int, tuple[float, ShotOffer]] = {}
+        self.mutex = threading.RLock()
 
-    def hold(self, stream: int, records: Iterable[Record]) -> None:
-        with self._mutex:
-            for offer in (record for record in records if isinstance(record, ShotOffer)):
-                self._offers.pop((stream, offer.passage), None)
-                if offer.jpeg_base64 and len(self._offers) < MAX_HELD:
-                    self._offers[stream, offer.passage] = time.monotonic() + HOLD_S, offer
+    def hold(self, passage_id: int, offer: ShotOffer) -> None:
+        with self.mutex:
+            self._offers.pop(passage_id, None)
+            if offer.jpeg_base64 and len(self._offers) < MAX_HELD:
+                self._offers[passage_id] = time.monotonic() + HOLD_S, offer
 
     def expire(self) -> None:
         """Call it often: it is what keeps faces from staying in memory."""
-        with self._mutex:
+        with self.mutex:
             now = time.monotonic()
             self._offers = {key: held for key, held in self._offers.items() if held[0] > now}
 
-    def find(self, stream: int, number: int) -> ShotOffer | None:
+    def find(self, passage_id: int) -> ShotOffer | None:
         self.expire()
-        held = self._offers.get((stream, number))
+        held = self._offers.get(passage_id)
         return held[1] if held else None
 
 

@@ -5,12 +5,13 @@ from contextlib import ExitStack, closing
 
 from coopd.config.privacy import PrivacyConfig
 from coopd.daemon.crops import CropShelf
-from coopd.daemon.keeper import Keeper
+from coopd.daemon.messages import SinkCheck
 from coopd.daemon.process import WorkerProcess
 from coopd.daemon.runner import load, retire
 from coopd.daemon.settings import RunSettings
 from coopd.daemon.sink_runner import SinkRunner
 from coopd.daemon.snapshot import SinkStatus, Snapshot
+from coopd.daemon.write_queue import WriteQueue
 from coopd.errors import CoopdError
 
 GRACE_DAYS = 1.0
@@ -18,9 +19,9 @@ GRACE_DAYS = 1.0
 
 
 class Dispatch:
-    def __init__(self, keeper: Keeper, snapshot: Callable[[], Snapshot]) -> None:
+    def __init__(self, queue: WriteQueue, snapshot: Callable[[], Snapshot]) -> None:
         self.shelf = CropShelf()
-        self._keeper, self._snapshot = keeper, snapshot
+        self._queue, self._snapshot = queue, snapshot
         self._runners: list[SinkRunner] = []
         self._listening: tuple[str, int] | None = None
         self._endpoint = ExitStack()
@@ -34,7 +35,7 @@ class Dispatch:
         self._listen(settings)
         retire(self._runners)
         self._runners = [
-            SinkRunner(name, destination, settings, self._keeper, self.shelf)
+            SinkRunner(name, destination, settings, self._queue, self.shelf)
             for name, destination in destinations.items()
         ]
         for runner in self._runners:
@@ -75,5 +76,5 @@ def _list_sinks(settings: RunSettings, tick: Callable[[], None]) -> dict[str, st
     if not settings.config.plugins.enable:
         return {}
     with closing(WorkerProcess("sinks", settings.masked)) as worker:
-        setup = settings.setup(list(settings.config.sources), threads=1, list_sinks=True)
+        setup = SinkCheck(*settings.of(list(settings.config.sources)))
         return load(worker, setup, tick).sinks

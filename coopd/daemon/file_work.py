@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from coopd.daemon.channel import Channel
@@ -16,10 +17,10 @@ from coopd.daemon.pulse import Pulse
 from coopd.engine.pipeline import Pipeline
 from coopd.files.analyser import FileAnalyser, Host
 from coopd.sources.container import BadVideoError
-from coopd.sources.folder import Stamp, stamp_of
-from coopd.store.chains import stored_file
+from coopd.sources.scan import Stamp, stamp_of
 from coopd.store.database import reading
 from coopd.store.entries import FileEntry, Piece, Stretch
+from coopd.store.ledger import is_known
 
 DESCRIBE_S, TURN_S = 3.0, 5.0
 """A folder's turn: so long to learn its files' times, which order them, and so long to work."""
@@ -42,7 +43,7 @@ class FileWork(Host):
                 order: Analyse = self._channel.receive(Analyse, UPKEEP_S)
                 self._stamps = {entry.file: stamp(entry) for entry in order.entries}
                 self._file = None
-                self._analyser.analyse(self._new_pieces(order.entries), TURN_S)
+                self._analyser.analyse(self._new_pieces(order.entries, {*order.again}), TURN_S)
                 self._channel.send(TurnOver())
 
     def tick(self) -> None:
@@ -67,14 +68,15 @@ class FileWork(Host):
         self._channel.send(Analysed(stretch))
         self._channel.receive(None)
 
-    def _new_pieces(self, entries: list[FileEntry]) -> list[Piece]:
+    def _new_pieces(self, entries: list[FileEntry], again: set[str]) -> list[Piece]:
         """Those whose content has no results. Further copies of one wait for the next turn."""
         source, pieces = entries[0].source, dict[str | None, Piece]()
         described = self._described[source] = dict(self._describe(entries))
         with reading(self._config.places.state_dir) as db:
             for (file, _), piece in described.items():
                 # A file that has grown into a known one still has its own results to replace.
-                if stored_file(db, source, piece.file.content) and not piece.supersedes:
+                is_due = piece.supersedes or file in again
+                if not is_due and is_known(db, source, str(piece.file.content)):
                     self._channel.send(Known(file, str(piece.file.content)))
                 else:
                     pieces.setdefault(piece.file.content, piece)
@@ -107,7 +109,7 @@ class FileWork(Host):
         piece = self._analyser.describe(path, entry.source, entry.content)
         if not self._is_unchanged(entry.file):
             raise BadVideoError(path, "it changed while it was read")
-        return piece
+        return replace(piece, keeps_ids=True, arrived_at=path.stat().st_ctime)
 
     def _set_aside(self, file: str, cause: str) -> None:
         self._channel.send(SetAside(file, cause if self._is_unchanged(file) else None))

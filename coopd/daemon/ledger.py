@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from coopd.sources.folder import Listing, Stamp
+from coopd.sources.folder import Listing
+from coopd.sources.scan import OBSTACLES, Stamp
 from coopd.store.entries import FileEntry
 
-UNREADABLE = "permission denied; give the daemon's group read access (chmod g+rX), and it will run"
 UNFINISHED = "waiting", "running"
 
 
@@ -44,7 +44,7 @@ def reckon(
             continue
         old = known.pop(file, None)
         if file in listing.settled:
-            entry = _settled(source, file, old, now, file not in listing.unreadable)
+            entry = _settled(source, file, old, now, listing.unreadable.get(file))
             if entry != old:
                 result.noted.append(entry)
             if entry.state in UNFINISHED:
@@ -59,16 +59,17 @@ def reckon(
     unfinished = [entry for entry in known.values() if entry.state in UNFINISHED]
     result.lost = [entry.file for entry in unfinished if stamp(entry) not in stamps]
     # An empty folder may be a bare mount point: its finished files would all be read again.
-    result.forgotten = list(known) if present else [entry.file for entry in unfinished]
+    unread = (e for e in known.values() if e.state in UNFINISHED or e.error in OBSTACLES)
+    result.forgotten = list(known) if present else [entry.file for entry in unread]
     return result
 
 
 def _settled(
-    source: str, file: str, old: FileEntry | None, now: Stamp, is_readable: bool
+    source: str, file: str, old: FileEntry | None, now: Stamp, obstacle: str | None
 ) -> FileEntry:
     entry = old or FileEntry(source, file, "waiting", *now)
-    if stamp(entry) != now or entry.error == UNREADABLE:
+    if stamp(entry) != now or entry.error in OBSTACLES:
         entry = replace(afresh(entry), size=now.size, mtime_ns=now.mtime_ns)
-    if entry.state in UNFINISHED and not is_readable:
-        return replace(entry, state="failed", error=UNREADABLE)
+    if entry.state in UNFINISHED and obstacle:
+        return replace(entry, state="failed", error=obstacle)
     return entry

@@ -29,14 +29,21 @@ class LiveStream:
     """Times of arrival are on the monotonic clock."""
 
     def __init__(
-        self, channel: Channel, pipeline: Pipeline, source: str, budget: Budget, arrived: float
+        self,
+        channel: Channel,
+        pipeline: Pipeline,
+        source: str,
+        budget: Budget,
+        arrived: float,
+        *,
+        zones_rest: bool,
     ) -> None:
         self._channel, self._arrived, self._origin = channel, arrived, _date_of(arrived)
         places: list[Box] = []
         # A camera is watched whatever ails the store.
         with suppress(CoopdError), reading(pipeline.config.places.state_dir) as db:
             places = feed.places_to_look_again(db, source)
-        self.stream = pipeline.open(source, live=budget, look_at=places)
+        self.stream = pipeline.open(source, live=budget, look_at=places, zones_rest=zones_rest)
         self._hindsight = Hindsight()
         self._last: Frame | None = None
         self._shift: tuple[int, float] | None = None

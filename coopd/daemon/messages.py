@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from coopd.daemon.snapshot import Figures
+from coopd.daemon.snapshot import Figures, Picture
 from coopd.delivery.courier import Standing
 from coopd.records import Provenance, Record
 from coopd.store.entries import Fault, FileEntry, Stream, Stretch
@@ -13,22 +13,45 @@ from coopd.store.entries import Fault, FileEntry, Stream, Stretch
 
 @dataclass(frozen=True)
 class Setup:
-    """The first order. The file is not read again, as it may have been edited since."""
+    """The first order, whose type says what the worker is for."""
 
     toml: str = field(repr=False)
+    """The configuration. Its file is not read again, as it may have been edited since."""
     config_file: str | None
+    quarantined: dict[str, str] = field(default_factory=dict)
+    """Analyzers to leave out, each with how it took a worker down."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CameraSetup(Setup):
+    source: str
     threads: int
-    camera: str | None = None
-    """The source to watch. Without one, the worker waits for files."""
+    type: Literal["camera"] = "camera"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilesSetup(Setup):
+    threads: int
     niceness: int = 0
-    benched: tuple[str, ...] = ()
-    """Analyzers to leave out, as they took a worker down."""
-    list_sinks: bool = False
-    """Only check the enabled sinks, and name them."""
-    sink: str | None = None
-    """Run this sink, and load no model."""
+    type: Literal["files"] = "files"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SinkSetup(Setup):
+    name: str
     suspect: str | None = None
     """The message that the sink's last worker was sending when it was lost."""
+    type: Literal["sink"] = "sink"
+
+
+@dataclass(frozen=True)
+class SinkCheck(Setup):
+    """Only check the enabled sinks, and name them."""
+
+    type: Literal["sink_check"] = "sink_check"
+
+
+AnySetup = Annotated[CameraSetup | FilesSetup | SinkSetup | SinkCheck, Field(discriminator="type")]
 
 
 @dataclass(frozen=True)
@@ -36,6 +59,13 @@ class Analyse:
     """One folder's turn: the worker does as many of its files as the turn allows."""
 
     entries: list[FileEntry]
+    again: list[str]
+    """Those to analyse even if they have results."""
+
+
+@dataclass(frozen=True)
+class SendPictures:
+    wanted: bool
 
 
 @dataclass(frozen=True)
@@ -47,9 +77,11 @@ class Reconfigure:
 
 @dataclass(frozen=True)
 class Loaded:
-    analyzers: tuple[str, ...]
+    analyzers: tuple[str, ...] = ()
+    main_thread: int = 0
+    """The one that calls them."""
     sinks: dict[str, str] = field(default_factory=dict)
-    """Where each sends, in answer to `list_sinks`."""
+    """Where each sends, in answer to `SinkCheck`."""
     type: Literal["loaded"] = "loaded"
 
 
@@ -136,11 +168,11 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Health:
+class Sight:
     """What is wrong with the camera from now on, if anything."""
 
     fault: Fault | None
-    type: Literal["health"] = "health"
+    type: Literal["sight"] = "sight"
 
 
 @dataclass(frozen=True)
@@ -161,14 +193,22 @@ class Sending:
 class CropWanted:
     """The answer is the passage's `ShotOffer`, or null."""
 
-    stream: int
-    number: int
+    passage: int
     type: Literal["crop_wanted"] = "crop_wanted"
 
 
+@dataclass(frozen=True)
+class EarlyWanted:
+    """The answer is a list of `EarlyChange`."""
+
+    after: int
+    type: Literal["early_wanted"] = "early_wanted"
+
+
 _OfFiles = Reading | SetAside | Known | Analysed | TurnOver
-_OfCameras = Opened | Reconfigured | Found | Health
+_OfCameras = Opened | Reconfigured | Found | Sight | Picture
+_OfSinks = SinkBeat | Sending | CropWanted | EarlyWanted
 Report = Annotated[
-    Loaded | Refused | Beat | _OfFiles | _OfCameras | SinkBeat | Sending | CropWanted,
+    Loaded | Refused | Beat | _OfFiles | _OfCameras | _OfSinks,
     Field(discriminator="type"),
 ]

@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 from operator import attrgetter
 from pathlib import Path
 from typing import get_args
@@ -10,8 +11,10 @@ from typing import get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from coopd.daemon.snapshot import SinkStatus, Snapshot, SourceStatus, State
+from coopd.records import EVENT_KINDS
 from coopd.store import feed, follow
 from coopd.store.database import reading
+from coopd.store.queries import VERDICTS
 from coopd.text import printable
 
 STATES = get_args(State)
@@ -64,12 +67,15 @@ class Collector:
         for field, text in ("seconds", "Time spent in it."), ("faults", "Times that it failed."):
             samples = [(labels, getattr(plugin, field)) for labels, plugin in usage]
             yield _family(f"plugin_{field}_total", text, ["source", "plugin"], samples)
-        yield from self._results()
+        yield from self._results([source.name for source in now.sources])
 
-    def _results(self) -> list[Metric]:
+    def _results(self, sources: Sequence[str]) -> list[Metric]:
         with self._mutex, reading(self._state_dir) as db:
             ended = feed.ended_after(db, self._cursor)
             self._cursor = ended.cursor
+            # A series that is born at 1 hides its first step from `increase()`.
+            self._events.update(dict.fromkeys(product(sources, EVENT_KINDS), 0))
+            self._passages.update(dict.fromkeys(product(sources, (*VERDICTS, "none")), 0))
             self._events.update(ended.events)
             self._passages.update(ended.passages)
             events, passages = self._events.items(), self._passages.items()

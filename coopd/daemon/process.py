@@ -3,13 +3,15 @@
 import logging
 import math
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
-from typing import IO, Any
+from typing import Any
 
 from coopd.daemon.channel import Channel
 from coopd.daemon.messages import Report
@@ -18,6 +20,9 @@ log = logging.getLogger(__name__)
 
 TICK_S = 0.25
 SUSPECT_BYTES = 128
+MEMORY_FOLDER = "/dev/shm"
+CRASHED_THREAD = re.compile(rb"Current thread (0x[0-9a-f]+)")
+"""As `faulthandler` prints it."""
 MAX_LINE_BYTES = 4096
 EXIT_WAIT_S = 1.0
 WITHHELD = {"NOTIFY_SOCKET", "WATCHDOG_USEC", "http_proxy"}
@@ -38,9 +43,12 @@ class WorkerProcess:
         """Counted in ticks, so that a box that was suspended does not wake up "hung"."""
         self._socket, theirs = socket.socketpair()
         self._channel = Channel(self._socket)
-        self._suspect = os.memfd_create("suspect")
-        os.ftruncate(self._suspect, SUSPECT_BYTES)
-        inherited = theirs.fileno(), self._suspect
+        # In memory where that can be, since a full disk must not keep a worker from starting.
+        folder = MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None
+        self._suspect = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
+        self._suspect.write(bytes(SUSPECT_BYTES))
+        self._crashed_thread: int | None = None
+        inherited = theirs.fileno(), self._suspect.fileno()
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "coopd.daemon.worker", *map(str, inherited)],
@@ -52,8 +60,8 @@ class WorkerProcess:
                 process_group=0,  # Ctrl-C is for the daemon, which stops its workers in order.
             )
         self.pid = self._process.pid
-        output = self._process.stdout
-        threading.Thread(target=_relay, args=[output, label, masked], daemon=True).start()
+        self._relaying = threading.Thread(target=self._relay, args=[label, masked], daemon=True)
+        self._relaying.start()
 
     def send(self, order: object) -> None:
         try:
@@ -82,14 +90,18 @@ class WorkerProcess:
         self.receive(math.inf)
         self.silent_s = 0.0
 
-    def suspect(self) -> str:
-        """The plugin or model that the worker was last inside, if it was in one."""
-        return os.pread(self._suspect, SUSPECT_BYTES, 0).strip(b" \0").decode(errors="replace")
+    def culprit(self, main_thread: int) -> str:
+        """The plugin or model that the main thread was in, if that is the thread that was lost.
 
-    @property
-    def was_killed(self) -> bool:
-        """From outside: by a person, or by the kernel for want of memory."""
-        return self._process.returncode == -signal.SIGKILL
+        A crash in another thread, or a kill from outside, says nothing of it.
+        """
+        status = self._process.poll()
+        if status is not None and status < 0:
+            self._relaying.join(EXIT_WAIT_S)
+            if self._crashed_thread != main_thread:
+                return ""
+        name = os.pread(self._suspect.fileno(), SUSPECT_BYTES, 0)
+        return name.strip(b" \0").decode(errors="replace")
 
     def terminate(self) -> None:
         self._process.terminate()
@@ -99,7 +111,7 @@ class WorkerProcess:
         self._process.kill()
         self._fate()
         self._socket.close()
-        os.close(self._suspect)
+        self._suspect.close()
 
     def _fate(self) -> str:
         try:
@@ -108,9 +120,11 @@ class WorkerProcess:
             return "stopped answering"
         return f"died ({signal.strsignal(-status)})" if status < 0 else f"exited ({status})"
 
-
-def _relay(output: IO[bytes], label: str, masked: Callable[[str], str]) -> None:
-    """All that a worker prints, native libraries included, goes to the log without passwords."""
-    with output:
-        while line := output.readline(MAX_LINE_BYTES):
-            log.info("%s: %s", label, masked(os.fsdecode(line).rstrip()))
+    def _relay(self, label: str, masked: Callable[[str], str]) -> None:
+        """All that a worker prints, native libraries included, is logged without passwords."""
+        assert self._process.stdout
+        with self._process.stdout as output:
+            while line := output.readline(MAX_LINE_BYTES):
+                if crash := CRASHED_THREAD.match(line):
+                    self._crashed_thread = int(crash[1], 16)
+                log.info("%s: %s", label, masked(os.fsdecode(line).rstrip()))

@@ -19,7 +19,7 @@ class Pulse:
     def __init__(self, channel: Channel, meter: Meter) -> None:
         self.frames = 0
         self.dropped_frames = 0
-        self.lag_s = 0.0
+        self.lag_s = self.key_interval_s = 0.0
         self.pace = 1.0
         self.progress: float | None = None
         self._channel, self._meter = channel, meter
@@ -50,6 +50,7 @@ class Pulse:
                 name: PluginFigures(round(usage.seconds, 3), usage.faults, usage.last_fault)
                 for name, usage in meter.usage.items()
             },
+            key_interval_s=round(self.key_interval_s, 1),
         )
         self._window.append((now, figures))
         self.lag_s = 0.0

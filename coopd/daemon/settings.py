@@ -12,7 +12,6 @@ import tomlkit
 from coopd.config.load import from_table
 from coopd.config.locate import find_file, read_table
 from coopd.config.schema import Config
-from coopd.daemon.messages import Setup
 from coopd.errors import CoopdError
 from coopd.sources.address import Address
 from coopd.text import printable
@@ -25,11 +24,11 @@ class RunSettings:
     folders: dict[str, Path]
     table: dict[str, Any] = field(repr=False)
 
-    def setup(self, sources: Sequence[str], **more: Any) -> Setup:
-        """A worker's first order. It names no other sources, so theirs can change without it."""
+    def of(self, sources: Sequence[str]) -> tuple[str, str | None]:
+        """The start of a `Setup`. It names no other sources, so theirs can change without it."""
         table = self.table | {"sources": {name: self.table["sources"][name] for name in sources}}
         file = self.config.places.config_file
-        return Setup(tomlkit.dumps(table), str(file) if file else None, **more)
+        return tomlkit.dumps(table), str(file) if file else None
 
     def masked(self, text: str) -> str:
         for address in self.cameras.values():

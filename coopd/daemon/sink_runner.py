@@ -1,16 +1,15 @@
 """The daemon's side of one sink: it watches over the worker, and reports its troubles."""
 
 import time
-from contextlib import suppress
 from dataclasses import replace
 
 from coopd.daemon.crops import CropShelf
-from coopd.daemon.keeper import Keeper
-from coopd.daemon.messages import CropWanted, Sending, SinkBeat
-from coopd.daemon.process import WorkerLostError, WorkerProcess
+from coopd.daemon.messages import CropWanted, EarlyWanted, Sending, SinkBeat, SinkSetup
+from coopd.daemon.process import WorkerProcess
 from coopd.daemon.runner import Runner
 from coopd.daemon.settings import RunSettings
-from coopd.daemon.snapshot import SinkStatus, SourceStatus
+from coopd.daemon.snapshot import SinkStatus
+from coopd.daemon.write_queue import WriteQueue
 from coopd.errors import CoopdError
 from coopd.store.entries import Fault
 
@@ -22,31 +21,33 @@ PATIENCE = 2
 MISSED = "it was away for longer than the change log is kept, so some events were never sent"
 
 
-class SinkRunner(Runner):
+class SinkRunner(Runner[SinkSetup]):
     def __init__(
-        self, name: str, destination: str, settings: RunSettings, keeper: Keeper, shelf: CropShelf
+        self,
+        name: str,
+        destination: str,
+        settings: RunSettings,
+        queue: WriteQueue,
+        shelf: CropShelf,
     ) -> None:
-        super().__init__(name, [], settings.setup([], threads=1, sink=name), settings, keeper)
+        super().__init__(name, [], SinkSetup(*settings.of([]), name=name), settings, queue)
         self.sink = SinkStatus(name, destination)
         self._shelf = shelf
         self._failing_since_s: float | None = None
         self._has_missed = False
 
-    def status(self) -> list[SourceStatus]:
-        return []
+    @property
+    def _patience_s(self) -> float:
+        return PATIENCE * self.settings.config.daemon.hang_s
 
     def _serve(self, worker: WorkerProcess) -> None:
-        patience_s = PATIENCE * self.settings.config.daemon.hang_s
         self.setup = replace(self.setup, suspect=None)
         while not self.stopping.is_set():
-            self._handle(worker, worker.receive(patience_s))
-        worker.terminate()
-        deadline = time.monotonic() + WIND_DOWN_S
-        with suppress(WorkerLostError):
-            while time.monotonic() < deadline:
-                self._handle(worker, worker.receive(patience_s))
+            self._health.review_store()
+            self._step(worker)
+        self._wind_down(worker, WIND_DOWN_S)
 
-    def _on_loss(self, cause: str, *, by_plugin: bool) -> None:
+    def _on_loss(self, cause: str, silent_s: float, *, by_plugin: bool) -> None:
         self._fail("crashed", f"its worker {cause}", at_once=True)
 
     def _on_load_error(self, error: CoopdError) -> None:
@@ -54,8 +55,10 @@ class SinkRunner(Runner):
 
     def _handle(self, worker: WorkerProcess, report: object) -> None:
         match report:
-            case CropWanted(stream, number):
-                worker.send(self._shelf.find(stream, number))
+            case CropWanted(passage):
+                worker.send(self._shelf.find(passage))
+            case EarlyWanted(after):
+                worker.send(self._queue.early_changes(after))
             case Sending(key):
                 self.setup = replace(self.setup, suspect=key)
             case SinkBeat():
@@ -67,10 +70,9 @@ class SinkRunner(Runner):
             self.sink, waiting=now.waiting, delivered=now.delivered, given_up=now.given_up
         )
         if now.missed and not self._has_missed:
-            self._open_fault(
+            self._health.mark(
                 Fault(SOURCE, "plugin_fault", f"{self.label} log", ("missed",), MISSED)
             )
-            self._close_fault(SOURCE, "plugin_fault", f"{self.label} log")
         self._has_missed = now.missed
         if beat.outage:
             self._fail("unreachable", beat.outage)
@@ -79,7 +81,7 @@ class SinkRunner(Runner):
         else:
             self.sink = replace(self.sink, state="online", problem=None)
             self._failing_since_s = None
-            self._close_fault(SOURCE, "plugin_fault", self.label)
+            self._health.close(SOURCE, "plugin_fault", self.label)
 
     def _fail(self, reason: str, problem: str, *, at_once: bool = False) -> None:
         """Status shows a failure at once. A receiver's quick restart makes no event."""
@@ -88,4 +90,6 @@ class SinkRunner(Runner):
         since_s = time.monotonic() - self._failing_since_s
         if at_once or since_s >= self.settings.config.daemon.offline_s:
             message = f"sink {self.label}: {problem}"
-            self._open_fault(Fault(SOURCE, "plugin_fault", self.label, (reason,), message, since_s))
+            self._health.open(
+                Fault(SOURCE, "plugin_fault", self.label, (reason,), message, since_s)
+            )

@@ -5,33 +5,33 @@ import signal
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from pydantic import SecretStr
 
 from coopd.api import (
     AlertSettings,
-    BaseSink,
     DatabaseSink,
     Settings,
     Sink,
     SinkSettings,
     SourceState,
+    UnreachableError,
     read_secret,
 )
-from coopd.config.schema import Config
 from coopd.daemon import control
 from coopd.daemon.channel import Channel
-from coopd.daemon.messages import CropWanted, Loaded, Sending, Setup, SinkBeat
+from coopd.daemon.messages import CropWanted, EarlyWanted, Loaded, Sending, SinkBeat
 from coopd.daemon.sink_runner import SOURCE
 from coopd.delivery.alerts import AlertCourier
 from coopd.delivery.copies import CopyCourier
 from coopd.delivery.courier import Courier, describe
+from coopd.delivery.early import EarlyChange
 from coopd.delivery.progress import ProgressFile
 from coopd.engine.plan import Plan
 from coopd.errors import CoopdError
 from coopd.records import ShotOffer
-from coopd.store.database import Connection, reading
+from coopd.resilience import Backoff
+from coopd.store.database import DATABASE, identity, reading
 from coopd.store.fleet.connection import Server
 
 log = logging.getLogger(__name__)
@@ -39,28 +39,19 @@ log = logging.getLogger(__name__)
 POLL_S = 0.1
 """A tenth of the time that a hand-off may take."""
 BEAT_S = 0.5
-FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 10.0
+MAX_RETRY_AFTER_S = 3600.0
 MAX_PROBLEM_CHARACTERS = 300
 
 
-def serve_sinks(channel: Channel, config: Config, setup: Setup) -> None:
-    """Check the sinks and name them, or else run the one that the order names."""
-    with reading(config.places.state_dir) as db:
-        db.rollback()
-        plan = Plan(config)
-        if setup.list_sinks:
-            plan.check_sinks_sources()
-        works = {kind.name: SinkWork(channel, plan, kind) for kind in plan.sinks}
-        if setup.sink is None:
-            channel.send(Loaded((), {name: work.check() for name, work in works.items()}))
-            return
-        courier = works[setup.sink].make_courier(db, setup.suspect)
-        channel.send(Loaded(()))
-        works[setup.sink].run(courier)
+def check_sinks(channel: Channel, plan: Plan) -> dict[str, str]:
+    """Where each enabled sink sends."""
+    plan.check_sinks_sources()
+    return {kind.name: SinkWork(channel, plan, kind.name).check() for kind in plan.sinks}
 
 
 class SinkWork:
-    def __init__(self, channel: Channel, plan: Plan, kind: type[BaseSink[Any]]) -> None:
+    def __init__(self, channel: Channel, plan: Plan, name: str) -> None:
+        kind = next(each for each in plan.sinks if each.name == name)
         self._channel, self._kind, self._settings = channel, kind, plan.settings(kind)
         self._config, self._state_dir = plan.config, plan.config.places.state_dir
         self._file = ProgressFile(self._state_dir, kind.name)
@@ -68,6 +59,7 @@ class SinkWork:
         self._problem: str | None = None
         self._stopping = False
         self._beaten_s = 0.0
+        self._opened: tuple[int, int] | None = None
 
     def check(self) -> str:
         """Its destination. Only a fault in the settings may keep the cameras from starting."""
@@ -87,44 +79,40 @@ class SinkWork:
         assert isinstance(self._settings, SinkSettings)
         return self._settings.destination
 
-    def make_courier(self, db: Connection, suspect: str | None) -> Courier:
+    def run(self, suspect: str | None) -> None:
+        """Returns after SIGTERM."""
+        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_stopping", True))
         try:
             sink = self._kind(self._settings)
         except Exception as error:
             raise CoopdError(self.masked(describe(error))) from None
-        if isinstance(sink, DatabaseSink):
-            server = Server(sink.url, sink.password)
-            return CopyCourier(server, sink.settings.site, db, self._file.load().box)
-        assert isinstance(sink, Sink)
-        return AlertCourier(sink, db, self._file, self, suspect)
+        progress = self._file.load()
+        self._channel.send(Loaded())
+        while not self._stopping:  # Once for each database that the state folder holds in turn.
+            self._opened = identity(self._state_dir / DATABASE)
+            with reading(self._state_dir) as db:
+                db.rollback()
+                if isinstance(sink, DatabaseSink):
+                    server = Server(sink.url, sink.password)
+                    self._deliver(CopyCourier(server, sink.settings.site, db, progress.box))
+                else:
+                    assert isinstance(sink, Sink)
+                    self._deliver(AlertCourier(sink, db, self._file, progress, self, suspect))
 
-    def run(self, courier: Courier) -> None:
-        """Returns after SIGTERM."""
-        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_stopping", True))
-        retry_s = FIRST_RETRY_S
-        while not self._stopping:
-            try:
-                courier.connect()
-                while not self._stopping:
-                    is_busy = courier.step()
-                    self._problem, retry_s = None, FIRST_RETRY_S
-                    self._rest(courier, 0 if is_busy else POLL_S)
-            except Exception as error:
-                self._problem = describe(error)
-            with suppress(Exception):
-                courier.disconnect()
-            self._rest(courier, retry_s)
-            retry_s = min(2 * retry_s, LONGEST_RETRY_S)
-
-    def find_crop(self, stream: int, number: int) -> ShotOffer | None:
-        self._channel.send(CropWanted(stream, number))
+    def find_crop(self, passage: int) -> ShotOffer | None:
+        self._channel.send(CropWanted(passage))
         offer: ShotOffer | None = self._channel.receive(ShotOffer | None)
         return offer
+
+    def early_changes(self, after: int) -> list[EarlyChange]:
+        self._channel.send(EarlyWanted(after))
+        changes: list[EarlyChange] = self._channel.receive(list[EarlyChange])
+        return changes
 
     def sources(self) -> Sequence[SourceState]:
         live = control.snapshot(self._state_dir)
         return [
-            SourceState(source.name, source.state, source.figures.people_in_view, ())
+            SourceState(source.name, source.state, source.figures.people_in_view, (), source.blind)
             for source in (live.sources if live else ())
         ]
 
@@ -135,6 +123,27 @@ class SinkWork:
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return text[:MAX_PROBLEM_CHARACTERS]
+
+    def _deliver(self, courier: Courier) -> None:
+        retry = Backoff(0.5, 10.0)
+        while self._goes_on():
+            asked_s = 0.0
+            try:
+                courier.connect()
+                while self._goes_on():
+                    is_busy = courier.step()
+                    self._problem = None
+                    retry.reset()
+                    self._rest(courier, 0 if is_busy else POLL_S)
+            except Exception as error:
+                self._problem = describe(error)
+                asked_s = error.retry_after_s if isinstance(error, UnreachableError) else 0.0
+            with suppress(Exception):
+                courier.disconnect()
+            self._rest(courier, max(retry.next_s(), min(asked_s, MAX_RETRY_AFTER_S)))
+
+    def _goes_on(self) -> bool:
+        return not self._stopping and identity(self._state_dir / DATABASE) == self._opened
 
     def _rest(self, courier: Courier, seconds: float) -> None:
         until_s = time.monotonic() + seconds

@@ -34,6 +34,18 @@ class Figures:
     progress: float | None = None
     """The share of the current file that is done."""
     plugins: dict[str, PluginFigures] = field(default_factory=dict)
+    key_interval_s: float = 0.0
+    """Between a camera's key frames."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A camera's frame, with `privacy` zones blanked, for a command that sets the camera up."""
+
+    arrived: float
+    """On the monotonic clock."""
+    jpeg_base64: str = field(repr=False)
+    type: Literal["picture"] = "picture"
 
 
 @dataclass(frozen=True)
@@ -47,9 +59,13 @@ class SourceStatus:
     worker_pid: int | None
     worker_restarts: int
     figures: Figures
+    blind: bool = False
+    """Nothing of it is being analysed. A `degraded` source may still see."""
     reconnects: int = 0
     file: str | None = None
     files_waiting: int = 0
+    files_skipped: int = 0
+    """Those whose names are not a video's."""
 
 
 @dataclass(frozen=True)

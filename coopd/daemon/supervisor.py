@@ -10,18 +10,21 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import closing, suppress
+from typing import Any
 
 from coopd.daemon import systemd
 from coopd.daemon.camera_runner import CameraRunner
 from coopd.daemon.dispatch import Dispatch
 from coopd.daemon.file_runner import FileRunner
-from coopd.daemon.keeper import Keeper, StoppedError
+from coopd.daemon.messages import FilesSetup
 from coopd.daemon.process import TICK_S, WorkerProcess
-from coopd.daemon.runner import Runner, load, retire
-from coopd.daemon.server import serving
+from coopd.daemon.runner import Runner, StoppedError, load, retire
+from coopd.daemon.server import Service
 from coopd.daemon.settings import RunSettings
-from coopd.daemon.snapshot import Snapshot
+from coopd.daemon.snapshot import Picture, Snapshot
+from coopd.daemon.write_queue import WriteQueue
 from coopd.errors import CoopdError
 from coopd.models.cpus import available_cpus
 from coopd.store.writer import Writer
@@ -32,19 +35,21 @@ STOP_S = 7.0
 """After this the process just exits. The next start closes whatever was left open."""
 UPKEEP_S = 60.0
 STUCK_S = 900.0
-"""Upkeep needs the writer. If it has not had it for this long, the daemon itself is hung."""
+"""If one change of the store takes this long, the daemon itself is hung."""
+DRAIN_S = 2.0
 
 
 class Supervisor:
     def __init__(self, settings: RunSettings, reread: Callable[[], RunSettings]) -> None:
         self._settings, self._reread = settings, reread
-        self._runners: list[Runner] = []
+        self._runners: list[Runner[Any]] = []
         self._stopping = threading.Event()
         self._stop_asked = self._reload_asked = False
         self._reloads = 0
         self._reload_error: str | None = None
         self._failure: BaseException | None = None
         self._started = self._last_upkeep = time.monotonic()
+        self._last_step: Future[bool] | None = None
 
     def run(self) -> None:
         """Returns after SIGTERM or SIGINT. Raises `CoopdError` if it cannot start or go on."""
@@ -54,10 +59,15 @@ class Supervisor:
         signal.signal(signal.SIGHUP, lambda *_: setattr(self, "_reload_asked", True))
         threading.excepthook = lambda failure: setattr(self, "_failure", failure.exc_value)
 
-        with Writer(self._settings.config.places.state_dir, "coopd run") as writer:
-            self._keeper = Keeper(writer)
-            self._dispatch = Dispatch(self._keeper, self._snapshot)
-            with serving(writer, self._snapshot, self._rescan):
+        state_dir = self._settings.config.places.state_dir
+        with Writer(state_dir, "coopd run", recover=False) as writer:
+            self._queue = WriteQueue(writer)
+            self._queue.submit(
+                Writer.recover
+            )  # A full disk must not keep the cameras from starting.
+            self._dispatch = Dispatch(self._queue, self._snapshot)
+            self._service = Service(writer, self._snapshot, self._rescan, self._pictures)
+            with closing(self._queue), closing(self._service):
                 manager = threading.Thread(target=self._manage, name="manager", daemon=True)
                 manager.start()
                 self._keep_watch()
@@ -67,7 +77,7 @@ class Supervisor:
 
     def _keep_watch(self) -> None:
         while not (self._stop_asked or self._failure):
-            is_stuck = time.monotonic() - self._last_upkeep > STUCK_S and not self._keeper.error
+            is_stuck = self._queue.busy_s > STUCK_S
             if not is_stuck and not any(runner.is_stalled for runner in self._runners):
                 systemd.notify("WATCHDOG=1")
             time.sleep(systemd.ping_interval_s())
@@ -88,12 +98,12 @@ class Supervisor:
                 self._start()
                 while True:
                     self._upkeep()
-                    while time.monotonic() - self._last_upkeep < UPKEEP_S:
-                        self._pause()
-                        if self._reload_asked:
-                            self._reload()
+                    self._pause()
+                    if self._reload_asked:
+                        self._reload()
         finally:
             retire(self._runners)
+            self._queue.drain(DRAIN_S)
             self._dispatch.close()
 
     def _start(self) -> None:
@@ -110,9 +120,16 @@ class Supervisor:
         self._announce()
 
     def _upkeep(self) -> None:
-        privacy = self._dispatch.with_grace(self._settings.config.privacy)
-        self._keeper.persist(lambda writer: writer.maintain(privacy), self._stopping)
-        self._last_upkeep = time.monotonic()
+        """Retention goes a step at a time, so that it holds up no live event."""
+        self._service.keep_listening()
+        last = self._last_step
+        if last and not last.done():
+            return
+        has_more = last and not last.exception() and last.result()
+        if has_more or last is None or time.monotonic() - self._last_upkeep >= UPKEEP_S:
+            privacy = self._dispatch.with_grace(self._settings.config.privacy)
+            self._last_step = self._queue.submit(lambda writer: writer.maintain(privacy, steps=1))
+            self._last_upkeep = time.monotonic()
 
     def _reload(self) -> None:
         """Nothing changes unless a worker can load the whole new configuration."""
@@ -123,7 +140,8 @@ class Supervisor:
             if settings.config.places.state_dir != self._settings.config.places.state_dir:
                 raise CoopdError("a new state_dir takes a restart")
             with closing(WorkerProcess("reload", settings.masked)) as trial:
-                load(trial, settings.setup(list(settings.config.sources), threads=1), self._pause)
+                setup = FilesSetup(*settings.of(list(settings.config.sources)), threads=1)
+                load(trial, setup, self._pause)
             self._dispatch.adopt(settings, self._pause)
         except CoopdError as error:
             self._reload_error = str(error)
@@ -138,12 +156,12 @@ class Supervisor:
     def _adopt(self, settings: RunSettings) -> None:
         """Start the runners that the settings call for, keeping those that they do not change."""
         cpus, cameras, shelf = available_cpus(), len(settings.cameras), self._dispatch.shelf
-        wanted: list[Runner] = [
-            CameraRunner(source, max(1, cpus // cameras), settings, self._keeper, shelf)
+        wanted: list[Runner[Any]] = [
+            CameraRunner(source, max(1, cpus // cameras), settings, self._queue, shelf)
             for source in settings.cameras
         ]
         if settings.folders:
-            wanted.append(FileRunner(max(1, cpus - cameras), settings, self._keeper))
+            wanted.append(FileRunner(max(1, cpus - cameras), settings, self._queue))
         old = self._runners
         runners = [next((each for each in old if each.stands_in_for(new)), new) for new in wanted]
         retire([runner for runner in old if runner not in runners])
@@ -166,6 +184,10 @@ class Supervisor:
             if isinstance(runner, FileRunner):
                 runner.rescan()
 
+    def _pictures(self, source: str, after: float) -> list[Picture]:
+        cameras = (each for each in self._runners if isinstance(each, CameraRunner))
+        return [p for camera in cameras if camera.label == source for p in camera.pictures(after)]
+
     def _snapshot(self) -> Snapshot:
         file = self._settings.config.places.config_file
         return Snapshot(
@@ -174,7 +196,7 @@ class Supervisor:
             config_file=str(file) if file else None,
             reloads=self._reloads,
             reload_error=self._reload_error,
-            store_error=self._keeper.error,
+            store_error=self._queue.error,
             sources=[source for runner in self._runners for source in runner.status()],
             sinks=self._dispatch.status(),
         )

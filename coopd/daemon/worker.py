@@ -11,18 +11,30 @@ import os
 import signal
 import socket
 import sys
+import threading
 import tomllib
 from contextlib import suppress
 from pathlib import Path
 
 from coopd.config.load import from_table
+from coopd.config.schema import Config
 from coopd.daemon.camera_work import CameraWork
 from coopd.daemon.channel import Channel
 from coopd.daemon.file_work import FileWork
-from coopd.daemon.messages import Loaded, Refused, Setup
+from coopd.daemon.messages import (
+    AnySetup,
+    CameraSetup,
+    FilesSetup,
+    Loaded,
+    Refused,
+    Setup,
+    SinkCheck,
+    SinkSetup,
+)
 from coopd.daemon.pulse import Pulse
 from coopd.engine.guard import Meter
 from coopd.engine.pipeline import Pipeline
+from coopd.engine.plan import Plan
 from coopd.errors import CoopdError
 
 PR_SET_PDEATHSIG = 1
@@ -43,29 +55,38 @@ class SharedMeter(Meter):
 
 
 def work(channel: Channel, suspect: mmap.mmap) -> None:
-    setup: Setup = channel.receive(Setup)
-    os.nice(setup.niceness)
+    setup: Setup = channel.receive(AnySetup)
     try:
         file = Path(setup.config_file) if setup.config_file else None
         config = from_table(tomllib.loads(setup.toml), file)
-        if setup.sink or setup.list_sinks:
-            from coopd.daemon.sink_work import serve_sinks
+        match setup:
+            case CameraSetup():
+                pipeline, pulse = _load(channel, suspect, config, setup)
+                CameraWork(channel, pulse, pipeline, setup.source).run()
+            case FilesSetup():
+                os.nice(setup.niceness)
+                pipeline, pulse = _load(channel, suspect, config, setup)
+                FileWork(channel, pulse, pipeline).run()
+            case SinkSetup():
+                from coopd.daemon.sink_work import SinkWork
 
-            serve_sinks(channel, config, setup)
-            return
-        pipeline = Pipeline(config, threads=setup.threads)
+                SinkWork(channel, Plan(config), setup.name).run(setup.suspect)
+            case SinkCheck():
+                from coopd.daemon.sink_work import check_sinks
+
+                channel.send(Loaded(sinks=check_sinks(channel, Plan(config))))
     except CoopdError as error:
         channel.send(Refused(str(error)))
-        return
-    plan = pipeline.plan
-    plan.analyzers = [each for each in plan.analyzers if each.name not in setup.benched]
-    pipeline.meter = SharedMeter(suspect)
-    channel.send(Loaded(tuple(each.name for each in plan.analyzers)))
-    pulse = Pulse(channel, pipeline.meter)
-    if setup.camera is None:
-        FileWork(channel, pulse, pipeline).run()
-    else:
-        CameraWork(channel, pulse, pipeline, setup.camera).run()
+
+
+def _load(
+    channel: Channel, suspect: mmap.mmap, config: Config, setup: CameraSetup | FilesSetup
+) -> tuple[Pipeline, Pulse]:
+    pipeline = Pipeline(config, threads=setup.threads)
+    pipeline.quarantined, pipeline.meter = setup.quarantined, SharedMeter(suspect)
+    analyzers = tuple(each.name for each in pipeline.plan.analyzers)
+    channel.send(Loaded(analyzers, threading.get_ident()))
+    return pipeline, Pulse(channel, pipeline.meter)
 
 
 def main() -> None:

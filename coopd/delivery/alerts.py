@@ -11,15 +11,17 @@ from coopd.api import Event, Sink, SourceState, UnreachableError
 from coopd.delivery.choice import Chooser
 from coopd.delivery.compose import Composer, events_by_id
 from coopd.delivery.courier import Standing, describe
+from coopd.delivery.early import EarlyChange
 from coopd.delivery.outbox import Note, Outbox
-from coopd.delivery.progress import ProgressFile
+from coopd.delivery.progress import Progress, ProgressFile
 from coopd.records import ShotOffer
 from coopd.store import feed, follow
 from coopd.store.database import Connection
 
 log = logging.getLogger(__name__)
 
-REFRESH_S = 1.0
+REFRESH_S, ASK_S = 1.0, 0.5
+MAX_EARLY = 10_000
 SAVE_S = 10.0
 """Saving more often would wear a flash disk. A crash repeats what was sent since."""
 
@@ -27,7 +29,10 @@ SAVE_S = 10.0
 class Host(Protocol):
     """The daemon, as a sink's process sees it."""
 
-    def find_crop(self, stream: int, number: int) -> ShotOffer | None: ...
+    def find_crop(self, passage: int) -> ShotOffer | None: ...
+
+    def early_changes(self, after: int) -> Sequence[EarlyChange]:
+        """Those past a serial that the store is holding back."""
 
     def sources(self) -> Sequence[SourceState]: ...
 
@@ -40,24 +45,38 @@ class Host(Protocol):
 
 class AlertCourier:
     def __init__(
-        self, sink: Sink[Any], db: Connection, file: ProgressFile, host: Host, suspect: str | None
+        self,
+        sink: Sink[Any],
+        db: Connection,
+        file: ProgressFile,
+        progress: Progress,
+        host: Host,
+        suspect: str | None,
     ) -> None:
         self._sink, self._db, self._file, self._host = sink, db, file, host
-        self._progress = file.load()
+        self._progress = progress
+        self._early: dict[int, Event] = {}
+        """The events that were taken ahead of the store, until its log has caught up."""
+        self._serial = 0
         self._outbox = Outbox(self._progress.pending)
         self._chooser = Chooser(sink.settings, self._progress)
-        self._composer = Composer(db, sink.settings, host.find_crop)
+        self._composer = Composer(db, sink.settings, host.find_crop, self._early)
         self._suspect = suspect
         self._refusal = "a message was refused"
         self._missed = self._is_dirty = False
-        self._saved_s = self._refreshed_s = -SAVE_S
+        self._saved_s = self._refreshed_s = self._asked_s = -SAVE_S
 
     def connect(self) -> None:
         self._read_log()
         self._sink.open()
 
     def step(self) -> bool:
-        has_read = self._read_log()
+        early: Sequence[EarlyChange] = ()
+        if time.monotonic() - self._asked_s >= ASK_S:
+            self._asked_s, early = time.monotonic(), self._host.early_changes(self._serial)
+        has_read = self._read_log()  # After asking: what was stored meanwhile is then known.
+        for each in early:
+            self._take_early(each)
         note = self._outbox.next(time.monotonic())
         if note:
             self._send(note)
@@ -86,9 +105,38 @@ class AlertCourier:
         events = events_by_id(db, {each.subject_id for each in page if each.subject == "event"})
         db.rollback()
         for change in page:
-            progress.pending.extend(self._notes(change, events))
+            if not self._was_early(change):
+                progress.pending.extend(self._notes(change, events))
             progress.cursor, self._is_dirty = change.id, True
         return bool(page)
+
+    def _take_early(self, early: EarlyChange) -> None:
+        change, progress = early.as_change(), self._progress
+        self._serial, seen = early.serial, progress.events.get(change.subject_id)
+        key = change.subject_id, change.action
+        if key in progress.early:  # An earlier process of this sink took it.
+            self._early[change.subject_id] = early.event
+        elif not seen or not (
+            change.action == "open" or (change.action == "close" and not seen.open)
+        ):
+            self._early[change.subject_id] = early.event
+            progress.early.append(key)
+            progress.pending.extend(self._notes(change, self._early))
+            self._is_dirty = True
+            while len(progress.early) > MAX_EARLY:
+                self._early.pop(progress.early.pop(0)[0], None)
+
+    def _was_early(self, change: follow.Change) -> bool:
+        """Whether the log is still catching up with what was sent of an event."""
+        keys, event_id = self._progress.early, change.subject_id
+        if change.subject != "event" or all(each != event_id for each, _ in keys):
+            return False
+        is_removal = change.action in ("retract", "erase")
+        if was_taken := (event_id, change.action) in keys:
+            keys.remove((event_id, change.action))
+        if is_removal or all(each != event_id for each, _ in keys):
+            self._early.pop(event_id, None)
+        return was_taken or not is_removal
 
     def _notes(self, change: follow.Change, events: dict[int, Event]) -> Iterator[Note]:
         if change.action in ("shot", "final_shot"):
@@ -133,7 +181,8 @@ class AlertCourier:
 
     def _source_states(self) -> list[SourceState]:
         announced = [i for i, seen in self._progress.events.items() if seen.announced and seen.open]
-        still_open = [e for e in events_by_id(self._db, announced).values() if e.ended_at is None]
+        known = events_by_id(self._db, announced) | self._early
+        still_open = [known[i] for i in announced if i in known and known[i].ended_at is None]
         wanted = self._sink.settings.sources
         return [
             replace(each, open_kinds=sorted({e.kind for e in still_open if e.source == each.name}))

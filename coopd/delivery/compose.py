@@ -1,7 +1,7 @@
 """Makes a message from what the store holds at the moment of sending."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 
@@ -13,8 +13,8 @@ from coopd.store.columns import to_ms
 from coopd.store.database import Connection
 from coopd.store.dates import iso
 
-FindCrop = Callable[[int, int], ShotOffer | None]
-"""The offer that is still in memory for a stream and a passage's number in it."""
+FindCrop = Callable[[int], ShotOffer | None]
+"""The offer that is still in memory for a passage's id."""
 
 
 def events_by_id(db: Connection, ids: Collection[int]) -> dict[int, Event]:
@@ -27,6 +27,8 @@ class Composer:
     db: Connection
     settings: AlertSettings
     find_crop: FindCrop
+    early: Mapping[int, Event]
+    """Those that the store has yet to show as they are."""
 
     def message(self, note: Note) -> Message | None:
         """`None` if what it was about has since been erased or retracted."""
@@ -40,7 +42,9 @@ class Composer:
                 return self._event(note)
 
     def _event(self, note: Note) -> Message | None:
-        event = events_by_id(self.db, [note.subject]).get(note.subject)
+        event = self.early.get(note.subject) or events_by_id(self.db, [note.subject]).get(
+            note.subject
+        )
         if event is None:
             return None
         when = event.started_at if note.type == "event_opened" else event.ended_at
@@ -51,7 +55,7 @@ class Composer:
         live = feed.live_shot(self.db, note.subject)
         if live is None:
             return None
-        offer = self.find_crop(live.stream, live.number) if self.settings.crops else None
+        offer = self.find_crop(note.subject) if self.settings.crops else None
         shot, jpeg = (offer.shot, offer.jpeg_base64) if offer else (live.shot, None)
         ready = ReadyShot(
             note.subject, live.source, **asdict(shot), jpeg_base64=jpeg, final=note.final

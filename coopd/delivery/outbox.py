@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from coopd.api.messages import MessageType
+from coopd.resilience import Backoff
 
 CAPACITY = 1000
 """With this many waiting, the rest stay in the change log."""
-LONGEST_WAIT_S = 600.0
 MAX_STRIKES = 10
 MAX_SHOT_REFUSALS = 5
 """A hand-off is of no use once its person has gone."""
@@ -87,6 +87,6 @@ class Outbox:
             self.given_up += 1
             self.drop(note)
             return True
-        wait_s = min(2 ** (note.refusals - 1), LONGEST_WAIT_S)
+        wait_s = Backoff(1.0, 600.0, note.refusals - 1).next_s()
         self._delays[note.key] = _Delay(now_s + wait_s, self.delivered)
         return False

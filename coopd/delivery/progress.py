@@ -36,6 +36,8 @@ class Progress:
     """The latest, by id, oldest first."""
     last_announced: dict[str, dict[str, float]] = field(default_factory=dict)
     """When the last event that was sent started, by source and kind."""
+    early: list[tuple[int, str]] = field(default_factory=list)
+    """The changes that were taken ahead of the log, each as an event's id and an action."""
 
 
 _FORMAT = TypeAdapter(Progress)
@@ -50,8 +52,6 @@ class ProgressFile:
         """A sink that has never run starts from now."""
         try:
             if not self._file.exists():
-                self._file.parent.mkdir(FOLDER_MODE, exist_ok=True)
-                hand_over(self._file.parent)
                 with reading(self._state_dir) as db:
                     self.save(Progress(follow.latest(db)))
             return _FORMAT.validate_json(self._file.read_bytes())
@@ -61,6 +61,8 @@ class ProgressFile:
             raise CoopdError(f"{self._file} is damaged; delete it to start from now") from None
 
     def save(self, progress: Progress) -> None:
+        self._file.parent.mkdir(FOLDER_MODE, exist_ok=True)
+        hand_over(self._file.parent)
         draft = self._file.with_suffix(".partial")
         with os.fdopen(open_private(draft), "wb") as file:
             file.write(_FORMAT.dump_json(progress))

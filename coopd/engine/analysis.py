@@ -32,7 +32,7 @@ class Analysis:
         view: View,
         *,
         meter: Meter | None = None,
-        broken: Mapping[str, str] | None = None,
+        absent: Sequence[Fault] = (),
         keep_crops: bool = False,
         budget: Budget | None = None,
         site_score: Callable[[], ScoreModel | None] = lambda: None,
@@ -46,14 +46,14 @@ class Analysis:
         self._passages: dict[int, OpenPassage] = {}
         self._analyzers: dict[str, Analyzer[Any]] = {}
         self._interrupted_s = math.inf
-        self.configure(steps, models, view, broken or {}, keep_crops=keep_crops)
+        self.configure(steps, models, view, absent, keep_crops=keep_crops)
 
     def configure(
         self,
         steps: Sequence[Step],
         models: Readers,
         view: View,
-        broken: Mapping[str, str],
+        absent: Sequence[Fault],
         *,
         keep_crops: bool,
     ) -> None:
@@ -62,9 +62,9 @@ class Analysis:
         context.view, context.keep_crops = view, keep_crops
         context.silent = {step.analyzer.name for step in steps if step.silent}
         self._readers = {key: (f"{key.name} model", read) for key, read in models.items()}
-        self._absent = set(broken)
-        for name, error in broken.items():
-            self._faults.add(Fault(name, "not_loaded", error[:400]))
+        self._absent = {fault.plugin for fault in absent}
+        for fault in absent:
+            self._faults.add(fault)
         for step in steps:
             self._start(step, view, earlier.get(step.analyzer.name))
         for passage in self._passages.values():
@@ -111,7 +111,9 @@ class Analysis:
                 self._store(passage, is_open=True)
         for number in tracked.ended:
             self._end(number)
-        self._faults.review(lambda name: name in self._absent or self._guard.is_resting(name))
+        while self._meter.unreported:
+            self._faults.add(self._meter.unreported.popleft())
+        self._faults.review(self._is_out_of_action)
         self._meter.frames += 1
         self._meter.people_in_view = sum(not person.passage.scenery for person in people)
         return self._drain()
@@ -135,6 +137,11 @@ class Analysis:
                 SeenPerson(passage, frame, seen.box, seen.detected, others, self._read, known)
             )
         return people
+
+    def _is_out_of_action(self, name: str) -> bool:
+        fault = self._meter.detector_fault
+        is_detector = fault is not None and fault.plugin == name
+        return is_detector or name in self._absent or self._guard.is_resting(name)
 
     def _start(self, step: Step, view: View, analyzer: Analyzer[Any] | None) -> None:
         name = step.analyzer.name

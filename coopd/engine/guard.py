@@ -5,10 +5,15 @@ import signal
 import threading
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
+
+from coopd.api import Detection, Frame, PeopleDetector, Search
+from coopd.api.backends import profile_of
+from coopd.resilience import CircuitBreaker
 
 T = TypeVar("T")
 
@@ -17,9 +22,7 @@ log = logging.getLogger(__name__)
 HANG_S = 10
 """One call that takes this long is a hang."""
 TICK_S = 1.0
-ERRORS_BEFORE_REST = 10
-FIRST_REST_S = 60.0
-LONGEST_REST_S = 3600.0
+TOLERATED_ERRORS = 9
 MAX_MESSAGE_CHARS = 200
 
 
@@ -32,6 +35,13 @@ class Usage:
     last_fault: str | None = None
 
 
+@dataclass(frozen=True)
+class Fault:
+    plugin: str
+    reason: str
+    message: str
+
+
 @dataclass
 class Meter:
     """Live figures, for another thread to read."""
@@ -42,28 +52,35 @@ class Meter:
     usage: dict[str, Usage] = field(default_factory=dict)
     running: str | None = None
     """Who is being called now: the suspect, should the process stop answering."""
+    detector_fault: Fault | None = None
+    """Of the people detector's last pass."""
+    unreported: deque[Fault] = field(default_factory=lambda: deque(maxlen=100))
+    """Its faults, on their way from the tracker's thread to the analysis."""
 
+    def of(self, name: str) -> Usage:
+        if (usage := self.usage.get(name)) is None:
+            usage = Usage()
+            self.usage = self.usage | {name: usage}  # A copy: another thread may be reading it.
+        return usage
 
-@dataclass(frozen=True)
-class Fault:
-    plugin: str
-    reason: str
-    message: str
+    def note(self, name: str, error: BaseException) -> Fault:
+        """Count an exception against a plugin, and word it."""
+        hung = isinstance(error, _Hang)
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name != "_tick"]
+        cause = f"no answer in {HANG_S} s" if hung else f"{type(error).__name__}: {error}"
+        place = f"{Path(frames[-1].filename).name}:{frames[-1].lineno}"
+        usage = self.of(name)
+        usage.faults += 1
+        usage.last_fault = f"{cause[:MAX_MESSAGE_CHARS]} (at {place})"
+        return Fault(name, "hung" if hung else "raised", usage.last_fault)
 
 
 class _Hang(BaseException):
     """Not an `Exception`, so that a plugin's own `except Exception` cannot swallow it."""
 
 
-@dataclass
-class _Conduct:
-    errors: int = 0
-    rest_s: float = FIRST_REST_S
-    resting_until_s: float = 0.0
-
-
 class Guard:
-    """Makes calls for one stream. A plugin that keeps failing is rested, for longer each time.
+    """Makes calls for one stream. A circuit breaker rests a plugin that keeps failing.
 
     Hangs are broken by SIGALRM, so only on the main thread and only in Python code.
     """
@@ -72,13 +89,13 @@ class Guard:
         self.time_s = 0.0
         self._meter = meter
         self._on_fault = on_fault
-        self._conduct: dict[str, _Conduct] = {}
+        self._breakers: dict[str, CircuitBreaker] = {}
         self._ticks = 0
         self._since = 0.0
         self._has_alarm = threading.current_thread() is threading.main_thread()
 
     def is_resting(self, name: str) -> bool:
-        return name in self._conduct and self.time_s < self._conduct[name].resting_until_s
+        return name in self._breakers and self._breakers[name].is_open(self.time_s)
 
     def call(self, name: str, function: Callable[..., T], *args: Any) -> T | None:
         """The function's result, or `None` if it failed or its plugin is resting."""
@@ -98,7 +115,7 @@ class Guard:
         """Charge the time so far to whoever was running. Calls nest, through `Person.get`."""
         previous, now = self._meter.running, time.perf_counter()
         if previous is not None:
-            self._meter.usage.setdefault(previous, Usage()).seconds += now - self._since
+            self._meter.of(previous).seconds += now - self._since
         self._meter.running, self._since = name, now
         if self._has_alarm and previous is None:
             self._ticks = 0
@@ -115,23 +132,31 @@ class Guard:
             raise _Hang
 
     def _blame(self, name: str, error: BaseException) -> None:
-        hung = isinstance(error, _Hang)
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name != "_tick"]
-        cause = f"no answer in {HANG_S} s" if hung else f"{type(error).__name__}: {error}"
-        place = f"{Path(frames[-1].filename).name}:{frames[-1].lineno}"
-        message = f"{cause[:MAX_MESSAGE_CHARS]} (at {place})"
+        fault = self._meter.note(name, error)
+        breaker = self._breakers.setdefault(name, CircuitBreaker(TOLERATED_ERRORS))
+        if breaker.fail(self.time_s, at_once=fault.reason == "hung"):
+            log.warning("plugin %s failed: %r", name, fault.message)
+        self._on_fault(fault)
 
-        usage = self._meter.usage.setdefault(name, Usage())
-        usage.faults += 1
-        usage.last_fault = message
-        conduct = self._conduct.setdefault(name, _Conduct())
-        if self.time_s > conduct.resting_until_s + LONGEST_REST_S:
-            conduct = self._conduct[name] = _Conduct(resting_until_s=self.time_s)
-        if conduct.errors == 0:
-            log.warning("plugin %s failed: %r", name, message)
-        conduct.errors += 1
-        if hung or conduct.errors >= ERRORS_BEFORE_REST:
-            conduct.resting_until_s = self.time_s + conduct.rest_s
-            conduct.rest_s = min(2 * conduct.rest_s, LONGEST_REST_S)
-            conduct.errors = 0
-        self._on_fault(Fault(name, "hung" if hung else "raised", message))
+
+class GuardedDetector:
+    """A plugin's people detector. Where it raises, nobody is found, and the stream is told."""
+
+    def __init__(self, name: str, detector: PeopleDetector, meter: Callable[[], Meter]) -> None:
+        self.confident_score, self.passes_per_s = detector.confident_score, detector.passes_per_s
+        self.profile = profile_of(detector)
+        self._name, self._detector, self._meter = name, detector, meter
+
+    def detect(self, frame: Frame, search: Search) -> list[Detection]:
+        meter = self._meter()
+        try:
+            found = [each for each in self._detector.detect(frame, search) if each.box.area > 0]
+        except (Exception, SystemExit) as error:
+            fault = meter.note(self._name, error)
+            if meter.detector_fault is None:
+                log.warning("plugin %s failed: %r", self._name, fault.message)
+            meter.detector_fault = fault
+            meter.unreported.append(fault)
+            return []
+        meter.detector_fault = None
+        return found

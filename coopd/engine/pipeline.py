@@ -3,16 +3,28 @@
 import hashlib
 import importlib.metadata
 import json
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from coopd.api import EYES, FACE, OCCLUSION, SKELETON, AlertSettings, Box, Frame, Key, Person
+from coopd.api import (
+    EYES,
+    FACE,
+    OCCLUSION,
+    SKELETON,
+    AlertSettings,
+    Box,
+    Frame,
+    Key,
+    PeopleDetector,
+    Person,
+)
 from coopd.config.schema import Config
 from coopd.engine.analysis import Analysis
 from coopd.engine.budget import Budget
-from coopd.engine.guard import Meter
+from coopd.engine.guard import Fault, GuardedDetector, Meter
 from coopd.engine.plan import Plan, Step
 from coopd.engine.stream import Stream
 from coopd.engine.tracking_stage import TrackingStage
@@ -40,8 +52,12 @@ class Pipeline:
         self._version = importlib.metadata.version("coopd")
         from_plugins = (backend.name for backend in plan.backends.values())
         self._model_names = (*from_plugins, *(model.name for model in needed_models(config)))
-        detector = plan.create_backend("people") or create_detector(config, threads)
-        self._trackers = TrackerFactory(config, detector, threads)
+        self.quarantined: Mapping[str, str] = {}
+        """Analyzers to leave out, each with how it took a worker down."""
+        if foreign := plan.create_backend("people"):
+            foreign = GuardedDetector(config.models.people, foreign, lambda: self.meter)
+        self.detector: PeopleDetector = foreign or create_detector(config, threads)
+        self._trackers = TrackerFactory(config, self.detector, threads)
         self._models: dict[Key[Any], Callable[[Person], Any]] = {}
         self._load_readers()
 
@@ -51,8 +67,7 @@ class Pipeline:
 
     def read(self, file: Path, source: str | None = None) -> Generator[Frame, None, None]:
         """A file's frames for `run`, which may lack some that it would pass over."""
-        zones = self.config.view(source).zones
-        return read_frames(file, zones, rate_hz=self.config.tracking.rate_hz)
+        return read_frames(file, self.config.intake(source), rate_hz=self.config.tracking.rate_hz)
 
     def open(
         self,
@@ -61,18 +76,20 @@ class Pipeline:
         live: Budget | None = None,
         look_at: Sequence[Box] = (),
         extra: Sequence[Step] = (),
+        zones_rest: bool = False,
     ) -> Stream:
         """A new stream. A camera brings its own budget, and the places where someone was last down.
 
-        `extra` analyzers run after the configured ones.
+        `extra` analyzers run after the configured ones. Zones rest while the view is another.
         """
         budget = live or Budget(self.config.tracking.rate_hz)
+        view = self.config.view(source)
         analysis = Analysis(
-            [*self.plan.steps(source), *extra],
+            [*self._steps(source), *extra],
             self._models,
-            self.config.view(source),
+            replace(view, zones=()) if zones_rest else view,
             meter=self.meter,
-            broken=self.plan.broken,
+            absent=self._absent(),
             keep_crops=self._keeps_crops(source, live=live is not None),
             budget=budget,
             site_score=self._site_score,
@@ -98,27 +115,37 @@ class Pipeline:
     def reconfigure(self, config: Config, source: str, stream: Stream | None) -> None:
         """Take up other zones and plugins, in a camera's open stream too. The models stay."""
         importlib.invalidate_caches()  # A plugin may have been installed since.
-        self.plan = plan = Plan(config)
+        self.plan = Plan(config)
         self._load_readers()
         if stream:
-            steps, crops = plan.steps(source), self._keeps_crops(source, live=True)
+            steps, crops = self._steps(source), self._keeps_crops(source, live=True)
             view = config.view(source)
-            stream.analysis.configure(steps, self._models, view, plan.broken, keep_crops=crops)
+            stream.analysis.configure(steps, self._models, view, self._absent(), keep_crops=crops)
 
     def provenance(self, source: str | None) -> Provenance:
         """The digest covers all that shapes this source's results, and no camera address."""
-        config, view = self.config, self.config.view(source)
+        config, view, intake = self.config, self.config.view(source), self.config.intake(source)
         shaping = {
             "models": config.models.model_dump(),
             "tracking": config.tracking.model_dump(),
             "score": self._site_score(),
             "camera": [view.fov_deg, view.camera_pitch_deg],
+            "intake": [intake.rotate_deg, intake.aspect, intake.fps],
             "zones": [[z.name, z.role, z.polygon, sorted(z.silences)] for z in view.zones],
             "plugins": {s.analyzer.name: s.settings.model_dump() for s in self.plan.steps(source)},
         }
         digest = hashlib.sha256(json.dumps(shaping, sort_keys=True, default=str).encode())
         roles: dict[str, str] = {zone.name: zone.role for zone in view.zones}
         return Provenance(self._version, digest.hexdigest()[:12], self._model_names, roles)
+
+    def _steps(self, source: str | None) -> list[Step]:
+        return [s for s in self.plan.steps(source) if s.analyzer.name not in self.quarantined]
+
+    def _absent(self) -> list[Fault]:
+        broken = (
+            Fault(name, "not_loaded", error[:400]) for name, error in self.plan.broken.items()
+        )
+        return [*broken, *(Fault(name, "crashed", why) for name, why in self.quarantined.items())]
 
     def _load_readers(self) -> None:
         plan = self.plan

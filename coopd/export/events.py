@@ -7,9 +7,10 @@ from pathlib import Path
 
 from coopd.api import Frame
 from coopd.config.schema import Config
-from coopd.export.shots import original, zones_to_blank
+from coopd.export.shots import intake_for, original
 from coopd.export.video import write_video
 from coopd.pictures import jpeg_bytes
+from coopd.private_file import write_private
 from coopd.sources.decode import SAME_FRAME_S, read_frames
 from coopd.store.entries import Part
 
@@ -23,7 +24,7 @@ def still_time_s(start_s: float, end_s: float) -> float:
 
 def write_still(path: Path, footage: Sequence[Part], time_s: float, config: Config) -> None:
     (frame,) = _frames(footage, time_s, time_s, config)
-    path.write_bytes(jpeg_bytes(frame.rgb()))
+    write_private(path, jpeg_bytes(frame.rgb()))
 
 
 def write_clip(
@@ -41,9 +42,9 @@ def _frames(
     last_s = -math.inf
     for part in footage:
         file = original(str(part.file.file), part.file.content)
-        zones = zones_to_blank(config, part.file.source, part.file.provenance.zones)
+        intake = intake_for(config, file, part.file.source, part.file.provenance.zones)
         # The span may begin after the file's last frame, so reading starts a little early.
-        with closing(read_frames(file, zones, max(start_s - part.offset_s - 1, 0))) as frames:
+        with closing(read_frames(file, intake, max(start_s - part.offset_s - 1, 0))) as frames:
             for frame in frames:
                 time_s = part.offset_s + frame.time_s
                 if time_s > end_s and last_s > -math.inf:

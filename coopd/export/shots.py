@@ -2,9 +2,11 @@
 
 import functools
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from coopd.api import Box, Zone
+from coopd.api import Box
+from coopd.config.intake import Intake
 from coopd.config.schema import Config
 from coopd.errors import CoopdError
 from coopd.pictures import jpeg_bytes
@@ -25,27 +27,28 @@ def shot_jpeg(shot: Shot, config: Config) -> bytes:
             "see keep_crops under [privacy]"
         )
     file = original(shot.file, shot.content)
-    frame = frame_at(file, shot.time_s, zones_to_blank(config, shot.source, shot.zones))
+    intake = intake_for(config, file, shot.source, shot.zones)
+    frame = frame_at(file, shot.time_s, replace(intake, unsqueeze=not shot.is_as_tagged))
     return jpeg_bytes(frame.crop(Box(*shot.box).grown(MARGIN)))
 
 
-def zones_to_blank(config: Config, source: str, earlier: Mapping[str, str]) -> tuple[Zone, ...]:
-    """The source's zones now, unless a picture might show what its `earlier` ones kept hidden."""
+def intake_for(config: Config, file: Path, source: str, earlier: Mapping[str, str]) -> Intake:
+    """With the source's zones now, unless a picture might show what its `earlier` ones hid."""
     where = config.places.config_file or "the default configuration"
     if earlier and source not in config.sources:
         raise CoopdError(
             f"source {source} had zones, which a picture must respect, but {where} has no such "
             "source; name its configuration with --config"
         )
-    zones = config.view(source).zones
-    private = {zone.name for zone in zones if zone.role == "privacy"}
+    intake = config.intake(source if source in config.sources else config.source_of(file))
+    private = {zone.name for zone in intake.zones if zone.role == "privacy"}
     for name, role in earlier.items():
         if role == "privacy" and name not in private:
             raise CoopdError(
                 f"source {source} had the privacy zone {name}, which {where} lacks; name its "
                 "configuration with --config or, if the zone went on purpose, run `coopd reanalyze`"
             )
-    return zones
+    return intake
 
 
 def original(name: str, content: str | None) -> Path:

@@ -1,20 +1,20 @@
 """Writes videos, for their owner's eyes. A file appears whole under its name, or not at all."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 
 import av
 
 from coopd.api import Image
+from coopd.private_file import replacing
 
 TIME_BASE = Fraction(1, 1000)
 
 
 def write_video(path: Path, pictures: Iterable[tuple[float, Image]], rate_hz: float = 25) -> None:
     """H.264 in MP4, which plays anywhere. Each RGB picture comes with its time in seconds."""
-    with _whole(path) as partial, partial.open("wb") as file, av.open(file, "w", "mp4") as video:
+    with replacing(path) as file, av.open(file, "w", "mp4") as video:
         rate = Fraction(rate_hz).limit_denominator(1001)
         stream = video.add_stream("h264", rate=rate, options={"preset": "superfast", "bf": "0"})
         stream.codec_context.time_base = stream.time_base = TIME_BASE
@@ -28,16 +28,3 @@ def write_video(path: Path, pictures: Iterable[tuple[float, Image]], rate_hz: fl
             picture.pts = last_pts = max(round(time_s / TIME_BASE), last_pts + 1)
             video.mux(stream.encode(picture))
         video.mux(stream.encode(None))
-
-
-@contextmanager
-def _whole(path: Path) -> Iterator[Path]:
-    """The temporary name is hidden, so a watched folder passes over it."""
-    partial = path.with_name(f".{path.name}.part")
-    try:
-        partial.unlink(missing_ok=True)
-        partial.touch(0o600, exist_ok=False)
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

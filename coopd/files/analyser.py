@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -13,8 +14,8 @@ from coopd.files.joins import Joiner, meeting_groups, times_meet
 from coopd.files.neighbours import Neighbours
 from coopd.files.run import Run
 from coopd.sources.container import BadVideoError
-from coopd.sources.footage import describe, grew_from
-from coopd.store.chains import stored_file
+from coopd.sources.footage import describe
+from coopd.store.chains import lineage_of, stored_file
 from coopd.store.database import reading
 from coopd.store.entries import Piece, Stream, Stretch
 
@@ -66,18 +67,25 @@ class FileAnalyser:
     def describe(self, path: Path, source: str, earlier: str | None = None) -> Piece:
         """Raises `BadVideoError`. `earlier` is the content that was last stored under this name."""
         config = self._pipeline.config
-        footage = describe(path, config.sources.get(source), self._host.tick)
+        with reading(config.places.state_dir) if earlier else nullcontext() as db:
+            old = db and stored_file(db, source, earlier)
+            ancestor = lineage_of(db, old.id) if db and old else None
+        footage = describe(path, config.sources.get(source), self._host.tick, ancestor)
         when = footage.started_at.timestamp(), footage.time_basis
         made = self._pipeline.provenance(source)
         file = Stream(source, *when, made, str(path), footage.fingerprint, footage.duration_s)
-        if earlier is None or not (earlier == file.content or grew_from(path, earlier)):
-            return Piece(file, frames=footage.frames)
-        with reading(config.places.state_dir) as db:
-            old = stored_file(db, source, earlier)
-        if old and file.time_basis == old.file.time_basis == "mtime":  # It has been touched since.
-            file = replace(file, started_at=old.file.started_at)
-        shorter = None if earlier == file.content else earlier
-        return Piece(file, supersedes=shorter, frames=footage.frames)
+        is_same = earlier == file.content
+        has_grown = footage.has_grown and not is_same
+        if old and (is_same or has_grown) and file.time_basis == old.file.time_basis == "mtime":
+            file = replace(file, started_at=old.file.started_at)  # It has been touched since.
+        return Piece(
+            file,
+            supersedes=earlier if has_grown else None,
+            frames=footage.frames,
+            lineage=footage.lineage,
+            caveats=footage.caveats,
+            arrived_at=time.time(),
+        )
 
     def analyse(self, pieces: Iterable[Piece], for_s: float = math.inf) -> None:
         """Analyse files of one source and of distinct content, or those that `for_s` allows."""
@@ -155,10 +163,10 @@ class FileAnalyser:
         last = run.last
         if piece.supersedes == last.file.content and piece.file.duration_s > last.file.duration_s:
             return replace(piece, offset_s=last.offset_s)
-        zones = self._pipeline.config.view(run.source).zones
+        intake = self._pipeline.config.intake(run.source)
         if piece.role == "new" and times_meet(last.file, piece.file):
             self._host.on_look(piece)
-        shift_s = Joiner(zones, self._host.tick).find(last.file, piece.file, run.last_two)
+        shift_s = Joiner(intake, self._host.tick).find(last.file, piece.file, run.last_two)
         return None if shift_s is None else replace(piece, offset_s=last.offset_s + shift_s)
 
     def _keep(self, run: Run) -> None:

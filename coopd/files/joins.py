@@ -10,7 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from coopd.api import Frame, Image, Zone
+from coopd.api import Frame, Image
+from coopd.config.intake import PLAIN, Intake
 from coopd.engine.budget import sample
 from coopd.sources.container import BadVideoError
 from coopd.sources.decode import first_frame, read_frames
@@ -51,7 +52,7 @@ def times_meet(earlier: Stream, later: Stream) -> bool:
 
 @dataclass(frozen=True)
 class Joiner:
-    zones: Sequence[Zone] = ()
+    intake: Intake = PLAIN
     tick: Callable[[], None] = lambda: None
     """Called all along, as a sign of life."""
 
@@ -63,7 +64,7 @@ class Joiner:
         if earlier.file == later.file or not times_meet(earlier, later):
             return None
         try:
-            first = first_frame(Path(str(later.file)), self.zones)
+            first = first_frame(Path(str(later.file)), self.intake)
             if last_two and last_two[-1].size != first.size:
                 return None
             if (
@@ -99,7 +100,7 @@ class Joiner:
         return earlier.duration_s + (0 if _may_abut(earlier, later) else max(gap_s, 0))
 
     def _frames(self, file: Stream, since_s: float = 0.0) -> Generator[Frame, None, None]:
-        with closing(read_frames(Path(str(file.file)), self.zones, since_s)) as frames:
+        with closing(read_frames(Path(str(file.file)), self.intake, since_s)) as frames:
             for frame in frames:
                 self.tick()
                 yield frame

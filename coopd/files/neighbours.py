@@ -33,9 +33,7 @@ class Neighbours:
                 is_earlier = part.file.started_at < file.started_at
                 if not (is_earlier and times_meet(part.file, file) and self._has(part, skip)):
                     continue
-                if shift_s := Joiner(config.view(file.source).zones, self.tick).find(
-                    part.file, file
-                ):
+                if shift_s := Joiner(config.intake(file.source), self.tick).find(part.file, file):
                     chain = Chain.of(db, part.id, -shift_s)
                     since_s = chain.quiet_moment(
                         -MIN_REPLAY_S, -MAX_REPLAY_S, config.tracking.lost_s

@@ -4,6 +4,7 @@ Its time starts at 0, which may be in the middle of its first file.
 """
 
 import math
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -30,7 +31,7 @@ class Run:
         """What was added to the frames' indexes in each of the `pieces`, by its content."""
         self.on_record: Callable[[Record], None] = lambda record: None
         self._config, self._results = pipeline.config, Results()
-        self._since_s = 0.0
+        self._since_s, self._name = 0.0, uuid.uuid4().hex
         self._persons: dict[int, tuple[float, float]] = {}
 
     @property
@@ -92,9 +93,9 @@ class Run:
         file, budget, first_index = piece.file, self.stream.budget, None
         start_s = 0.0 if last else max(-piece.offset_s, 0.0)
         due_s = budget.cadence.due_s - piece.offset_s
-        zones = self._config.view(self.source).zones
+        intake = self._config.intake(self.source)
         with closing(
-            read_frames(Path(str(file.file)), zones, start_s, rate_hz=budget.rate_hz, due_s=due_s)
+            read_frames(Path(str(file.file)), intake, start_s, rate_hz=budget.rate_hz, due_s=due_s)
         ) as frames:
             for frame in frames:
                 on_frame(piece, min(frame.time_s / file.duration_s, 1.0))
@@ -114,4 +115,6 @@ class Run:
     def _stretch(self, results: Results) -> Stretch:
         returned = {each.person for each in results.passages.values()} & self._persons.keys()
         persons = {person: self._persons[person] for person in returned}
-        return Stretch(list(self.pieces), results.records(), self._since_s, persons)
+        return Stretch(
+            list(self.pieces), results.records(), self._since_s, persons, origin=self._name
+        )

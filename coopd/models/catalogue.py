@@ -19,6 +19,7 @@ class Release:
     """What to ask pip for, when the file is a wheel."""
     url: str | None = None
     path: Path | None = None
+    hub_revision: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ DETR = Model(
         "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
         166_587_896,
         hub_repo="facebook/detr-resnet-50",
+        hub_revision="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     ),
     converter="coopd.models.detr.network",
     revision=3,

@@ -11,6 +11,13 @@ from coopd.errors import CoopdError
 
 # The last `@` ends the password, so that one may be typed as it is.
 _URL = re.compile(r"(?P<scheme>\w+)://(?:(?P<login>.*)@)?(?P<host>[^/?#]*)(?P<rest>.*)")
+_HOST = r"(?:[\w.-]+|\[[\w:.%]+\])(?::[0-9]{1,5})?"
+# But one that follows a `NAME=` in the path belongs to that value.
+_URL_WITH_VALUES = re.compile(
+    rf"(?P<scheme>\w+)://(?:(?P<login>[^/?#]*)@)?(?P<host>{_HOST})"
+    r"(?P<rest>[/?][^@]*(?:pass|pwd|user|token|key)\w*=.*@.*)",
+    re.IGNORECASE,
+)
 _ENCODED = re.compile(r"(?:[\w.~!$&'()*+,;=:-]|%[0-9A-Fa-f]{2})*", re.ASCII)
 
 
@@ -21,11 +28,16 @@ class Address:
     url: str = field(repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """Each spelling of the password, longest first."""
+    is_malformed: bool = False
+
+    @property
+    def is_device(self) -> bool:
+        return self.url.startswith("/")
 
     @classmethod
     def parse(cls, text: str, password: str | None = None) -> Self:
         """A password in the URL is read as percent-encoded if it can be, and else as it stands."""
-        parts = _URL.fullmatch(text)
+        parts = _URL_WITH_VALUES.fullmatch(text) or _URL.fullmatch(text)
         if parts is None:
             return cls(text, text)
         scheme, host, rest = parts["scheme"].lower(), parts["host"], parts["rest"]
@@ -36,7 +48,16 @@ class Address:
         login = f"{_quoted(_plain(user))}:{_quoted(password)}@" if user or password else ""
         secrets = {typed, password, _quoted(password), rest if "=" in rest else ""} - {""}
         longest_first = tuple(sorted(secrets, key=len, reverse=True))
-        return cls(f"{scheme}://{host}", f"{scheme}://{login}{host}{rest}", longest_first)
+        is_malformed = not re.fullmatch(_HOST, host)
+        # Wherever a slip of the finger could have put a password in the host's place, it is hidden.
+        is_doubtful = (
+            is_malformed
+            or re.search(r"[/?#].*=", parts["login"] or "")
+            or (parts["login"] and "@" in rest)
+            or (":" in host and not parts["login"] and re.search("[:@]", rest))
+        )
+        shown, url = "***" if is_doubtful else host, f"{scheme}://{login}{host}{rest}"
+        return cls(f"{scheme}://{shown}", url, longest_first, is_malformed)
 
     @classmethod
     def of(cls, source: SourceConfig) -> Self:

@@ -13,8 +13,8 @@ MARGIN_PX = 3
 """Scaling and subsampled colour spread a pixel this far, so the zone grows by as much."""
 
 
-def blanked(frame: Frame, zones: Iterable[Zone]) -> Frame:
-    """The frame with its `privacy` zones black, at every size. Other zones are ignored."""
+def blanked(frame: Frame, zones: Iterable[Zone], margin: float = 0.0) -> Frame:
+    """The frame with its `privacy` zones black, at every size, and a share of its side around."""
     private = tuple(zone for zone in zones if zone.role == "privacy")
     if not private:
         return frame
@@ -22,7 +22,7 @@ def blanked(frame: Frame, zones: Iterable[Zone]) -> Frame:
     def render(size: Size, grey: bool) -> Image:
         image = frame.grey(size) if grey else frame.rgb(size)
         enlargement = math.ceil(max(size[0] / frame.size[0], size[1] / frame.size[1]))
-        mask = visible(private, size, MARGIN_PX * enlargement)
+        mask = visible(private, size, MARGIN_PX * enlargement + round(margin * max(size)))
         return np.asarray(cv2.bitwise_and(image, image, mask=mask), np.uint8)
 
     return Frame(frame.index, frame.time_s, frame.size, render)

@@ -3,101 +3,81 @@
 One thread receives and another decodes, so each packet's age is known however slow the box is.
 """
 
+import math
 import threading
 import time
-from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from collections.abc import Iterator
+from typing import TypeAlias
 
 import av
 from av.container import InputContainer
 
-from coopd.api import Frame, Zone
+from coopd.api import Frame
+from coopd.config.sources import SourceConfig
+from coopd.sources import connect
 from coopd.sources.address import Address
-from coopd.sources.blanking import blanked
-from coopd.sources.container import FILE_FORMATS, UnusableError, video_track
+from coopd.sources.container import UnusableError, video_track
 from coopd.sources.decode import decoded, frames_of
+from coopd.sources.demux import Demuxer, packet_of
+from coopd.sources.mailbox import Mailbox
+from coopd.sources.timeline import LiveTimeline
 
-T = TypeVar("T")
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
-MAX_AGE_S = 0.5
-"""Older frames are dropped. With the time to analyse one, lag stays under a second."""
 MAX_FRAMES_WAITING = 16
-MAX_PACKETS_WAITING = 256
-UNTIMED_FORMATS = "mpjpeg", "mjpeg"
+MAX_PACKETS_WAITING, MAX_BACKLOG_S = 600, 10.0
+"""With no key frame to skip to, so much is decoded to catch up after a stall."""
+MAX_KEY_INTERVAL_S = 130.0
+"""Twice what "smart" codecs use in a still scene."""
+UNTIMED_FORMATS = "mpjpeg", "mjpeg", "h264", "hevc"
 """They carry no timestamps, and FFmpeg would invent 25 a second. Arrival time is used instead."""
-PROBE_US = 500_000
-"""FFmpeg's default spends 5 s on finding the frame rate."""
+MAX_PACED_STEP_S = 2.0
+ONE_STILL = "the address gives one still picture; name the camera's video stream instead"
 
 
 class OfflineError(Exception):
     """The connection is over. The message is the cause, and never holds the address."""
 
 
-@dataclass
-class _Mailbox(Generic[T]):
-    """Items with their times of arrival, from one thread to another. The oldest give way."""
-
-    capacity: int
-    lost: int = 0
-    closed: bool = False
-    _items: deque[tuple[float, T]] = field(default_factory=deque)
-    _changed: threading.Condition = field(default_factory=threading.Condition)
-
-    def put(self, arrived: float, item: T) -> None:
-        with self._changed:
-            if len(self._items) == self.capacity:
-                self._items.popleft()
-                self.lost += 1
-            self._items.append((arrived, item))
-            self._changed.notify()
-
-    def close(self) -> None:
-        with self._changed:
-            self.closed = True
-            self._changed.notify()
-
-    def take(self, wait_s: float | None) -> tuple[float, T] | None:
-        """The oldest item that is still fresh, or the only one."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._items or self.closed, wait_s)
-            while len(self._items) > 1 and time.monotonic() - self._items[0][0] > MAX_AGE_S:
-                self._items.popleft()
-                self.lost += 1
-            return self._items.popleft() if self._items else None
-
-
 class Connection:
     """Connects at once, in the background."""
 
-    def __init__(self, address: Address, offline_s: float) -> None:
-        self._address, self._offline_s = address, offline_s
-        self._packets = _Mailbox["av.Packet[av.VideoStream]"](MAX_PACKETS_WAITING)
-        self._frames = _Mailbox[Frame](MAX_FRAMES_WAITING)
-        self._skipped = 0
+    def __init__(self, address: Address, source: SourceConfig, offline_s: float) -> None:
+        self._address, self._source, self._offline_s = address, source, offline_s
+        self._packets = Mailbox[Packet](MAX_PACKETS_WAITING, _is_key, MAX_BACKLOG_S)
+        self._frames = Mailbox[Frame](MAX_FRAMES_WAITING)
         self._packet_arrived = 0.0
         self._cause = "the stream ended"
-        self._deadline = time.monotonic() + 2 * offline_s
+        self._heard = self._shown = time.monotonic() + offline_s
+        self._last_key: float | None = None
         self.arrived = 0.0
         """When the frame last taken reached the box, on the monotonic clock."""
+        self.key_frames = 0
+        self.key_interval_s = 0.0
+        """Between the last two key frames, or since the last if that is longer."""
         self._thread = threading.Thread(target=self._receive, name="receive", daemon=True)
         self._thread.start()
 
     @property
     def dropped(self) -> int:
-        return self._packets.lost + self._skipped + self._frames.lost
+        return self._packets.lost + self._frames.lost
 
-    def take(self, wait_s: float, zones: Sequence[Zone]) -> Frame | None:
-        """The next recent frame, or `None` if there is none yet. Raises `OfflineError`."""
+    @property
+    def awaits_key_frame(self) -> bool:
+        """Packets are coming, but for long none could be decoded."""
+        return time.monotonic() - self._offline_s > self._shown < self._heard - self._offline_s / 2
+
+    def take(self, wait_s: float) -> Frame | None:
+        """The next recent frame, not yet blanked, or `None` so far. Raises `OfflineError`."""
         if taken := self._frames.take(wait_s):
             self.arrived, frame = taken
-            self._deadline = time.monotonic() + self._offline_s
-            return blanked(frame, zones)
+            self._heard = self._shown = time.monotonic()
+            return frame
         if self._frames.closed:
             raise OfflineError(self._cause)
-        if time.monotonic() > self._deadline:
-            raise OfflineError("the camera sends no pictures")
+        now = time.monotonic()
+        if now - self._heard > self._offline_s or now - self._shown > MAX_KEY_INTERVAL_S:
+            raise OfflineError(connect.NO_PICTURES)
         return None
 
     def close(self, wait_s: float) -> bool:
@@ -108,7 +88,7 @@ class Connection:
 
     def _receive(self) -> None:
         try:
-            with _open(self._address, self._offline_s) as container:
+            with connect.open_camera(self._address, self._source, self._offline_s) as container:
                 stream = video_track(container, live=True)
                 decoder = threading.Thread(target=self._decode, args=[stream], daemon=True)
                 decoder.start()
@@ -118,75 +98,82 @@ class Connection:
                     self._packets.close()
                     decoder.join()
         except (av.FFmpegError, OSError, UnusableError) as error:
-            self._cause = _cause(error)
+            self._cause = connect.cause(error, self._address, self._source)
         finally:
             self._frames.close()
 
     def _demux(self, container: InputContainer, stream: av.VideoStream) -> None:
-        untimed = container.format.name in UNTIMED_FORMATS
-        recorded = container.duration is not None or container.format.name == "hls"
-        began, first_s = time.monotonic(), None
-        for packet in container.demux(stream):
+        is_device, form = self._address.is_device, container.format.name
+        is_recorded = container.duration is not None or form == "hls"
+        pacer, fps, count = _Pacer(), None if is_device else self._source.fps, 0
+        for packet in Demuxer(stream):
             if self._packets.closed:
                 return
-            if untimed and packet.size:
-                packet.pts = packet.dts = round((time.monotonic() - began) / packet.time_base)
-            elif recorded and packet.dts is not None:
-                # Such a server sends as fast as it can: play it at its own speed.
-                stamp_s = float(packet.dts * packet.time_base)
-                first_s = stamp_s if first_s is None else first_s
-                time.sleep(min(max(began + stamp_s - first_s - time.monotonic(), 0), 1))
-            self._packets.put(time.monotonic(), packet)
+            if packet.size:
+                if fps or form in UNTIMED_FORMATS:
+                    stamp_s = count / fps if fps else time.monotonic()
+                    packet.pts = packet.dts = round(stamp_s / packet.time_base)
+                if is_recorded and form not in UNTIMED_FORMATS and packet.dts is not None:
+                    pacer.wait(float(packet.dts * packet.time_base))
+                count += 1
+                self._note(packet)
+            # A lone still must not count as a camera that came up.
+            if form == "mjpeg" and count == 1:
+                self._cause = ONE_STILL
+            else:
+                self._cause = "the stream ended"
+                self._packets.put(time.monotonic(), _copied(packet) if is_device else packet)
+
+    def _note(self, packet: Packet) -> None:
+        self._heard = now = time.monotonic()
+        since_key_s = now - (self._last_key or now)
+        if packet.is_keyframe:
+            self.key_frames += 1
+            self.key_interval_s = since_key_s
+        self.key_interval_s = max(self.key_interval_s, since_key_s)
+        self._last_key = now if packet.is_keyframe else self._last_key or now
 
     def _decode(self, stream: av.VideoStream) -> None:
+        timeline = LiveTimeline()
+
+        def place(stamp_s: float | None) -> float:
+            return timeline.place(stamp_s, self._packet_arrived)
+
         try:
-            pictures = enumerate(decoded(self._decodable()))
-            for frame in frames_of(stream, pictures, 2 * self._offline_s):
+            pictures = enumerate(decoded(self._waiting_packets()))
+            for frame in frames_of(stream, pictures, self._source.intake(), place):
                 self._frames.put(self._packet_arrived, frame)
         except UnusableError as error:
-            self._cause = str(error)
+            self._cause = self._cause if self._cause == ONE_STILL else str(error)
         finally:
             self._packets.close()
 
-    def _decodable(self) -> Iterator["av.Packet[av.VideoStream]"]:
-        """Once a packet is missed, those up to the next key frame would only decode as smears."""
-        missed = 0
-        broken = False
+    def _waiting_packets(self) -> Iterator[Packet]:
         while taken := self._packets.take(None):
             self._packet_arrived, packet = taken
-            broken = (broken or self._packets.lost > missed) and not packet.is_keyframe
-            missed = self._packets.lost
-            if broken:
-                self._skipped += 1
-            else:
-                yield packet
+            yield packet
 
 
-def _open(address: Address, offline_s: float) -> InputContainer:
-    options = {"analyzeduration": str(PROBE_US)}
-    if address.url.startswith("/"):
-        # The path is looked up on every try, so a link in /dev/v4l/by-id follows its camera.
-        return av.open(address.url, format="v4l2", options=options, timeout=offline_s)
-    if address.url.startswith("rtsp"):
-        options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
-    else:
-        options |= {"format_whitelist": f"{FILE_FORMATS},hls"}
-    options["protocol_whitelist"] = "http,https,tcp,tls,rtp"
-    return av.open(
-        address.url, container_options=options, timeout=offline_s, metadata_errors="replace"
-    )
+class _Pacer:
+    """Plays at its own speed what a server sends as fast as it can."""
+
+    def __init__(self) -> None:
+        self._stamp_s, self._due = math.nan, 0.0
+
+    def wait(self, stamp_s: float) -> None:
+        step_s, self._stamp_s = stamp_s - self._stamp_s, stamp_s
+        is_continuous = 0 <= step_s <= MAX_PACED_STEP_S
+        self._due = self._due + step_s if is_continuous else time.monotonic()
+        time.sleep(max(self._due - time.monotonic(), 0))
 
 
-def _cause(error: av.FFmpegError | OSError | UnusableError) -> str:
-    match error:
-        case av.ExitError() | av.InvalidDataError():  # RTSP reports a timeout as the latter.
-            return "the camera sends no pictures"
-        case av.HTTPUnauthorizedError() | av.HTTPForbiddenError():
-            return "the camera refuses the user or password"
-        case av.HTTPNotFoundError():
-            return "the camera has no stream at that path"
-        case UnusableError():
-            return str(error)
-        case _:
-            # The whole message would quote the URL.
-            return error.strerror or type(error).__name__
+def _is_key(packet: Packet) -> bool:
+    return packet.is_keyframe
+
+
+def _copied(packet: Packet) -> Packet:
+    """A device's packets, and raw frames with them, lie in its buffers, which closing unmaps."""
+    copy = packet_of(packet.stream, bytes(packet) if packet.size else b"")
+    copy.time_base = packet.time_base
+    copy.pts, copy.dts, copy.is_keyframe = packet.pts, packet.dts, packet.is_keyframe
+    return copy

@@ -10,7 +10,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from coopd.errors import CoopdError
-from coopd.sources.timeline import DEFAULT_INTERVAL_S
+from coopd.sources import fragments
+from coopd.sources.timeline import DEFAULT_INTERVAL_S, Timeline
 
 MAX_PIXELS = 4096 * 4096
 """Above a 12-megapixel fisheye camera. A picture of this size takes 50 MB as RGB."""
@@ -18,14 +19,17 @@ MAX_SIDE_PX = 8192
 MAX_FILE_GAP_S = 24 * 3600
 """A recorder that keeps only motion leaves true gaps this long. A longer one is a clock step."""
 FILE_FORMATS = (
-    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,ivf,dhav,dv,gif,"
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,ivf,dhav,hxvs,dv,gif,"
     "h264,hevc,m4v,mpegvideo,mjpeg,mpjpeg,obu,yuv4mpegpipe,mp3,wav,flac,aac"
 )
 """FFmpeg's demuxers that read one file. The audio ones are here to give the right complaint."""
 DECODER_THREADS = 2
 ONE_THREAD_PIXELS = 1920 * 1088
-SHORTFALL_SHARE, SHORTFALL_S = 0.05, 1.0
-"""A file that ends earlier than its header says by both of these was cut short."""
+INDEXED_FORMATS = "mov", "matroska"
+"""Formats in which a timestamp names one place, so that seeking is exact."""
+RAW_FORMATS = "h264", "hevc", "m4v", "mpegvideo", "mjpeg", "mpjpeg", "obu"
+"""Formats without timestamps."""
+SET_FPS = "set `fps` to the true rate in its [sources.NAME] table"
 
 
 class BadVideoError(CoopdError):
@@ -49,22 +53,24 @@ def open_video(path: Path) -> Iterator[av.VideoStream]:
             raise UnusableError("not a regular file")
         if status.st_size == 0:
             raise UnusableError("the file is empty")
+        header = fragments.header_of(path)
         with av.open(
-            f"file:{path.absolute()}",
+            fragments.joined(header, path) if header else f"file:{path.absolute()}",
+            "r",
             container_options={"format_whitelist": FILE_FORMATS, "protocol_whitelist": "file"},
             # For FFmpeg's probe, which would otherwise decode seven pictures to no purpose.
             options={"max_pixels": str(4 * MAX_PIXELS), "skip_frame": "nokey"},
             metadata_errors="replace",
         ) as container:
-            stream = video_track(container)
-            _check_index(stream, status.st_size)
-            yield stream
+            yield video_track(container)
     except UnusableError as error:
         raise BadVideoError(path, str(error)) from None
     except OSError as error:
         raise BadVideoError(path, f"cannot be read: {error.strerror}") from None
     except av.FFmpegError:
         cause = "not a video that can be read: damaged, cut short, a playlist or another format"
+        if path.suffix.lower() == fragments.SUFFIX:
+            cause += "; a fragment needs its header, such as init.mp4, beside it"
         raise BadVideoError(path, cause) from None
 
 
@@ -100,36 +106,9 @@ def interval_s(stream: av.VideoStream) -> float:
     return float(1 / rate) if rate and 0.1 <= rate <= 240 else DEFAULT_INTERVAL_S
 
 
-def packets(stream: av.VideoStream) -> Iterator["av.Packet[av.VideoStream]"]:
-    """The track's packets, ending with the empty one that flushes a decoder."""
-    container = stream.container
-    assert isinstance(container, InputContainer)
-    end_s = 0.0
-    for packet in container.demux():
-        stamp = packet.dts if packet.pts is None else packet.pts
-        if stamp is not None:
-            end_s = max(end_s, float((stamp + (packet.duration or 0)) * packet.time_base))
-        if packet.stream.index == stream.index:
-            yield packet  # type: ignore[misc]
-    declared_s = _declared_length_s(container, stream)
-    if declared_s - end_s > max(SHORTFALL_S, SHORTFALL_SHARE * declared_s):
-        raise UnusableError(f"cut short: it ends after {end_s:.0f} of its {declared_s:.0f} seconds")
-
-
-def _declared_length_s(container: InputContainer, stream: av.VideoStream) -> float:
-    """What the header promises; 0 for formats whose length FFmpeg only estimates."""
-    match container.format.name:
-        case "avi" if stream.time_base:
-            return float(stream.frames * stream.time_base)
-        case "matroska,webm" | "flv":
-            return (container.duration or 0) / av.time_base
-        case _:
-            return 0.0
-
-
-def _check_index(stream: av.VideoStream, size_bytes: int) -> None:
-    if (count := len(stream.index_entries)) == 0:
-        return
-    last = stream.index_entries[count - 1]
-    if last.pos + last.size > size_bytes:
-        raise UnusableError(f"cut short: it has {size_bytes} of {last.pos + last.size} bytes")
+def file_timeline(stream: av.VideoStream, fps: float | None) -> Timeline:
+    """Raises `UnusableError` rather than guess a rate, which would make walkers run."""
+    is_raw = stream.container.format.name in RAW_FORMATS
+    if fps is None and is_raw and not stream.codec_context.framerate:
+        raise UnusableError(f"it is a raw stream that states no frame rate; {SET_FPS}")
+    return Timeline(1 / fps if fps else interval_s(stream), MAX_FILE_GAP_S, by_stamps=not fps)

@@ -1,7 +1,7 @@
 """Video to frames, by presentation timestamps."""
 
 import math
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
@@ -10,19 +10,22 @@ import av
 from av.container import InputContainer
 
 from coopd.ahead import ahead
-from coopd.api import Frame, Zone
+from coopd.api import Frame
+from coopd.config.intake import PLAIN, Intake
 from coopd.sources.blanking import blanked
 from coopd.sources.container import (
+    INDEXED_FORMATS,
     MAX_FILE_GAP_S,
     UnusableError,
     check_size,
+    file_timeline,
     interval_s,
     open_video,
-    packets,
 )
+from coopd.sources.demux import Demuxer
 from coopd.sources.pictures import Layout
 from coopd.sources.skipping import SKIPPING_CODEC, Skipper
-from coopd.sources.timeline import Timeline
+from coopd.sources.timeline import MAX_FIRST_STEP_S
 
 AHEAD_PIXELS = 16_000_000
 """Decoding runs this far ahead: 17 frames of 720p, enough to fill a detector pass, in 24 MB."""
@@ -30,13 +33,11 @@ MAX_AHEAD = 32
 SAME_FRAME_S = 0.0009
 """Times are stored to the millisecond."""
 MIN_SEEK_S = 1.0
-INDEXED_FORMATS = "mov", "matroska"
-"""Formats in which a timestamp names one place, so that seeking is exact."""
 
 
 def read_frames(
     path: Path,
-    zones: Sequence[Zone] = (),
+    intake: Intake = PLAIN,
     start_s: float = 0.0,
     *,
     rate_hz: float = math.inf,
@@ -48,25 +49,25 @@ def read_frames(
     that a reader at `rate_hz`, whose next is `due_s`, has no use for may be left out, and indexes
     do count those. Raises `BadVideoError`, possibly after some frames.
     """
-    with closing(_frames(path, start_s, rate_hz, due_s)) as frames:
+    with closing(_frames(path, intake, start_s, rate_hz, due_s)) as frames:
         first = next(frames)
         depth = min(max(AHEAD_PIXELS // (first.size[0] * first.size[1]), 1), MAX_AHEAD)
         with closing(ahead(chain([first], frames), depth)) as early:
             for frame in early:
-                yield blanked(frame, zones)
+                yield blanked(frame, intake.zones)
 
 
-def first_frame(path: Path, zones: Sequence[Zone]) -> Frame:
+def first_frame(path: Path, intake: Intake) -> Frame:
     """It decodes no more than that takes."""
     with open_video(path) as stream:
         stream.codec_context.thread_count = 1
-        frames = frames_of(stream, enumerate(decoded(packets(stream))), MAX_FILE_GAP_S)
-        return blanked(next(frames), zones)
+        frames = frames_of(stream, enumerate(decoded(Demuxer(stream))), intake, lambda _: 0.0)
+        return blanked(next(frames), intake.zones)
 
 
-def frame_at(path: Path, time_s: float, zones: Sequence[Zone] = ()) -> Frame:
+def frame_at(path: Path, time_s: float, intake: Intake = PLAIN) -> Frame:
     """The frame at that time, or the next."""
-    with closing(read_frames(path, zones, time_s)) as frames:
+    with closing(read_frames(path, intake, time_s)) as frames:
         return next(frames)
 
 
@@ -83,13 +84,16 @@ def decoded(source: Iterable["av.Packet[av.VideoStream]"]) -> Iterator[av.VideoF
 
 
 def frames_of(
-    stream: av.VideoStream, pictures: Iterable[tuple[int, av.VideoFrame]], max_gap_s: float
+    stream: av.VideoStream,
+    pictures: Iterable[tuple[int, av.VideoFrame]],
+    intake: Intake,
+    place: Callable[[float | None], float],
 ) -> Iterator[Frame]:
-    timeline = Timeline(interval_s(stream), max_gap_s)
+    """Not yet blanked. `place` gives each frame's time, from its stamp."""
     layout = None
     for index, picture in pictures:
-        layout = layout or Layout.of(stream, picture)
-        yield layout.frame(picture, index, timeline.place(_stamp_s(stream, picture)))
+        layout = layout or Layout.of(stream, picture, intake)
+        yield layout.frame(picture, index, place(_stamp_s(stream, picture)))
     if layout is None:
         raise UnusableError("no picture could be decoded")
 
@@ -100,10 +104,13 @@ def _stamp_s(stream: av.VideoStream, picture: av.VideoFrame) -> float | None:
 
 
 def _frames(
-    path: Path, start_s: float, rate_hz: float, due_s: float
+    path: Path, intake: Intake, start_s: float, rate_hz: float, due_s: float
 ) -> Generator[Frame, None, None]:
     with open_video(path) as stream:
-        for frame in frames_of(stream, _pictures(stream, start_s, rate_hz, due_s), MAX_FILE_GAP_S):
+        timeline = file_timeline(stream, intake.fps)
+        can_skip = intake.fps is None and stream.container.format.name.startswith(INDEXED_FORMATS)
+        pictures = _pictures(stream, *((start_s, rate_hz) if can_skip else (0.0, math.inf)), due_s)
+        for frame in frames_of(stream, pictures, intake, timeline.place):
             if frame.time_s > start_s - SAME_FRAME_S:
                 start_s = -math.inf
                 yield frame
@@ -114,21 +121,23 @@ def _frames(
 def _pictures(
     stream: av.VideoStream, start_s: float, rate_hz: float, due_s: float
 ) -> Iterator[tuple[int, av.VideoFrame]]:
-    if stream.container.format.name.startswith(INDEXED_FORMATS):
-        if MIN_SEEK_S < start_s < MAX_FILE_GAP_S:
-            return enumerate(_from(stream, start_s))
-        if stream.codec_context.name == SKIPPING_CODEC and rate_hz * interval_s(stream) < 1:
-            skipper = Skipper(stream, rate_hz, due_s)
-            return skipper.numbered(decoded(skipper.marked(packets(stream))))
-    return enumerate(decoded(packets(stream)))
+    if MIN_SEEK_S < start_s < MAX_FILE_GAP_S:
+        return enumerate(_from(stream, start_s))
+    if stream.codec_context.name == SKIPPING_CODEC and rate_hz * interval_s(stream) < 1:
+        skipper = Skipper(stream, rate_hz, due_s)
+        return skipper.numbered(decoded(skipper.marked(Demuxer(stream))))
+    return enumerate(decoded(Demuxer(stream)))
 
 
 def _from(stream: av.VideoStream, start_s: float) -> Iterator[av.VideoFrame]:
-    """The first picture, which sets the clock and the layout, then those from about `start_s`."""
+    """The first two pictures, which set the clock, then those from about `start_s`."""
     container = stream.container
     assert isinstance(container, InputContainer)
-    for first in islice(decoded(container.demux(stream)), 1):
-        yield first
-        offset = round(start_s / (stream.time_base or 1))
-        container.seek((first.best_effort_timestamp or 0) + offset, stream=stream)
-    yield from decoded(packets(stream))
+    leading = list(islice(decoded(Demuxer(stream)), 2))
+    yield from leading
+    if len(leading) == 2:
+        first_s, second_s = (_stamp_s(stream, each) or 0.0 for each in leading)
+        if second_s - first_s > MAX_FIRST_STEP_S:
+            first_s = second_s - interval_s(stream)
+        container.seek(round((first_s + start_s) / (stream.time_base or 1)), stream=stream)
+        yield from (p for p in decoded(Demuxer(stream)) if (_stamp_s(stream, p) or 0) > second_s)

@@ -2,32 +2,22 @@
 
 import math
 import os
-import re
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
 from coopd.config.daemon import DaemonConfig
+from coopd.sources.scan import DENIED, MAX_FILES, UNMOUNTED, Scan, Stamp, stamp_of
 
-VIDEO_NAME = re.compile(
-    r"[^.~].*\.(h?26[45]|3g[2p]|asf|avi|dav|dv|flv|hevc|ivf|m2?ts|m4v|mjpe?g|mkv|mov|mp4|mpe?g"
-    r"|mxf|ogv|ts|vob|webm|wmv|y4m)",
-    re.IGNORECASE | re.DOTALL,
-)
-TEMPORARY_NAME = re.compile(r"\.(part|partial|te?mp)\.\w+$", re.IGNORECASE)
-"""As in `clip.part.mp4`. Most tools use a leading dot or a suffix of their own instead."""
-SYSTEM_FOLDERS = "lost+found", "System Volume Information"
-MAX_DEPTH = 16
-MAX_FILES = 200_000
+OF_A_FOLDER = Stamp(0, 2**63 - 1)
+"""A subfolder that cannot be watched is listed as a file that may show any time."""
 MAX_PAUSE_S = 600.0
 """A file that stays open without growing for this long is taken as it is."""
 MAX_SCAN_S = 60.0
@@ -36,53 +26,21 @@ SCAN_SHARE = 0.1
 """However busy the folder, scanning it takes at most this share of a core."""
 
 
-class Stamp(NamedTuple):
-    """Changes when a file's content does."""
-
-    size: int
-    mtime_ns: int
-
-
 @dataclass(frozen=True)
 class Listing:
     settled: Mapping[str, Stamp] = field(default_factory=dict)
     changing: Mapping[str, Stamp] = field(default_factory=dict)
-    unreadable: Collection[str] = ()
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+    """Why, for those of the settled that cannot be tried. Some are subfolders."""
     device: int | None = None
     """The file system that the folder is on."""
     error: str | None = None
     """Why the folder could not be listed."""
-
-
-def is_video_name(name: str) -> bool:
-    return bool(VIDEO_NAME.fullmatch(name)) and not TEMPORARY_NAME.search(name)
-
-
-def stamp_of(status: os.stat_result) -> Stamp:
-    return Stamp(status.st_size, status.st_mtime_ns)
-
-
-def scan(folder: str, others: Collection[str], depth: int = 0) -> Iterator[tuple[str, Stamp]]:
-    """Whatever is named like a video, and subfolders that are closed to us and may hold some.
-
-    Links are not followed, nor are the `others`, which have sources of their own.
-    """
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            with suppress(FileNotFoundError, NotADirectoryError):  # It may be gone already.
-                if not entry.is_dir(follow_symlinks=False):
-                    if is_video_name(entry.name):
-                        yield entry.path, stamp_of(entry.stat(follow_symlinks=False))
-                elif depth < MAX_DEPTH and entry.path not in others and not _is_system(entry.name):
-                    try:
-                        yield from scan(entry.path, others, depth + 1)
-                    except PermissionError:
-                        yield entry.path, Stamp(0, 0)
-
-
-def _is_system(folder_name: str) -> bool:
-    """Hidden folders, and the bins and thumbnails of file systems and NAS boxes."""
-    return folder_name.startswith((".", "@", "#", "$")) or folder_name in SYSTEM_FOLDERS
+    skipped: int = 0
+    """Files whose names are not a video's."""
+    skipped_example: str | None = None
+    newest_at: float | None = None
+    """When a video last came or changed."""
 
 
 class _Notifications(FileSystemEventHandler):
@@ -123,6 +81,9 @@ class Watcher:
         self._folder, self._others, self._timing = folder, others, timing
         self._wake, self._stopped = threading.Event(), threading.Event()
         self._unchanged_since: dict[tuple[str, Stamp], float] = {}
+        self._settled: dict[str, Stamp] = {}
+        self._mounts: set[str] = set()
+        """The subfolders that have been mount points."""
         self._latest: deque[Listing] = deque(maxlen=1)
         self._due = time.monotonic() + MAX_SCAN_S
         threading.Thread(target=self._run, name="scan", daemon=True).start()
@@ -176,18 +137,47 @@ class Watcher:
 
     def _list(self, notifications: _Notifications) -> Listing:
         try:
-            device = self._folder.stat().st_dev
-            found = list(islice(scan(str(self._folder), self._others), MAX_FILES + 1))
+            device, scan = self._folder.stat().st_dev, Scan(self._folder, self._others).run()
         except OSError as error:
             return Listing(error=error.strerror)
-        if len(found) > MAX_FILES:
+        if len(scan.videos) > MAX_FILES:
             return Listing(error=f"it holds over {MAX_FILES} videos; move old ones away")
         # Our own clock decides: a file server's may be hours off.
-        now = time.monotonic()
+        now, found = time.monotonic(), scan.videos.items()
         self._unchanged_since = {key: self._unchanged_since.get(key, now) for key in found}
         settled, changing = dict[str, Stamp](), dict[str, Stamp]()
         for (path, stamp), since in self._unchanged_since.items():
             ready = now - since >= self._timing.settle_s and not notifications.is_writing(path)
+            ready = ready and (self._settled.get(path) == stamp or _is_current(path, stamp))
             (settled if ready else changing)[path] = stamp
-        unreadable = {p for p in settled if not os.access(p, os.R_OK, follow_symlinks=False)}
-        return Listing(settled, changing, unreadable, device)
+        self._settled = settled
+        unreadable = {
+            p: DENIED for p in settled if not os.access(p, os.R_OK, follow_symlinks=False)
+        }
+        self._mounts = {p for p, is_mount in scan.mounts.items() if is_mount or p in self._mounts}
+        closed = {
+            path: UNMOUNTED for path in self._mounts if not scan.mounts[path]
+        } | scan.unwatched
+        return Listing(
+            settled | dict.fromkeys(closed, OF_A_FOLDER),
+            changing,
+            unreadable | closed,
+            device,
+            skipped=scan.skipped,
+            skipped_example=scan.skipped_example,
+            newest_at=scan.newest_at,
+        )
+
+
+def _is_current(path: str, stamp: Stamp) -> bool:
+    """NFS lists sizes from a cache, for up to a minute. Opening the file asks the server."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+    except OSError:
+        return True  # The worker will say why.
+    try:
+        return stamp_of(os.fstat(descriptor)) == stamp
+    except OSError:
+        return False
+    finally:
+        os.close(descriptor)

@@ -1,35 +1,41 @@
 """What a file is, without decoding it: its content, its length and when it was filmed."""
 
 import hashlib
+import heapq
 import os
-import re
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+import statistics
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
-from typing import BinaryIO, Literal
-from zoneinfo import ZoneInfo
 
-from coopd.config.sources import SourceConfig, name_regex
+import av
+
+from coopd.config.sources import SourceConfig
 from coopd.sources.container import (
-    MAX_FILE_GAP_S,
+    INDEXED_FORMATS,
+    SET_FPS,
     UnusableError,
-    interval_s,
+    file_timeline,
     open_video,
-    packets,
 )
-from coopd.sources.timeline import Timeline
-
-Basis = Literal["name", "container", "mtime"]
+from coopd.sources.dating import Basis, started_at
+from coopd.sources.demux import Demuxer
+from coopd.sources.timeline import MAX_FPS
 
 CHUNK_BYTES = 1 << 20
-SAMPLE_AT, SAMPLE_BYTES = 256 << 10, 4096
-"""Past any header, which a recorder rewrites when it closes the file."""
-PADDING_VALUES = 64
-"""A sample with fewer different bytes is padding, which unrelated files share."""
-FIRST_TRUE_YEAR = 1990
-"""Muxers that do not know the time write their epoch: 1904 or 1970."""
+SAMPLE_AT, SAMPLE_BYTES, PADDING_VALUES = 256 << 10, 4096, 64
+REORDERED_FRAMES = 16
+"""Encoders store a frame at most this many places from where it is shown."""
+UNSETTLED_PACKETS = 2
+"""The last of a file that is being written may be incomplete."""
+JUDGED_FRAMES, MIN_JUDGED_FRAMES = 500, 5
+MAX_STEP_S, MAX_SLOWING = 10.0, 50
+"""Stamps are in the wrong unit if frames are usually further apart than this, or than so many
+times what their encoder states."""
 
 
 @dataclass(frozen=True)
@@ -40,76 +46,110 @@ class Footage:
     """As stored; a few may not decode."""
     started_at: datetime
     time_basis: Basis
+    lineage: str
+    """Its packets' count and checksum, by which a longer file is known to have grown from it."""
+    has_grown: bool = False
+    caveats: dict[str, str] = field(default_factory=dict)
+    """What its results cannot vouch for: `cut_short` and `undated`, each with a sentence."""
 
 
 def describe(
-    path: Path, source: SourceConfig | None = None, tick: Callable[[], None] = lambda: None
+    path: Path,
+    source: SourceConfig | None = None,
+    tick: Callable[[], None] = lambda: None,
+    ancestor: str | None = None,
 ) -> Footage:
     """Reads the file through, so a bad one raises `BadVideoError` before any analysis.
 
-    `tick` is called all along, as a sign of life.
+    `tick` is called all along, as a sign of life. `ancestor` is a lineage that it may carry on.
     """
+    fps = source.fps if source else None
     with open_video(path) as stream:
-        timeline = Timeline(interval_s(stream), MAX_FILE_GAP_S)
-        frames, last_s = 0, 0.0
-        for packet in packets(stream):
-            tick()
-            if packet.size and not packet.is_discard:
-                stamp_s = None if packet.dts is None else float(packet.dts * packet.time_base)
-                frames, last_s = frames + 1, timeline.place(stamp_s)
-        if frames == 0:
-            raise UnusableError("the video track is empty")
-        duration_s = last_s + interval_s(stream)
-        created = stream.container.metadata.get("creation_time", "")
-        when = _started_at(path, source, created, duration_s)
-        return Footage(fingerprint(path, tick), duration_s, frames, *when)
+        timeline, demuxer, packets = file_timeline(stream, fps), Demuxer(stream), _Packets(ancestor)
+        stamps_s = packets.stamps_s(stream, demuxer, tick)
+        if stream.container.format.name.startswith(INDEXED_FORMATS):
+            stamps_s = _in_order(stamps_s)
+        first_s, early_s, last_s = 0.0, list[float](), 0.0
+        for stamp_s in stamps_s:
+            first_s = first_s if early_s else stamp_s or 0.0
+            last_s = timeline.place(stamp_s)
+            if len(early_s) < JUDGED_FRAMES:
+                early_s.append(last_s)
+        if not early_s:
+            cause = demuxer.shortfall
+            raise UnusableError(f"cut short: {cause}" if cause else "the video track is empty")
+        if fps is None:
+            _check_rate(stream, early_s)
+        duration_s = last_s + timeline.interval_s
+        when, basis = started_at(path, source, stream, first_s, duration_s)
+        caveats = {"cut_short": f"cut short: {demuxer.shortfall}"} if demuxer.shortfall else {}
+        if source and source.name_pattern and basis != "name":
+            caveats["undated"] = "its name does not fit name_pattern, so its date may be wrong"
+        origin = packets.lineage, packets.has_ancestor
+        return Footage(
+            fingerprint(path, tick), duration_s, packets.count, when, basis, *origin, caveats
+        )
 
 
 def fingerprint(path: Path, tick: Callable[[], None] = lambda: None) -> str:
-    """The file's SHA-256, then the place and hash of a sample for `grew_from`."""
+    """The file's SHA-256, then the place and hash of a sample. The store knows files by it."""
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while chunk := file.read(CHUNK_BYTES):
             digest.update(chunk)
             tick()
         offset = min(file.tell() // 2, SAMPLE_AT)
-        return f"{digest.hexdigest()}:{offset}:{_sample(file, offset)}"
+        data = os.pread(file.fileno(), min(SAMPLE_BYTES, offset), offset)
+    sample = hashlib.sha256(data).hexdigest()[:12] if len(set(data)) >= PADDING_VALUES else ""
+    return f"{digest.hexdigest()}:{offset}:{sample}"
 
 
-def grew_from(path: Path, earlier: str) -> bool:
-    """Whether an earlier fingerprint was of this same recording, while it was being written."""
-    _, offset, sample = earlier.split(":")
-    with path.open("rb") as file:
-        return sample != "" and sample == _sample(file, int(offset))
+class _Packets:
+    """Counts and checksums packets. A recorder rewrites a file's header, but never those."""
+
+    def __init__(self, ancestor: str | None) -> None:
+        self.count, self.has_ancestor = 0, False
+        self._ancestor = ancestor
+        self._latest = deque([(0, 0)], UNSETTLED_PACKETS + 1)
+
+    @property
+    def lineage(self) -> str:
+        return "{}:{}".format(*self._latest[0])
+
+    def stamps_s(
+        self, stream: av.VideoStream, demuxer: Demuxer, tick: Callable[[], None]
+    ) -> Iterator[float | None]:
+        by_showing = stream.container.format.name.startswith(INDEXED_FORMATS)
+        for packet in demuxer:
+            tick()
+            if packet.size and not packet.is_discard:
+                self.count += 1
+                checksum = zlib.crc32(packet, self._latest[-1][1])
+                self._latest.append((self.count, checksum))
+                self.has_ancestor |= f"{self.count}:{checksum}" == self._ancestor
+                stamp = packet.pts if by_showing else packet.dts
+                yield None if stamp is None else float(stamp * packet.time_base)
 
 
-def _sample(file: BinaryIO, offset: int) -> str:
-    data = os.pread(file.fileno(), min(SAMPLE_BYTES, offset), offset)
-    return hashlib.sha256(data).hexdigest()[:12] if len(set(data)) >= PADDING_VALUES else ""
+def _in_order(stamps_s: Iterable[float | None]) -> Iterator[float | None]:
+    """From the order of storing to that of showing."""
+    waiting: list[float] = []
+    for stamp_s in stamps_s:
+        if stamp_s is None:
+            yield None
+        elif len(waiting) < REORDERED_FRAMES:
+            heapq.heappush(waiting, stamp_s)
+        else:
+            yield heapq.heappushpop(waiting, stamp_s)
+    yield from sorted(waiting)
 
 
-def time_in_name(path: Path, source: SourceConfig | None) -> datetime | None:
-    """The first time in the file's name that fits the source's pattern, which may span folders."""
-    if not (source and source.name_pattern and source.time_zone):
-        return None
-    pattern, time_zone = source.name_pattern, source.time_zone
-    tail = "/".join(path.parts[-1 - pattern.count("/") :])
-    for match in re.finditer(f"(?=({name_regex(pattern)}))", tail):
-        with suppress(ValueError, OverflowError):
-            local = datetime.strptime(match[1], pattern).replace(tzinfo=ZoneInfo(time_zone))
-            if local.year >= FIRST_TRUE_YEAR:
-                return local.astimezone(UTC)
-    return None
-
-
-def _started_at(
-    path: Path, source: SourceConfig | None, created: str, duration_s: float
-) -> tuple[datetime, Basis]:
-    if named := time_in_name(path, source):
-        return named, "name"
-    with suppress(ValueError, OverflowError):
-        stated = datetime.fromisoformat(created)
-        if stated.year >= FIRST_TRUE_YEAR:
-            return stated.replace(tzinfo=stated.tzinfo or UTC).astimezone(UTC), "container"
-    modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-    return modified - timedelta(seconds=duration_s), "mtime"
+def _check_rate(stream: av.VideoStream, times_s: list[float]) -> None:
+    if len(times_s) < MIN_JUDGED_FRAMES:
+        return
+    step_s = statistics.median(later - earlier for earlier, later in pairwise(times_s))
+    stated = stream.codec_context.framerate
+    is_slow = step_s > MAX_STEP_S or (stated and step_s > max(MAX_SLOWING / float(stated), 2))
+    if is_slow or step_s < 1 / MAX_FPS:
+        rate = f"{1 / step_s:.2g}" if is_slow else f"over {MAX_FPS}"
+        raise UnusableError(f"its timestamps give {rate} frames a second; {SET_FPS}")

@@ -1,5 +1,6 @@
 """Decoded pictures to frames: upright, with square pixels, and of one size for a whole stream."""
 
+import math
 import struct
 import threading
 from dataclasses import dataclass
@@ -12,9 +13,21 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from coopd.api import Frame, Image, Size
+from coopd.config.intake import Intake
+from coopd.sources.container import MAX_PIXELS
 
 MAX_STRETCH = 4
 """Pixels said to be longer or taller than this are a corrupt tag."""
+SQUEEZED = {
+    **dict.fromkeys([(640, 720), (944, 1080), (960, 1080), (960, 1088)], 16 / 9),
+    **dict.fromkeys([(1280, 1440), (1344, 1520), (1440, 1616), (1440, 1620), (1920, 2160)], 16 / 9),
+    **dict.fromkeys([(1024, 1536), (1280, 1944), (1296, 1944), (352, 576)], 4 / 3),
+    **dict.fromkeys([(704, 240), (704, 288), (720, 240), (720, 288)], 4 / 3),
+}
+"""The true shapes of recorders' modes that keep every other column ("1080N", "lite") or row
+("2CIF"), and seldom say so."""
+MATRIX_STAND_INS = {3: 2, 8: 6, 10: 9, **dict.fromkeys(range(11, 18), 9)}
+"""By H.273's numbers: for each colour matrix that FFmpeg's scaler refuses, the nearest other."""
 FIELD_BLEND = np.array([[0.25], [0.5], [0.25]], np.float32)
 """Mixes an interlaced picture's two fields, which would comb whatever moves."""
 TWO_STEP_FORMATS = "yuv420p", "yuvj420p"
@@ -33,20 +46,21 @@ class Layout:
     step_y: int
 
     @classmethod
-    def of(cls, stream: av.VideoStream, first: av.VideoFrame) -> Self:
-        stretch = float(stream.sample_aspect_ratio or 1)
-        if not 1 / MAX_STRETCH <= stretch <= MAX_STRETCH:
-            stretch = 1.0
-        width, height = max(1, round(first.width * stretch)), first.height
+    def of(cls, stream: av.VideoStream, first: av.VideoFrame, intake: Intake) -> Self:
+        width, height = _in_proportion(stream, (first.width, first.height), intake)
         # The display matrix sends (x, y) to (ax + cy, bx + dy). Its angle alone would turn a
         # mirrored picture upside down.
         matrix = first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = struct.unpack_from("5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
+        for _ in range(intake.rotate_deg // 90 % 4):
+            a, b, c, d = -b, a, -d, c
         if abs(b) > abs(a):
             return cls((height, width), True, -1 if c < 0 else 1, -1 if b < 0 else 1)
         return cls((width, height), False, -1 if a < 0 else 1, -1 if d < 0 else 1)
 
     def frame(self, picture: av.VideoFrame, index: int, time_s: float) -> Frame:
+        picture.colorspace = MATRIX_STAND_INS.get(picture.colorspace, picture.colorspace)
+
         def render(size: Size, grey: bool) -> Image:
             with _SCALING:
                 image = _scaled(picture, size[::-1] if self.transposed else size, grey)
@@ -55,6 +69,19 @@ class Layout:
             return np.ascontiguousarray(image[:: self.step_y, :: self.step_x])
 
         return Frame(index, time_s, self.size, render)
+
+
+def _in_proportion(stream: av.VideoStream, stored: Size, intake: Intake) -> Size:
+    """By the configuration, else by the stream's tag, else by the size."""
+    (width, height), stretch = stored, float(stream.sample_aspect_ratio or 1)
+    if not 1 / MAX_STRETCH <= stretch <= MAX_STRETCH:
+        stretch = 1.0
+    aspect = intake.aspect or (SQUEEZED.get(stored) if stretch == 1 and intake.unsqueeze else None)
+    if aspect is None:
+        return max(1, round(width * stretch)), height
+    size = max(width, round(height * aspect)), max(height, round(width / aspect))
+    scale = min(math.sqrt(MAX_PIXELS / math.prod(size)), 1.0)
+    return round(size[0] * scale), round(size[1] * scale)
 
 
 def _scaled(picture: av.VideoFrame, size: Size, grey: bool) -> Image:

@@ -33,10 +33,12 @@ LOST_DETAIL = 0.3
 CLEAR_PEAK, MIN_SHIFT = 0.2, 0.03
 """A knock shows as a peak of phase correlation, at least this share of the picture off centre."""
 LEARN_S, STEADY_S = 20.0, 3.0
-ADOPT_S, ADOPT_WITH_ZONES_S = 3.0, 900.0
-"""When a new view becomes the usual one. With zones, one that has plainly shifted never does."""
+ADOPT_S = 3.0
+"""When a new view becomes the usual one. With privacy zones, which would slip, none ever does."""
 FROZEN_S, FROZEN_SAMPLE_S, STILL_LEVELS = 20.0, 0.25, 8
 """A live sensor never repeats itself from one key frame to the next, however still the scene."""
+FROZEN_KEY_FRAMES = 2
+"""Between key frames, an encoder does repeat a still scene."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,10 @@ class Look:
             float(high - low),
         )
 
+    @property
+    def is_blank(self) -> bool:
+        return self.contrast < BLANK_LEVELS
+
     def likeness(self, other: "Look") -> float:
         scale = float(np.linalg.norm(self.edges) * np.linalg.norm(other.edges))
         return float(np.vdot(self.edges, other.edges)) / scale if scale else 0.0
@@ -88,6 +94,8 @@ class Watchman:
         self.trouble: str | None = None
         """A key of `TROUBLES`."""
         self.since = 0.0
+        self.views = 0
+        """How many times a new view has become the usual one."""
         self._zones = zones
         self._usual: Look | None = None
         self._steady_s = self._bad_s = 0.0
@@ -99,8 +107,11 @@ class Watchman:
         """When anything last moved, which is as early as a freeze can have begun."""
         return self._freeze.still_since
 
-    def admits(self, frame: Frame, now_s: float) -> bool:
-        """Whether to analyse a frame. A bad one is held back even before there is `trouble`."""
+    def admits(self, frame: Frame, now_s: float, key_frames: int) -> bool:
+        """Whether to analyse a frame. A bad one is held back even before there is `trouble`.
+
+        `key_frames` counts those that the connection has brought.
+        """
         if now_s - self._last_s > MAX_STEP_S:  # Time without pictures is no evidence of a freeze.
             self._freeze = _Freeze()
         step_s, self._last_s = min(max(now_s - self._last_s, 0.0), MAX_STEP_S), now_s
@@ -108,7 +119,7 @@ class Watchman:
         small = frame.grey(size)
         shown = visible(self._zones, size, MARGIN_PX + EDGE_REACH_PX)
         finding = self._judge(Look.at(small, shown), now_s, step_s)
-        frozen_s = self._freeze.lasted_s(frame, small, now_s)
+        frozen_s = self._freeze.lasted_s(frame, small, now_s, key_frames)
         if finding is None and frozen_s >= FROZEN_S:
             self.trouble, self.since = "frozen", now_s - frozen_s
             self._bad_s = HOLD_S
@@ -131,7 +142,7 @@ class Watchman:
         if usual and look.grey_share > usual.grey_share + GREY_GAIN:
             return "grey_frames"
         likeness = look.likeness(usual) if usual else 0.0
-        if look.contrast < BLANK_LEVELS and likeness < SAME_VIEW:
+        if look.is_blank and likeness < SAME_VIEW:
             return "grey_frames" if look.grey_share > GREY_GAIN else "covered"
         if usual and likeness >= SAME_VIEW:
             self._steady_s += step_s
@@ -139,11 +150,12 @@ class Watchman:
             usual, self._steady_s = look, 0.0  # There is no settled view to have left.
         elif look.detail < LOST_DETAIL * usual.detail:
             return "covered"
-        elif (shifted := look.is_shifted_from(usual)) or likeness < OTHER_VIEW:
+        elif look.is_shifted_from(usual) or likeness < OTHER_VIEW:
             self._moved_since = min(self._moved_since, now_s)
-            patience_s = (math.inf if shifted else ADOPT_WITH_ZONES_S) if self._zones else ADOPT_S
-            if now_s - self._moved_since < patience_s:
+            is_private = any(zone.role == "privacy" for zone in self._zones)
+            if is_private or now_s - self._moved_since < ADOPT_S:
                 return "moved"
+            self.views += 1
             usual, self._steady_s = look, 0.0
         self._moved_since = math.inf
         self._usual = usual.towards(look, step_s / LEARN_S)
@@ -157,8 +169,9 @@ class _Freeze:
         self._still: Image | None = None
         self._seen: deque[int] = deque(maxlen=1024)
         self.still_since = self._novel_s = self._sampled_s = 0.0
+        self._novel_key = 0
 
-    def lasted_s(self, frame: Frame, small: Image, now_s: float) -> float:
+    def lasted_s(self, frame: Frame, small: Image, now_s: float, key_frames: int) -> float:
         still = self._still
         if still is None or still.shape != small.shape or _differ(still, small):
             self._still, self.still_since, self._novel_s = small, now_s, now_s
@@ -168,7 +181,9 @@ class _Freeze:
             if (checksum := zlib.crc32(frame.grey().data)) not in self._seen:
                 self._seen.append(checksum)
                 self._novel_s = now_s
-        return now_s - self._novel_s
+        if self._novel_s == now_s or key_frames < self._novel_key:
+            self._novel_key = key_frames
+        return now_s - self._novel_s if key_frames - self._novel_key >= FROZEN_KEY_FRAMES else 0.0
 
 
 def _differ(one: Image, other: Image) -> bool:

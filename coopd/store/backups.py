@@ -77,7 +77,7 @@ def scrub(state_dir: Path, what: Erasure, current: Batch) -> tuple[list[str], li
             if _edit(file, what, current):
                 changed.append(f"{file} (edited)")
         except StoreUnavailableError as error:
-            missed.append(f"a backup: {error}")
+            missed.append(f"a backup, until coopd can edit it: {error}")
         except (StoreDamagedError, ReleaseError):
             if not what.dry_run:
                 file.unlink(missing_ok=True)

@@ -22,8 +22,12 @@ class Batch:
     ids: Ids
     clock: Clock
 
-    def add(self, table: Table, values: Mapping[str, Any], action: Action) -> int:
-        row_id = self.ids.take(_SUBJECTS[table])
+    def add(
+        self, table: Table, values: Mapping[str, Any], action: Action, reserved: int | None = None
+    ) -> int:
+        """A `reserved` id is taken already only in a backup that was put under a running daemon."""
+        is_free = reserved and not self.db.scalar(select(table.c.id).filter_by(id=reserved))
+        row_id = reserved if reserved and is_free else self.ids.take(_SUBJECTS[table])
         self.db.execute(insert(table), {**values, "id": row_id, "stored_s": self.clock.reading_s})
         self.log(table, [row_id], action)
         return row_id

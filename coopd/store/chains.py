@@ -122,6 +122,11 @@ def stored_file(db: Connection, source: str, content: str | None) -> Part | None
     return Part(Stream.of(row), 0.0, row.id) if row and content else None
 
 
+def lineage_of(db: Connection, stream_id: int) -> str | None:
+    known = holds(db, parts)
+    return db.scalar(select(parts.c.lineage).filter_by(stream=stream_id)) if known else None
+
+
 def touching(db: Connection, source: str, since: float, until: float) -> list[Part]:
     """A source's stored files that show any of a period, in the order of their starts."""
     c, until_ms = streams.c, to_ms(until)

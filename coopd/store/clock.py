@@ -12,9 +12,6 @@ from sqlalchemy import Connection, delete, insert, select
 
 from coopd.store import tables
 
-MAX_POWER_OFF_S = 7 * 86400
-"""Only the date tells how long a box was off. A longer gap is taken for a wrong date."""
-
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
@@ -40,11 +37,8 @@ class Clock:
         return self.at(*_system())
 
     def at(self, boot: str, uptime_s: float, wall_s: float) -> "Clock":
-        if boot == self.boot:
-            passed_s = max(uptime_s - self.uptime_s, 0.0)
-        else:
-            off_s = wall_s - uptime_s - self.wall_s
-            passed_s = uptime_s + (off_s if 0 < off_s <= MAX_POWER_OFF_S else 0.0)
+        # Only the date could tell how long the box was off, so that time does not count.
+        passed_s = max(uptime_s - self.uptime_s, 0.0) if boot == self.boot else uptime_s
         return Clock(self.reading_s + passed_s, boot, uptime_s, wall_s)
 
 

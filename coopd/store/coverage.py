@@ -1,16 +1,19 @@
 """When sources were not being watched, so that "no events" is never mistaken for "all quiet"."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, func, select
 
+from coopd.records import BLINDING_KINDS
+from coopd.store import caveats
+from coopd.store.chains import AnyRow
 from coopd.store.columns import to_ms
+from coopd.store.entries import NOT_BLIND
 from coopd.store.queries import Filter
 from coopd.store.tables import events, files, streams
 
-BLINDING_KINDS = "source_offline", "source_degraded"
 LOST_FILES = "file_deleted"
 """The reason of a `source_offline` that marks a loss, and has no length."""
 HEARTBEAT_MS = 30_000
@@ -30,6 +33,9 @@ class Coverage:
     failed_files: int
     lost_files: bool
     """Whether any were deleted before their turn."""
+    caveats: Mapping[str, int] = field(default_factory=dict)
+    """How many files have each kind."""
+    failed_plugins: tuple[str, ...] = ()
 
     @property
     def blind_s(self) -> float:
@@ -41,15 +47,20 @@ def coverage(db: Connection, which: Filter, cameras: Collection[str], now: float
     since_ms = None if which.since is None else to_ms(which.since)
     until_ms = to_ms(now if which.until is None else min(now, which.until))
     blind: defaultdict[str, list[Span]] = defaultdict(list)
-    lost = set()
-    for source, span, reasons in _faults(db, since_ms or 0, until_ms):
-        if LOST_FILES not in reasons:
-            blind[source].append(span)
-        elif span[0] < until_ms:
-            lost.add(source)
+    lost, plugins = set(), defaultdict[str, set[str]](set)
+    for fault, span in _faults(db, since_ms or 0, until_ms):
+        if span[0] >= until_ms or set(fault.reasons) & set(NOT_BLIND):
+            continue
+        if "plugin" in fault.details:
+            plugins[fault.source].add(fault.details["plugin"])
+        elif LOST_FILES in fault.reasons:
+            lost.add(fault.source)
+        elif fault.kind in BLINDING_KINDS:
+            blind[fault.source].append(span)
     for source, span in _unwatched(db, cameras, since_ms, until_ms, to_ms(now)):
         blind[source].append(span)
     unread = _unread_files(db, since_ms or 0)
+    doubts = caveats.counts(db, since_ms or 0, None if which.until is None else until_ms)
     db.rollback()
     found = (
         Coverage(
@@ -58,11 +69,30 @@ def coverage(db: Connection, which: Filter, cameras: Collection[str], now: float
             unread.get((source, "waiting"), 0) + unread.get((source, "running"), 0),
             unread.get((source, "failed"), 0),
             source in lost,
+            dict(doubts.get(source, {})),
+            tuple(sorted(plugins.get(source, ()))),
         )
-        for source in sorted({*blind, *lost, *(source for source, _ in unread)})
+        for source in sorted({*blind, *lost, *plugins, *doubts, *(source for source, _ in unread)})
         if not which.sources or source in which.sources
     )
     return [each for each in found if each != Coverage(each.source, (), 0, 0, False)]
+
+
+def footage_ends(db: Connection, which: Filter, folders: Collection[str]) -> dict[str, int | None]:
+    """When each watched folder's footage ends, unless that is after the filter's period.
+
+    `folders` are the configured ones. One that has given no footage has `None`.
+    """
+    sources = {*folders, *db.scalars(select(files.c.source).distinct())}
+    latest = select(func.max(streams.c.ended_ms))
+    ends = {s: db.scalar(latest.filter_by(source=s)) for s in sorted(sources)}
+    db.rollback()
+    return {
+        source: end_ms
+        for source, end_ms in ends.items()
+        if source in (which.sources or [source])
+        and (which.until is None or (end_ms or 0) < to_ms(which.until))
+    }
 
 
 def merged(spans: Iterable[Span], within: Span) -> list[Span]:
@@ -84,13 +114,13 @@ def gaps(spans: Iterable[Span], within: Span) -> list[Span]:
     return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
 
-def _faults(db: Connection, since_ms: int, until_ms: int) -> Iterator[tuple[str, Span, list[str]]]:
+def _faults(db: Connection, since_ms: int, until_ms: int) -> Iterator[tuple[AnyRow, Span]]:
     c = events.c
-    query = select(c.source, c.started_ms, c.ended_ms, c.reasons)
-    query = query.where(c.passage.is_(None), c.kind.in_(BLINDING_KINDS))
+    query = select(*c["source", "kind", "started_ms", "ended_ms", "reasons", "details"])
+    query = query.where(c.passage.is_(None), c.kind.in_([*BLINDING_KINDS, "plugin_fault"]))
     for recent in c.ended_ms > since_ms, c.ended_ms.is_(None):  # An OR would miss the index.
-        for source, started_ms, ended_ms, reasons in db.execute(query.where(recent)):
-            yield source, (started_ms, until_ms if ended_ms is None else ended_ms), reasons
+        for row in db.execute(query.where(recent)):
+            yield row, (row.started_ms, until_ms if row.ended_ms is None else row.ended_ms)
 
 
 def _unwatched(

@@ -20,6 +20,7 @@ __all__ = [
     "driver",
     "exists",
     "holds",
+    "identity",
     "reading",
     "revision",
 ]
@@ -115,9 +116,21 @@ def holds(db: Connection, table: Table) -> bool:
 
 
 def exists(file: Path) -> bool:
+    """Unlike `Path.exists` from Python 3.14, it does not take a closed folder for an empty one."""
     try:
-        return file.exists()
+        return bool(file.stat())
+    except (FileNotFoundError, NotADirectoryError):
+        return False
     except PermissionError as error:
         raise CoopdError(
             f"you may not read {file.parent}; join the group that owns it, then log in again"
         ) from error
+
+
+def identity(file: Path) -> tuple[int, int] | None:
+    """It changes when the file is deleted or replaced, provided that someone holds it open."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

@@ -12,6 +12,8 @@ TimeBasis = Literal["name", "container", "mtime", "clock"]
 FileState = Literal["waiting", "running", "done", "failed"]
 Role = Literal["context", "new", "again"]
 
+NOT_BLIND = "not_stored", "store_replaced", "still_analysed"
+"""Reasons of health events during which the source is still analysed."""
 MARGIN_S = 10.0
 """Two analyses may end one passage this far apart."""
 
@@ -61,15 +63,30 @@ class Piece:
     file: Stream
     offset_s: float = 0.0
     role: Role = "new"
-    """`new` was asked for, and replaces any results of its own under new ids. `again` is a stored
-    neighbour whose results are brought up to date. `context` only leads up to the others."""
+    """`new` was asked for, and replaces any results of its own. `again` is a stored neighbour
+    whose results are brought up to date. `context` only leads up to the others."""
     supersedes: str | None = None
     """The content of the shorter file that it grew from."""
     frames: int = 0
+    lineage: str | None = None
+    caveats: dict[str, str] = field(default_factory=dict, hash=False)
+    arrived_at: float = 0.0
+    """When it was handed to coopd."""
+    keeps_ids: bool = False
+    """Results of its own that are found again are not announced again."""
 
     @property
     def end_s(self) -> float:
         return self.offset_s + self.file.duration_s
+
+
+@dataclass(frozen=True)
+class Only:
+    """The part of the analysis that was run, where the rest of a file's results must stay."""
+
+    analyzers: list[str]
+    kinds: list[str]
+    """Of the events that those can report."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +103,9 @@ class Stretch:
     """What ends before this is settled."""
     persons: dict[int, tuple[float, float]] = field(default_factory=dict)
     """The start and end of each returning person's last passage that is not in `records`."""
+    only: Only | None = None
+    origin: str = ""
+    """The same in all the stretches of one analysis."""
 
     @property
     def until_s(self) -> float:
@@ -98,6 +118,14 @@ class Stored:
 
     passages: int
     events: int
+
+
+@dataclass(frozen=True)
+class Reserved:
+    """Ids that were given out before their rows were stored, by the records' numbers."""
+
+    passages: dict[int, int] = field(default_factory=dict)
+    events: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Erases results from one database."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
     FromClause,
+    Select,
     Table,
     and_,
     delete,
@@ -20,11 +22,21 @@ from sqlalchemy import (
 )
 
 from coopd.errors import CoopdError
-from coopd.store import tombstones
+from coopd.store import periods, tombstones
 from coopd.store.batch import Batch
 from coopd.store.columns import MAX_ID, to_ms
+from coopd.store.database import holds
 from coopd.store.entries import Erased, Erasure
-from coopd.store.tables import crops, erasures, events, faults, passages, streams
+from coopd.store.tables import (
+    crops,
+    erased_periods,
+    erasures,
+    events,
+    faults,
+    passages,
+    streams,
+    unfinished_erasures,
+)
 from coopd.store.tombstones import Screen, Visit
 
 MAX_FILES_NAMED = 20
@@ -55,12 +67,26 @@ def erase(batch: Batch, erasure: Erasure) -> int:
     return count
 
 
+def begin(batch: Batch, erasure: Erasure) -> None:
+    """Erase from the current database, and note that its copies and remains are still to do."""
+    erase(batch, erasure)
+    if _is_of_everyone(erasure):
+        periods.add(batch.db, erasure, batch.clock.wall_s)
+    batch.db.execute(insert(unfinished_erasures), {"erasure": asdict(erasure)})
+
+
+def unfinished(db: Connection) -> list[Erasure]:
+    return [Erasure(**fields) for fields in db.scalars(select(unfinished_erasures.c.erasure))]
+
+
 def carry_over(current: Connection, copy: Batch) -> int:
     """Repeat on an older copy every erasure that the current database remembers."""
     stones = select(*erasures.c[tombstones.COLUMNS])
     missing = set(current.execute(stones)) - set(copy.db.execute(stones))
     if missing:
         copy.db.execute(insert(erasures), [row._asdict() for row in missing])
+    if holds(current, erased_periods):
+        periods.carry_over(current, copy.db)
     count = 0
     for footage in {row.footage for row in missing}:
         screen = Screen.of(current, footage)
@@ -95,7 +121,7 @@ def _within(table: FromClause, erasure: Erasure) -> ColumnElement[bool]:
 
 def _passages(erasure: Erasure) -> ColumnElement[bool]:
     if _is_of_everyone(erasure):
-        return _within(passages, erasure)
+        return _within(passages, erasure) | passages.c.id.in_(_in_other_sources(erasure))
     named, origin = passages.alias(), streams.alias()
     ids = {named.c.id: erasure.passage, named.c.person: erasure.person}
     terms = [column == value for column, value in ids.items() if value is not None]
@@ -111,6 +137,22 @@ def _passages(erasure: Erasure) -> ColumnElement[bool]:
         .where(_within(named, erasure), *terms)
     )
     return passages.c.id.in_(chosen)
+
+
+def _in_other_sources(erasure: Erasure) -> Select[int]:
+    """The period's passages where its files were analysed again, and perhaps dated otherwise."""
+    origin, copy, twin = streams.alias(), streams.alias(), passages.alias()
+    query = (
+        select(twin.c.id)
+        .join_from(origin, copy, (copy.c.content == origin.c.content) & (copy.c.id != origin.c.id))
+        .join(twin, twin.c.stream == copy.c.id)
+        .where(_within(origin, erasure))
+    )
+    if erasure.since is not None:
+        query = query.where(origin.c.started_ms + twin.c.end_s * 1000 >= to_ms(erasure.since))
+    if erasure.until is not None:
+        query = query.where(origin.c.started_ms + twin.c.start_s * 1000 < to_ms(erasure.until))
+    return query
 
 
 def _loose_events(erasure: Erasure) -> ColumnElement[bool]:

@@ -15,9 +15,6 @@ LOOK_BACK_STREAMS, MAX_PLACES = 2, 8
 @dataclass(frozen=True)
 class LiveShot:
     source: str
-    stream: int
-    number: int
-    """The passage's, within its stream."""
     origin: float
     """The moment of the stream's second 0."""
     shot: ShotRecord
@@ -51,7 +48,7 @@ def live_shot(db: Connection, passage_id: int) -> LiveShot | None:
     if row is None or row.best_shot is None:
         return None
     origin = row.started_ms / 1000 - row.start_s
-    return LiveShot(row.source, row.stream, row.number, origin, ShotRecord(**row.best_shot))
+    return LiveShot(row.source, origin, ShotRecord(**row.best_shot))
 
 
 def unread(db: Connection, cursor: int) -> int:

@@ -14,20 +14,24 @@ def named(source: str, kind: str, subject: str) -> ColumnElement[bool]:
     return (faults.c.source == source) & (faults.c.kind == kind) & (faults.c.subject == subject)
 
 
-def open_fault(batch: Batch, fault: Fault) -> None:
+def details_of(fault: Fault) -> dict[str, str]:
+    details = {"subject": fault.subject, "message": (fault.message or "")[:MAX_MESSAGE_CHARACTERS]}
+    return {key: value for key, value in details.items() if value}
+
+
+def open_fault(batch: Batch, fault: Fault, reserved: int | None) -> None:
     if batch.db.execute(
         select(faults).where(named(fault.source, fault.kind, fault.subject))
     ).first():
         return
-    details = {"subject": fault.subject, "message": (fault.message or "")[:MAX_MESSAGE_CHARACTERS]}
     identity = {"source": fault.source, "kind": fault.kind}
     values = {
         **identity,
         "started_ms": to_ms(batch.clock.wall_s - fault.since_s),
         "reasons": list(fault.reasons),
-        "details": {key: value for key, value in details.items() if value},
+        "details": details_of(fault),
     }
-    event_id = batch.add(events, values, "open")
+    event_id = batch.add(events, values, "open", reserved)
     began_s = batch.clock.reading_s - fault.since_s
     batch.db.execute(
         insert(faults),

@@ -6,7 +6,9 @@ before the rows do. A database that is restored, or replaced by an empty one, ca
 
 import os
 import struct
+import threading
 from pathlib import Path
+from typing import Self
 
 from sqlalchemy import Connection, func, select
 
@@ -27,25 +29,39 @@ _LAYOUT = struct.Struct(f"<{len(SERIES)}q")
 
 
 class Ids:
-    def __init__(self, state_dir: Path, db: Connection, *, restored: bool = False) -> None:
+    """Any thread may use it."""
+
+    def __init__(self, state_dir: Path) -> None:
         self._file = state_dir / "ids"
+        self._mutex, self._saving = threading.Lock(), threading.Lock()
+        self._highest = dict.fromkeys(SERIES, 0)
+        self._saved = b""
+
+    def catch_up(self, db: Connection, *, restored: bool = False) -> Self:
+        """Carry on from a database and the file, if they are further on."""
         stored = [db.scalar(select(func.max(column))) or 0 for column in SERIES.values()]
         self._saved = self._file.read_bytes() if self._file.exists() else b""
         if len(self._saved) == _LAYOUT.size:
             highest = list(map(max, stored, _LAYOUT.unpack(self._saved)))
         else:
             highest = [last + UNKNOWN_GAP * (restored or any(stored)) for last in stored]
-        self._highest = dict(zip(SERIES, highest, strict=True))
+        with self._mutex:
+            self._highest = dict(
+                zip(SERIES, map(max, highest, self._highest.values()), strict=True)
+            )
+        return self
 
     def take(self, series: str) -> int:
-        self._highest[series] += 1
-        return self._highest[series]
+        with self._mutex:
+            self._highest[series] += 1
+            return self._highest[series]
 
     def save(self) -> None:
         """Call before committing. It writes in place, within one sector, so it cannot be torn."""
-        packed = _LAYOUT.pack(*self._highest.values())
-        if packed != self._saved:
-            with os.fdopen(open_private(self._file), "wb", buffering=0) as file:
-                file.write(packed)
-                os.fdatasync(file)
-            self._saved = packed
+        with self._saving:
+            packed = _LAYOUT.pack(*self._highest.values())
+            if packed != self._saved:
+                with os.fdopen(open_private(self._file), "wb", buffering=0) as file:
+                    file.write(packed)
+                    os.fdatasync(file)
+                self._saved = packed

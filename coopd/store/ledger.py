@@ -1,6 +1,6 @@
 """The watched folders' ledger, and the row that stands for each analysed file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from sqlalchemy import Connection, delete, insert, select, true, update
@@ -9,7 +9,9 @@ from coopd.store import chains, recording, tombstones
 from coopd.store.batch import Batch
 from coopd.store.chains import Chain
 from coopd.store.entries import FileEntry, Piece
-from coopd.store.tables import events, files, passages, streams
+from coopd.store.retention import DIGEST_CHARACTERS
+from coopd.store.tables import erased_periods, events, expired, files, parts, passages, streams
+from coopd.text import printable
 
 
 def entries(db: Connection, source: str | None) -> list[FileEntry]:
@@ -24,18 +26,48 @@ def note(db: Connection, lines: Iterable[FileEntry]) -> None:
 
 def forget(db: Connection, source: str, names: Iterable[str]) -> None:
     for name in names:
-        gone = delete(files).filter_by(source=source, file=name).returning(files.c.content)
-        if content := db.scalar(gone):
+        content = db.scalar(select(files.c.content).filter_by(source=source, file=name))
+        db.execute(delete(files).filter_by(source=source, file=name))
+        if content:
             _repoint(db, source, content)
 
 
-def adopt(db: Connection, entry: FileEntry) -> bool:
-    same = select(streams.c.id).filter_by(source=entry.source, content=entry.content)
-    if entry.content is None or db.scalar(same) is None:
-        return False
+def is_known(db: Connection, source: str, content: str) -> bool:
+    """Whether footage has been analysed, though its results may have expired since."""
+    gone = select(expired).filter_by(digest=content[:DIGEST_CHARACTERS])
+    return bool(chains.stored_file(db, source, content) or db.scalar(gone))
+
+
+def adopt(db: Connection, entry: FileEntry) -> None:
     note(db, [replace(entry, state="done", error=None)])
-    _repoint(db, entry.source, entry.content)
-    return True
+    _repoint(db, entry.source, str(entry.content))
+
+
+def follow_renames(
+    batch: Batch, folders: Mapping[str, str], others: Collection[str]
+) -> dict[str, str]:
+    """A new source takes over from one that is gone and had its folder. Returns the old names.
+
+    `folders` are the watched ones by source, and `others` are the other sources in use.
+    """
+    db, renamed = batch.db, {}
+    known = set(db.scalars(select(files.c.source).distinct()))
+    inner_first = sorted(folders, key=lambda name: -len(folders[name]))
+    for old in sorted(known - {*map(printable, (*folders, *others))}):
+        paths = db.scalars(select(files.c.file).filter_by(source=old))
+        heirs = {
+            next((n for n in inner_first if p.startswith(f"{folders[n]}/")), "") for p in paths
+        }
+        if len(heirs) == 1 and (new := heirs.pop()) and printable(new) not in known:
+            known.add(printable(new))
+            renamed[new] = old
+            for table in passages, events:
+                batch.log(
+                    table, db.scalars(select(table.c.id).filter_by(source=old)).all(), "update"
+                )
+            for table in files, streams, passages, events, erased_periods:
+                db.execute(update(table).filter_by(source=old).values(source=new))
+    return renamed
 
 
 def _repoint(db: Connection, source: str, content: str) -> None:
@@ -47,7 +79,9 @@ def _repoint(db: Connection, source: str, content: str) -> None:
     db.execute(update(streams).filter_by(**same).where(~held, holders.exists()).values(file=first))
 
 
-def place(batch: Batch, pieces: Sequence[Piece]) -> tuple[Chain, dict[str, int], set[int]]:
+def place(
+    batch: Batch, pieces: Sequence[Piece], *, is_partial: bool
+) -> tuple[Chain, dict[str, int], set[int]]:
     """Make the pieces one chain.
 
     Returns it, the analysed files' ids by content, and the ids of those that were asked for again.
@@ -61,12 +95,18 @@ def place(batch: Batch, pieces: Sequence[Piece]) -> tuple[Chain, dict[str, int],
         if piece.role == "context":
             chain = Chain.of(batch.db, same.id, piece.offset_s) if same else None
             continue
-        if same and piece.role == "new":
+        if same and is_partial:  # Most of its results are still those of the earlier settings.
+            piece = replace(piece, file=replace(file, provenance=same.file.provenance))
+        elif same and piece.role == "new" and not piece.keeps_ids:
             renewed.add(same.id)
         stream_id = ids[file.content] = _describe(batch, piece, same.id if same else None)
         chain = chain or Chain.around(batch.db, stream_id, piece.offset_s)
         chain.add(stream_id, piece.offset_s)
         chain.extend(stream_id, piece.end_s)
+        if piece.lineage:
+            batch.db.execute(
+                update(parts).filter_by(stream=stream_id).values(lineage=piece.lineage)
+            )
     assert chain is not None
     return chain, ids, renewed
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from coopd.errors import CoopdError
 from coopd.store.errors import StoreInUseError
 
+LOCK = "writer.lock"
 FOLDER_MODE = 0o750
 FILE_MODE = 0o640
 """The owner writes, the group reads, and nobody else does either."""
@@ -33,7 +34,7 @@ def locked(state_dir: Path, holder: str) -> Iterator[None]:
     """Hold the state folder, making it if need be, or say who does. The lock dies with us."""
     try:
         state_dir.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
-        descriptor = open_private(state_dir / "writer.lock")
+        descriptor = open_private(state_dir / LOCK)
     except OSError as error:
         raise CoopdError(
             f"cannot write to the state folder {state_dir}: {error.strerror}; "

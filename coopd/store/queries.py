@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, desc, func, null, select
 
-from coopd.store import tables
+from coopd.store import caveats, tables
 from coopd.store.columns import FLEET_ID_SPAN, MAX_ID, to_ms
 from coopd.store.database import holds
 from coopd.store.dates import iso
@@ -88,6 +88,8 @@ class Shot:
     jpeg: bytes | None
     zones: dict[str, str]
     """Those that the footage was analysed with."""
+    is_as_tagged: bool
+    """The box is in the picture as its tags alone shape it, as are all that lack a `utility`."""
 
 
 def events(db: Connection, which: Filter) -> Iterator[Fields]:
@@ -108,7 +110,8 @@ def best_shots(db: Connection, which: Filter) -> Iterator[Shot]:
             place = shot["time_s"], tuple(shot["box"]), shot["score"], shot.get("utility")
             jpeg = crop.jpeg if crop else None
             seen = _footage_of_shot(db, row, shot)
-            yield Shot(row.id, row.source, seen.file, seen.content, *place, jpeg, seen.zones)
+            more = jpeg, seen.zones, "utility" not in shot
+            yield Shot(row.id, row.source, seen.file, seen.content, *place, *more)
 
 
 def stream_of_event(db: Connection, event_id: int) -> int | None:
@@ -118,10 +121,15 @@ def stream_of_event(db: Connection, event_id: int) -> int | None:
 
 def files(db: Connection, source: str | None = None) -> list[Fields]:
     c = tables.files.c
-    query = select(c.file, c.state, c.error, c.source, c.attempts).order_by(c.source, c.file)
-    rows = db.execute(query if source is None else query.where(c.source == source)).all()
+    query = select(*c["file", "state", "error", "source", "attempts", "content"])
+    chosen = query if source is None else query.where(c.source == source)
+    rows = [row._asdict() for row in db.execute(chosen.order_by(c.source, c.file))]
+    notes = caveats.by_content(db)
     db.rollback()
-    return [row._asdict() for row in rows]
+    for row in rows:
+        note = notes.get((row["source"], row.pop("content")))
+        row["note"] = note if row["state"] == "done" else None
+    return rows
 
 
 def stored_files(db: Connection, which: Filter, content: str | None = None) -> list[Stream]:

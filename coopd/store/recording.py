@@ -1,7 +1,7 @@
 """Turns records into rows, and applies a camera's as they come."""
 
 import base64
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from sqlalchemy import Row, Table, delete, func, insert, select, update
@@ -17,10 +17,10 @@ from coopd.records import (
     ShotOffer,
     ShotRecord,
 )
-from coopd.store import tombstones
+from coopd.store import periods, tombstones
 from coopd.store.batch import Action, Batch
 from coopd.store.columns import to_ms
-from coopd.store.entries import Stream
+from coopd.store.entries import Reserved, Stream
 from coopd.store.tables import crops, events, passages, streams
 
 Values = dict[str, Any]
@@ -35,6 +35,7 @@ class Recording:
     source: str
     origin_ms: int
     """The moment of second 0, for new rows."""
+    reserved: Reserved = field(default_factory=Reserved)
 
     @classmethod
     def begin(cls, batch: Batch, stream: Stream) -> Self:
@@ -106,6 +107,10 @@ class Recording:
     def _passage(self, record: PassageRecord) -> None:
         if tombstones.is_buried(self.batch.db, self.id, record.number):
             return
+        span_ms = (self.origin_ms + to_ms(each) for each in (record.start_s, record.end_s))
+        is_new = self._find(passages, record.number) is None
+        if is_new and periods.covers(self.batch.db, self.source, *span_ms):
+            return
         values = passage_values(record) | {"person": self._person(record.person)}
         self._put(passages, record, values, record.open)
 
@@ -156,10 +161,12 @@ class Recording:
         values = values | self._span(record.start_s, record.end_s, old)
         if old is None:
             identity = {"stream": self.id, "number": record.number, "source": self.source}
-            self.batch.add(table, identity | values, "open" if is_open else "close")
+            ids = self.reserved.passages if table is passages else self.reserved.events
+            action: Action = "open" if is_open else "close"
+            self.batch.add(table, identity | values, action, ids.get(record.number))
         else:
             was_open = old.open if table is passages else old.end_s is None
-            action: Action = "close" if was_open and not is_open else "update"
+            action = "close" if was_open and not is_open else "update"
             self.batch.change(table, old.id, values, action)
 
     def _span(self, start_s: float, end_s: float | None, old: Row[Any] | None) -> Values:

@@ -24,7 +24,7 @@ def restore(state_dir: Path, backup: Path) -> Path | None:
         with explained(draft), connect(draft, write=True) as db:
             with db.begin():
                 schema.upgrade(db)
-                batch = Batch(db, Ids(state_dir, db, restored=True), Clock.load(db))
+                batch = Batch(db, Ids(state_dir).catch_up(db, restored=True), Clock.load(db))
                 # A damaged database cannot say what was erased, but coopd's own backups know.
                 with suppress(StoreDamagedError, ReleaseError), reading(state_dir) as current:
                     erasure.carry_over(current, batch)

@@ -1,14 +1,16 @@
 """Removes what has been kept long enough, a little at a time."""
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, true
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, select, true
 
 from coopd.config.privacy import PrivacyConfig
 from coopd.store.batch import Batch
-from coopd.store.tables import changes, crops, events, passages, streams
+from coopd.store.tables import changes, crops, events, expired, passages, streams
 
 DAY_S = 86400
 CHANGE_LOG_S = 30 * DAY_S
 """How far a reader of the change log may fall behind."""
+DIGEST_CHARACTERS = 16
+"""So much of an expired file's fingerprint stays, lest a rename have it analysed again."""
 STEP_ROWS = 1000
 """Keeps each transaction short enough not to delay a live event."""
 
@@ -28,6 +30,9 @@ def expire(batch: Batch, privacy: PrivacyConfig) -> int:
     for table in events, passages:
         unused &= ~exists().where(table.c.stream == streams.c.id)
     old = streams.c.stored_s < before_s
+    digests = select(func.substr(streams.c.content, 1, DIGEST_CHARACTERS))
+    files = digests.where(old, unused, streams.c.content.is_not(None))
+    db.execute(insert(expired).prefix_with("OR IGNORE").from_select(["digest"], files))
     return count + db.execute(delete(streams).where(old, unused)).rowcount
 
 

@@ -9,21 +9,20 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Table, func, select, update
+from sqlalchemy import Table, func, insert, select, update
 
 from coopd.records import INTERRUPTED, EventRecord, PassageRecord, Results, ShotRecord
-from coopd.store import ledger, recording, tombstones
+from coopd.store import caveats, ledger, marks, partial, periods, recording, tombstones
 from coopd.store.batch import Action, Batch
 from coopd.store.chains import ROUNDING_S, AnyRow, Chain, stored_in
 from coopd.store.columns import to_ms
-from coopd.store.entries import MARGIN_S, Stored, Stretch
+from coopd.store.entries import MARGIN_S, Reserved, Stored, Stretch
+from coopd.store.marks import SAME_EVENT_S
 from coopd.store.queries import VERDICTS
 from coopd.store.recording import Values
 from coopd.store.tables import events, outcomes, passages
 from coopd.store.tombstones import Visit
 
-SAME_EVENT_S = 1.0
-"""Two analyses may put one event this far apart."""
 JUDGEMENT = "verdict", "score", "reasons", "best_shot", "readings"
 
 
@@ -35,25 +34,33 @@ class _Old:
     visit: Visit
 
 
-def save(batch: Batch, stretch: Stretch) -> dict[str, Stored]:
+def save(batch: Batch, stretch: Stretch, reserved: Reserved) -> dict[str, Stored]:
     """Returns what now starts in each of the files that were analysed, by its content."""
     known = tombstones.analysed_span(batch.db, stretch.pieces)
-    chain, ids, renewed = ledger.place(batch, stretch.pieces)
+    chain, ids, renewed = ledger.place(batch, stretch.pieces, is_partial=bool(stretch.only))
+    periods.bury_in(batch.db, stretch.pieces)
     screen = tombstones.Screen.over(chain, stretch.pieces, known)
     found = Results.of(stretch.records)
     results = screen.sift(found)
     stopped = (each for number, each in found.passages.items() if number not in results.passages)
     tombstones.extend(batch.db, stretch.pieces, known, map(_visit, stopped))
-    _Reconciliation(batch, chain, stretch, results, renewed).apply()
+    _Reconciliation(batch, chain, stretch, results, renewed, reserved).apply()
+    caveats.record(batch.db, stretch, list(found.events.values()))
     return {content: stored_in(batch.db, stream_id) for content, stream_id in ids.items()}
 
 
 class _Reconciliation:
     def __init__(
-        self, batch: Batch, chain: Chain, stretch: Stretch, results: Results, renewed: set[int]
+        self,
+        batch: Batch,
+        chain: Chain,
+        stretch: Stretch,
+        results: Results,
+        renewed: set[int],
+        reserved: Reserved,
     ) -> None:
         self._batch, self._chain, self._stretch, self._results = batch, chain, stretch, results
-        self._renewed = renewed
+        self._renewed, self._reserved = renewed, reserved
         first_s, last_s = chain.extent()
         # The analysis cannot speak for what the chain shows before it began, or after it stopped.
         self._from_s = 0.0 if first_s < -ROUNDING_S else -math.inf
@@ -83,9 +90,16 @@ class _Reconciliation:
             if (old.visit.end_s >= since_s or old.row.passage in current)
             and not (old.row.passage and old.row.passage in undecided)
         ]
+        repeated = {old.row.id for old in repeats.values()}
+        replaceable = [old for old in old_passages if old.row.id in current]
+        if only := self._stretch.only:
+            lapsed = [old for old in lapsed if partial.reports(only, old.row)]
+            replaceable = [old for old in replaceable if partial.owns(batch.db, only, old.row)]
         for event_id in self._gone(lapsed, repeats):
+            if event_id not in repeated:
+                marks.shelve_event(batch.db, event_id)
             batch.remove_events(events.c.id == event_id, "retract")
-        gone = self._gone([old for old in old_passages if old.row.id in current], twins)
+        gone = self._gone(replaceable, twins)
         # They go last, as events may have to pass to another passage. Their numbers are free now.
         for passage_id in gone:
             batch.db.execute(update(passages).filter_by(id=passage_id).values(number=-passage_id))
@@ -94,6 +108,11 @@ class _Reconciliation:
         for event in new.events.values():
             self._put_event(event, repeats.get(event.number))
         for passage_id in gone:
+            marks.shelve_passage(batch.db, passage_id)
+            for event_id in batch.db.scalars(
+                select(events.c.id).filter_by(passage=passage_id)
+            ).all():
+                marks.shelve_event(batch.db, event_id)
             batch.remove_passages(passages.c.id == passage_id, "retract")
 
     def _stored(self, table: Table, since_s: float) -> list[_Old]:
@@ -138,12 +157,17 @@ class _Reconciliation:
         values["person"] = self._person(record, old)
         if old and self._is_cut(old) and _merit(old.row._asdict()) >= _merit(values):
             values |= {name: getattr(old.row, name) for name in JUDGEMENT}
+        if old and self._stretch.only:
+            values |= partial.others_values(values, old.row)
         row_id = self._ids[record.number] = self._put(
             passages, record.number, values, old, "update"
         )
         if old and row_id != old.row.id:
             theirs = update(outcomes).filter_by(passage=old.row.id)
             self._batch.db.execute(theirs.values(passage=row_id))
+        accepted = None if old else marks.take(self._chain, None, record.start_s, record.end_s)
+        if accepted is not None:
+            self._batch.db.execute(insert(outcomes), {"passage": row_id, "accepted": accepted})
         if (offer := self._results.shots.get(record.number)) and offer.jpeg_base64:
             shot = self._shot(offer.shot, span["stream"])
             recording.keep_crop(self._batch, row_id, shot, offer.jpeg_base64)
@@ -159,7 +183,11 @@ class _Reconciliation:
             values["details"] |= {INTERRUPTED: True}
         if old and old.visit.end_s > self._to_s:
             values["details"] = old.row.details
-        values["false_alarm"] = bool(old and old.row.false_alarm)
+        values["false_alarm"] = bool(
+            old.row.false_alarm
+            if old
+            else marks.take(self._chain, record.kind, record.start_s, self._end_of(record))
+        )
         has_ended = (
             old and old.row.details.get(INTERRUPTED) and INTERRUPTED not in values["details"]
         )
@@ -168,6 +196,7 @@ class _Reconciliation:
     def _put(
         self, table: Table, number: int, values: Values, old: _Old | None, action: Action
     ) -> int:
+        reserved = self._reserved.events.get(number) if table is events else None
         kept = old.row if old and old.row.stream not in self._renewed else None
         siblings = table.c.stream == values["stream"]
         holder = self._batch.db.scalar(select(table.c.id).where(siblings, table.c.number == number))
@@ -177,7 +206,7 @@ class _Reconciliation:
             number = kept.number if kept and stays else highest.scalar_one() + 1
         values = values | {"number": number}
         if kept is None:
-            return self._batch.add(table, values, "close")
+            return self._batch.add(table, values, "close", reserved)
         if any(getattr(kept, name) != value for name, value in values.items()):
             self._batch.change(table, kept.id, values, action)
         return int(kept.id)

@@ -24,9 +24,9 @@ from sqlalchemy import (
 
 from coopd.store.columns import FilePath, Id, Json, Line
 
-REVISION = "0003"
+REVISION = "0004"
 """The migration that leads to these tables. Queries check it without loading Alembic."""
-READABLE = "0001", "0002", REVISION
+READABLE = "0001", "0002", "0003", REVISION
 """Queries work on these as they are, since later migrations only add tables: see `holds`."""
 
 metadata = MetaData()
@@ -66,8 +66,24 @@ parts = Table(
     Column("chain", Id, nullable=False),
     Column("offset_s", Double, nullable=False),
     Column("reach_s", Double, nullable=False),
+    Column("lineage", Text),
     Index("parts_by_offset", "chain", "offset_s"),
     Index("parts_by_reach", "chain", "reach_s"),
+)
+
+# What a file's results cannot vouch for.
+caveats = Table(
+    "caveats",
+    metadata,
+    Column(
+        "stream",
+        Id,
+        ForeignKey("streams.id", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("kind", Text, primary_key=True),
+    Column("text", Line, nullable=False),
 )
 
 passages = Table(
@@ -147,6 +163,19 @@ outcomes = Table(
     Column("accepted", Boolean, nullable=False),
 )
 
+# False alarms and outcomes whose rows a later analysis did not find.
+marks = Table(
+    "marks",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("stream", Id, ForeignKey("streams.id", ondelete="CASCADE"), nullable=False),
+    Column("kind", Line),
+    Column("start_s", Double, nullable=False),
+    Column("end_s", Double, nullable=False),
+    Column("value", Boolean, nullable=False),
+    Index("marks_by_stream", "stream"),
+)
+
 # It holds ids and nothing else, so that erasure never has to rewrite it.
 changes = Table(
     "changes",
@@ -194,6 +223,29 @@ erasures = Table(
     Column("start_s", Double, nullable=False),
     Column("end_s", Double, nullable=False),
     Index("erasures_by_footage", "footage"),
+)
+
+erased_periods = Table(
+    "erased_periods",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("source", Line),
+    Column("since_ms", BigInteger),
+    Column("until_ms", BigInteger),
+    Column("made_ms", BigInteger, nullable=False),
+)
+
+# Those whose rows are gone, but which backups or free space may still hold.
+unfinished_erasures = Table(
+    "unfinished_erasures",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("erasure", Json, nullable=False),
+)
+
+# The start of the fingerprint of each file whose results have expired.
+expired = Table(
+    "expired", metadata, Column("digest", Text, primary_key=True), sqlite_with_rowid=False
 )
 
 # One row: the last reading of the store's clock, and what the system's clocks said then.

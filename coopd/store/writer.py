@@ -2,13 +2,13 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import select, true
+from sqlalchemy import delete, select, true
 
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
@@ -29,15 +29,16 @@ from coopd.store import (
 )
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
-from coopd.store.database import DATABASE, connect, driver
-from coopd.store.entries import Erased, Erasure, Fault, FileEntry, Stored, Stream, Stretch
+from coopd.store.database import DATABASE, Connection, connect, driver, identity
+from coopd.store.entries import Erased, Erasure, Fault, FileEntry, Reserved, Stored, Stream, Stretch
 from coopd.store.errors import StoreUnavailableError, explained
 from coopd.store.ids import Ids
-from coopd.store.lock import locked, open_private
+from coopd.store.lock import LOCK, locked, open_private
 from coopd.store.recording import Recording
 
 MAX_UPKEEP_STEPS = 20
 """Bounds one call of `maintain`. A larger backlog takes several."""
+JOURNAL_SUFFIXES = "-wal", "-shm"
 ERASE_WAIT_S = 10.0
 """How long an erasure waits for readers to leave the journal."""
 
@@ -49,16 +50,16 @@ class Writer:
     nothing: after `StoreUnavailableError`, make the same call again.
     """
 
-    def __init__(self, state_dir: Path, holder: str) -> None:
-        self.state_dir = state_dir
+    def __init__(self, state_dir: Path, holder: str, *, recover: bool = True) -> None:
+        """Without `recover`, the caller must call `recover` before any other change."""
+        self.state_dir, self._holder = state_dir, holder
+        self.ids = Ids(state_dir)
         self._file = state_dir / DATABASE
         self._mutex = threading.RLock()
         self._journal_holds_erased = False
-        with ExitStack() as stack, explained(self._file):
-            stack.enter_context(locked(state_dir, holder))
-            self._connect(stack)
-            self._recover()
-            self._stack = stack.pop_all()
+        self._held: dict[Path, tuple[int, int] | None] = {}
+        """The identity of each file that it has open."""
+        self._open(recover)
 
     def __enter__(self) -> Self:
         return self
@@ -70,18 +71,55 @@ class Writer:
         with self._mutex:
             self._stack.close()
 
-    def save(self, stretch: Stretch, entries: Iterable[FileEntry] = ()) -> dict[str, Stored]:
+    @property
+    def is_displaced(self) -> bool:
+        """Whether any of its files has been deleted or replaced, so that changes would vanish."""
+        return any(identity(file) != held for file, held in self._held.items())
+
+    def reopen(self) -> None:
+        """Carry on with whatever is in the state folder now. Ids go on rising."""
+        with self._mutex:
+            is_other = identity(self._file) != self._held[self._file]
+            self._stack.close()
+            for file in (Path(f"{self._file}{suffix}") for suffix in JOURNAL_SUFFIXES):
+                if is_other and identity(file) == self._held[file]:
+                    with self._writing_files():  # It would be replayed into the other database.
+                        file.unlink(missing_ok=True)
+            self._held = dict.fromkeys(self._held, (0, 0))
+            self._open(recover=is_other)
+
+    def recover(self) -> None:
+        """Close whatever the last writer left open."""
+        last_alive_s = self._clock.reading_s
+        with self._batch() as batch:
+            health.close_faults(batch, true(), last_alive_s, interrupted=True)
+            unended = select(tables.streams.c.id).where(tables.streams.c.open)
+            for stream_id in batch.db.scalars(unended).all():
+                Recording.resume(batch, stream_id).end()
+
+    def save(
+        self, stretch: Stretch, entries: Iterable[FileEntry] = (), reserved: Reserved | None = None
+    ) -> dict[str, Stored]:
         """Store some files' results with their ledger lines. Returns each one's, by its content."""
         with self._batch() as batch:
             ledger.note(batch.db, entries)
-            return stretches.save(batch, stretch)
+            return stretches.save(batch, stretch, reserved or Reserved())
 
     def open_stream(self, stream: Stream) -> int:
         with self._batch() as batch:
             return Recording.begin(batch, stream).id
 
+    def is_open(self, stream_id: int) -> bool:
+        with self._mutex, explained(self._file), self._reader.begin():
+            return bool(self._reader.scalar(select(tables.streams.c.open).filter_by(id=stream_id)))
+
     def apply(
-        self, stream_id: int, records: Iterable[Record], time_s: float, origin: float | None = None
+        self,
+        stream_id: int,
+        records: Iterable[Record],
+        time_s: float,
+        origin: float | None = None,
+        reserved: Reserved | None = None,
     ) -> None:
         """Store a camera's records. Call it every 10 s at least: silence counts as blindness.
 
@@ -90,6 +128,7 @@ class Writer:
         """
         with self._batch() as batch:
             recording = Recording.resume(batch, stream_id, origin)
+            recording = replace(recording, reserved=reserved or Reserved())
             for record in records:
                 recording.apply(record)
             recording.reach(time_s)
@@ -117,20 +156,25 @@ class Writer:
         with self._batch() as batch:
             ledger.forget(batch.db, source, names)
 
-    def adopt_file(self, entry: FileEntry) -> bool:
-        """If its content already has results, note the file as done, and follow a rename."""
+    def adopt_file(self, entry: FileEntry) -> None:
+        """Note as done a file whose content was analysed before, and follow a rename."""
         with self._batch() as batch:
-            return ledger.adopt(batch.db, entry)
+            ledger.adopt(batch.db, entry)
 
-    def open_fault(self, fault: Fault) -> None:
+    def follow_renames(self, folders: Mapping[str, str], others: Collection[str]) -> dict[str, str]:
+        with self._batch() as batch:
+            return ledger.follow_renames(batch, folders, others)
+
+    def open_fault(self, fault: Fault, reserved: int | None = None) -> None:
         """Open a health event, unless it is open already."""
         with self._batch() as batch:
-            health.open_fault(batch, fault)
+            health.open_fault(batch, fault, reserved)
 
-    def close_fault(self, source: str, kind: str, subject: str = "") -> None:
+    def close_fault(self, source: str, kind: str, subject: str = "", ago_s: float = 0.0) -> None:
         """Close a health event, if it is open."""
         with self._batch() as batch:
-            health.close_faults(batch, health.named(source, kind, subject), batch.clock.reading_s)
+            which = health.named(source, kind, subject)
+            health.close_faults(batch, which, batch.clock.reading_s - ago_s)
 
     def mark_false_alarm(self, event_id: int, false_alarm: bool) -> None:
         with self._batch() as batch:
@@ -149,29 +193,44 @@ class Writer:
             score_file.save(self.state_dir, model)
 
     def erase(self, what: Erasure) -> Erased:
-        """Erase from the database, its journal and coopd's own backups. It is safe to repeat."""
+        """Erase from the database, its journal and coopd's own backups. It is safe to repeat.
+
+        If it raises, nothing has changed. What a full disk puts off, `maintain` finishes.
+        """
         with self._mutex:
             with self._batch() as batch:
                 found = erasure.survey(batch.db, what)
-                if not what.dry_run:
-                    erasure.erase(batch, what)
-            with self._batch() as batch:
-                changed, missed = backups.scrub(self.state_dir, what, batch)
+                if what.dry_run:
+                    changed, missed = backups.scrub(self.state_dir, what, batch)
+                else:
+                    erasure.begin(batch, what)
             if not what.dry_run:
-                missed += self._clear_remains()
+                changed, missed = self._finish_erasures()
         return replace(found, backups=tuple(changed), out_of_reach=(*found.out_of_reach, *missed))
 
-    def maintain(self, privacy: PrivacyConfig) -> None:
-        """Remove what has expired. Call it about once a minute."""
-        if self._in_steps(lambda batch: retention.expire(batch, privacy)):
-            self._journal_holds_erased = True
-        self._in_steps(retention.trim_log)
+    def maintain(self, privacy: PrivacyConfig, steps: int = MAX_UPKEEP_STEPS) -> bool:
+        """Remove what has expired. Call it about once a minute, and sooner if it returns true."""
+        expired = self._in_steps(lambda batch: retention.expire(batch, privacy), steps)
+        self._journal_holds_erased |= expired > 0
+        trimmed = self._in_steps(retention.trim_log, steps)
         with self._mutex, explained(self._file):
+            self._finish_erasures()
             if privacy.retention_days is not None:
                 kept_s = privacy.retention_days * retention.DAY_S
                 backups.expire(self.state_dir, self._clock.reading_s - kept_s)
             if self._journal_holds_erased:
                 self._journal_holds_erased = not integrity.empty_journal(self._db, wait_s=0)
+        return steps in (expired, trimmed)
+
+    def _open(self, recover: bool) -> None:
+        with ExitStack() as stack, explained(self._file):
+            stack.enter_context(locked(self.state_dir, self._holder))
+            self._connect(stack)
+            if recover:
+                self.recover()
+            self._stack = stack.pop_all()
+        journals = (Path(f"{self._file}{suffix}") for suffix in JOURNAL_SUFFIXES)
+        self._held = {f: identity(f) for f in (self._file, *journals, self.state_dir / LOCK)}
 
     def _connect(self, stack: ExitStack) -> None:
         if not self._file.exists():
@@ -188,7 +247,7 @@ class Writer:
             with self._db.begin():
                 schema.upgrade(self._db)
         with self._reader.begin():
-            self._ids = Ids(self.state_dir, self._reader)
+            self.ids.catch_up(self._reader)
             self._clock = Clock.load(self._reader)
         stack.callback(self._settle)
 
@@ -197,13 +256,27 @@ class Writer:
         with suppress(CoopdError), explained(self._file):
             integrity.empty_journal(self._db, wait_s=0)
 
-    def _recover(self) -> None:
-        last_alive_s = self._clock.reading_s
-        with self._batch() as batch:
-            health.close_faults(batch, true(), last_alive_s, interrupted=True)
-            unended = select(tables.streams.c.id).where(tables.streams.c.open)
-            for stream_id in batch.db.scalars(unended).all():
-                Recording.resume(batch, stream_id).end()
+    def _finish_erasures(self) -> tuple[list[str], list[str]]:
+        """Clear erased rows from backups and free space. Says what was edited, and what remains."""
+        changed, missed, remains = list[str](), list[str](), list[str]()
+        try:
+            with explained(self._file), self._reader.begin():
+                owed, copy = (
+                    erasure.unfinished(self._reader),
+                    Batch(self._reader, self.ids, self._clock),
+                )
+                for each in owed:
+                    edited, refused = backups.scrub(self.state_dir, each, copy)
+                    changed, missed = changed + edited, missed + refused
+            if owed:
+                remains += self._clear_remains()
+            if owed and not missed:
+                with self._batch() as batch:
+                    batch.db.execute(delete(tables.unfinished_erasures))
+                self._settle()
+        except StoreUnavailableError as error:
+            remains.append(f"stray bytes in the database, until coopd can clear them: {error}")
+        return changed, missed + remains
 
     def _clear_remains(self) -> Iterator[str]:
         """Clear free space and the journal, and name what could not be."""
@@ -219,22 +292,27 @@ class Writer:
         if self._journal_holds_erased:
             yield "the database's journal, which another program is reading; erase again later"
 
-    def _in_steps(self, step: Callable[[Batch], int]) -> bool:
-        """Repeat a step, each time in its own transaction. Returns whether it did anything."""
-        for done in range(MAX_UPKEEP_STEPS):
+    def _in_steps(self, step: Callable[[Batch], int], most: int) -> int:
+        """Repeat a step, each time in its own transaction. Returns how many did anything."""
+        for done in range(most):
             with self._batch() as batch:
                 if not step(batch):
-                    return done > 0
-        return True
+                    return done
+        return most
 
     @contextmanager
     def _batch(self) -> Iterator[Batch]:
-        with self._mutex, explained(self._file), self._db.begin():
+        with self._mutex, explained(self._file), self._checked_db().begin():
             self._clock = self._clock.now()
-            yield Batch(self._db, self._ids, self._clock)
+            yield Batch(self._db, self.ids, self._clock)
             self._clock.save(self._db)
             with self._writing_files():
-                self._ids.save()
+                self.ids.save()
+
+    def _checked_db(self) -> Connection:
+        if self._db.closed:
+            raise StoreUnavailableError(f"{self._file} was replaced, and cannot be opened")
+        return self._db
 
     @contextmanager
     def _writing_files(self) -> Iterator[None]:

@@ -4,6 +4,7 @@ import base64
 import hmac
 import time
 from contextlib import closing, suppress
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from typing import Self
 from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
@@ -61,6 +62,15 @@ def parse_key(text: str) -> bytes:
     )
 
 
+def seconds_to_wait(retry_after: str) -> float:
+    """RFC 9110 allows seconds or a date. Anything else counts as none."""
+    with suppress(ValueError, OverflowError):
+        if retry_after.strip().isdecimal():
+            return float(retry_after)
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    return 0.0
+
+
 def signature(key: bytes, message_id: str, timestamp: str, body: bytes) -> str:
     digest = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, "sha256")
     return f"v1,{base64.b64encode(digest).decode()}"
@@ -109,17 +119,18 @@ class Webhook(Sink[WebhookSettings]):
         self._tls = settings.tls_context() if self._url.scheme == "https" else None
 
     def send(self, message: Message) -> None:
-        status = self._post(message)
+        status, retry_after = self._post(message)
         if 300 <= status < 400:
             raise UnreachableError(
                 f"it answered {status}; redirects are not followed, so fix `url`"
             )
         if status in OF_THE_RECEIVER:
-            raise UnreachableError(f"it answered {status} {HTTPStatus(status).phrase}")
+            cause = f"it answered {status} {HTTPStatus(status).phrase}"
+            raise UnreachableError(cause, retry_after_s=seconds_to_wait(retry_after))
         if not 200 <= status < 300:
             raise RefusedError(f"it answered {status}")
 
-    def _post(self, message: Message) -> int:
+    def _post(self, message: Message) -> tuple[int, str]:
         from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
         url, timeout_s, body = self._url, self.settings.timeout_s, message.to_json()
@@ -138,7 +149,8 @@ class Webhook(Sink[WebhookSettings]):
             try:
                 headers = self._headers(message.id, body)
                 connection.request("POST", quote(target, safe="%/?:=&+,;$!*'()"), body, headers)
-                return connection.getresponse().status
+                response = connection.getresponse()
+                return response.status, response.getheader("retry-after", "")
             except (OSError, HTTPException) as error:
                 # Only the kind of error: its text may be whatever the receiver sent back.
                 raise RefusedError(f"it gave no answer ({type(error).__name__})") from None

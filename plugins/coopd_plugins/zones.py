@@ -67,6 +67,7 @@ class Zones(Analyzer[ZoneSettings]):
     name = "zones"
     settings_model = ZoneSettings
     rule = EventRule("out_of_zone", release_s=3.0, once=True)
+    kinds = (rule.kind,)
 
     def __init__(self, settings: ZoneSettings, view: View) -> None:
         super().__init__(settings, view)

@@ -2,6 +2,7 @@ import json
 import shutil
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -94,3 +95,21 @@ def test_walktest_says_what_to_change(rows, videos):
 def test_walktest_passes_a_door_at_which_people_are_assessed(rows, videos):
     found = {row["check"]: row for row in rows("walktest", videos / "gate/intel-pause-three.mp4")}
     assert (found["assessed"]["value"], found["assessed"]["ok"]) == (3, True)
+
+
+def test_a_file_in_a_sources_folder_belongs_to_it_and_only_keeps_the_rest(
+    coopd, models, videos, tmp_path, monkeypatch
+):
+    (tmp_path / "in").mkdir()
+    video = shutil.copy(videos / "falls/urfall/fall-01-cam0.mp4", tmp_path / "in")
+    zone = 'zones.top = {role = "privacy", polygon = [[0, 0], [0.2, 0], [0.2, 0.2], [0, 0.2]]}'
+    (tmp_path / "c.toml").write_text(f'[sources.hall]\nfolder = "in"\n{zone}')
+    monkeypatch.setenv("COOPD_CONFIG", str(tmp_path / "c.toml"))
+    coopd("analyze", video)
+    before = coopd("events", "--format", "json").stdout
+    event = json.loads(before)
+    assert (event["source"], event["kind"]) == ("hall", "person_down")
+    coopd("events", "export", event["id"], "-o", tmp_path / "still.jpg")
+    assert cv2.imread(str(tmp_path / "still.jpg"))[:20, :20].max() < 8
+    coopd("analyze", video, "--only", "head_pose")
+    assert coopd("events", "--format", "json").stdout == before

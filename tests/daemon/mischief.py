@@ -4,11 +4,12 @@ import os
 import resource
 import signal
 import sys
+import threading
 import time
 
 import av
 
-from coopd.api import Analyzer, Settings, hookimpl
+from coopd.api import Analyzer, Backend, Settings, hookimpl
 
 COOPD_API = 1
 
@@ -36,6 +37,7 @@ av.open = open_badly
 
 class Orders(Settings):
     does: str = "nothing"
+    while_exists: str = ""
 
 
 class Mischief(Analyzer[Orders]):
@@ -43,7 +45,13 @@ class Mischief(Analyzer[Orders]):
     settings_model = Orders
 
     def analyze(self, scene):
+        if self.settings.while_exists and not os.path.exists(self.settings.while_exists):  # noqa: PTH110
+            return
         match self.settings.does:
+            case "wait for a crash elsewhere":
+                os.unlink(self.settings.while_exists)  # noqa: PTH108
+                threading.Thread(target=os.abort).start()
+                time.sleep(5)
             case "raise":
                 raise RuntimeError("as ordered")
             case "hang":
@@ -57,3 +65,15 @@ class Mischief(Analyzer[Orders]):
 @hookimpl
 def coopd_analyzers():
     return [Mischief]
+
+
+class Raising:
+    confident_score, passes_per_s = 0.5, 2.0
+
+    def detect(self, frame, search):
+        raise RuntimeError("as ordered")
+
+
+@hookimpl
+def coopd_backends():
+    return [Backend("raising", "people", lambda settings: Raising())]

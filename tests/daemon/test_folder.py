@@ -55,7 +55,7 @@ def test_each_content_is_analysed_once_whatever_happens_to_its_name(daemon, inbo
 
 
 def test_bad_files_fail_with_their_cause_and_the_next_one_runs(daemon, inbox, street, clip, coopd):
-    whole = write_clip(inbox.parent / "whole.mp4", street, movflags="faststart").read_bytes()
+    whole = clip.read_bytes()
     (inbox / "empty.mp4").touch()
     (inbox / "cut.mp4").write_bytes(whole[: len(whole) // 2])
     (inbox / "text.avi").write_text("not a video\n" * 100)

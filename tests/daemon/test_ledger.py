@@ -3,9 +3,10 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coopd.daemon.ledger import UNREADABLE, reckon
+from coopd.daemon.ledger import reckon
 from coopd.engine.budget import SLOWEST, Budget
-from coopd.sources.folder import Listing, Stamp
+from coopd.sources.folder import Listing
+from coopd.sources.scan import DENIED, Stamp
 from coopd.store.entries import FileEntry
 
 DONE = FileEntry("s", "a", "done", 1, 1, "content", 1)
@@ -20,7 +21,7 @@ states = st.sampled_from(["waiting", "running", "done", "failed"])
     st.dictionaries(names, st.tuples(states, stamps)),
     st.dictionaries(names, stamps),
     st.sets(names),
-    st.sets(names),
+    st.dictionaries(names, st.just(DENIED)),
 )
 def test_a_second_look_changes_nothing_and_no_new_content_is_passed_over(
     lines, present, changing, unreadable
@@ -36,7 +37,7 @@ def test_a_second_look_changes_nothing_and_no_new_content_is_passed_over(
     finished = {
         (name, stamp) for name, (state, stamp) in lines.items() if state in ("done", "failed")
     }
-    due = {name for name, stamp in settled.items() - finished} - unreadable
+    due = {name for name, stamp in settled.items() - finished} - set(unreadable)
     assert {entry.file for entry in first.ready} == due
 
 
@@ -55,8 +56,8 @@ def test_a_bare_mount_point_does_not_wipe_the_ledger():
 
 
 def test_an_unreadable_file_runs_once_it_is_readable():
-    [failed] = reckon("s", [], Listing({"a": Stamp(1, 1)}, unreadable={"a"})).noted
-    assert failed == replace(WAITING, state="failed", error=UNREADABLE)
+    [failed] = reckon("s", [], Listing({"a": Stamp(1, 1)}, unreadable={"a": DENIED})).noted
+    assert failed == replace(WAITING, state="failed", error=DENIED)
     assert reckon("s", [failed], Listing({"a": Stamp(1, 1)})).ready == [WAITING]
 
 

@@ -107,6 +107,7 @@ def test_a_bad_plugin_is_a_fault_and_the_others_keep_working(daemon, watched, in
     daemon.configure(watched | {"plugins": plugins})
     write_clip(inbox / "a.mp4", street[:21])
     assert daemon.start().finished("a.mp4")["a.mp4"]["state"] == "done"
+    assert daemon.source("inbox", "degraded").problem
     faults = json.dumps([event["details"] for event in daemon.events("plugin_fault")])
     assert "mischief" in faults
     assert "broken" in faults

@@ -147,8 +147,8 @@ def test_a_failing_plugin_is_rested_then_tried_again():
     calls = []
     plugin = faulty(lambda person: calls.append(person.frame.time_s) or 1 / 0)
     records([plugin], frames([1] * 700))
-    assert len(calls) == 2 * guard.ERRORS_BEFORE_REST
-    assert calls[-1] > guard.FIRST_REST_S
+    assert len(calls) == 2 * (guard.TOLERATED_ERRORS + 1)
+    assert calls[-1] > 60
 
 
 def test_an_ignore_zone_silences_only_the_kinds_that_it_names():

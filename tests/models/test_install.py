@@ -141,3 +141,25 @@ def test_of_files_with_one_name_the_right_one_is_taken(config, server, model, tm
     pull(config, model, files=[tmp_path / "wrong", tmp_path / "right", tmp_path / "wrong"])
     assert model_file(config, model).read_bytes() == WEIGHTS
     assert server.requests == 0
+
+
+def test_a_proxy_that_cannot_be_used_is_a_message(coopd, tmp_path, monkeypatch):
+    monkeypatch.setenv("COOPD_MODELS_DIR", str(tmp_path / "models"))
+    monkeypatch.setenv("ALL_PROXY", "socks5://me:hunter2@127.0.0.1:9")
+    monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:9")
+    refusal = coopd("models", "pull", "detr-resnet-50", status=1).stderr
+    assert "cannot download" in refusal
+    assert "hunter2" not in refusal
+
+
+def test_a_pinned_revision_comes_first_and_the_main_branch_next(config, model, server, monkeypatch):
+    def url(repo, file_name, revision):
+        asked.append(revision)
+        server.status = 404 if revision else 200
+        return model.release.url
+
+    asked = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_url", url)
+    release = replace(model.release, url=None, hub_repo="acme/net", hub_revision="abc")
+    pull(config, pinned := replace(model, release=release))
+    assert (asked[0], asked[-1], model_file(config, pinned).read_bytes()) == ("abc", None, WEIGHTS)

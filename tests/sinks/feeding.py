@@ -29,10 +29,13 @@ class Listener(Sink):
 
 class NoDaemon:
     def __init__(self, source):
-        self.source = source
+        self.source, self.early = source, []
 
-    def find_crop(self, stream, number):
+    def find_crop(self, passage):
         return None
+
+    def early_changes(self, after):
+        return [each for each in self.early if each.serial > after]
 
     def sources(self):
         return [SourceState(self.source, "online", 2, ())]
@@ -65,7 +68,7 @@ def feeding(state_dir, sink, source="gate"):
     file = ProgressFile(state_dir, sink.name)
     with (
         reading(state_dir) as db,
-        _connected(AlertCourier(sink, db, file, NoDaemon(source), None)) as courier,
+        _connected(AlertCourier(sink, db, file, file.load(), NoDaemon(source), None)) as courier,
     ):
         yield courier
 

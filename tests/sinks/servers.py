@@ -89,7 +89,7 @@ class Receiver:
     def __init__(self, certificates=None):
         self.port = free_port()
         self.url = f"http{'s' if certificates else ''}://127.0.0.1:{self.port}/hook/hunter2"
-        self.answer = lambda message: 204
+        self.answer, self.retry_after = lambda message: 204, ""
         self.requests, self._taken, self._certificates = [], [], certificates
         self.start()
 
@@ -108,6 +108,7 @@ class Receiver:
                 with suppress(OSError):
                     self.send_response(status)
                     self.send_header("Location", "/elsewhere")
+                    self.send_header("Retry-After", receiver.retry_after)
                     self.end_headers()
 
             def log_message(self, *arguments):

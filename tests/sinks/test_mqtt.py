@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.rig import until
-from coopd.api import UnreachableError
+from coopd.api import SourceState, UnreachableError
 from coopd.config.load import validate
 from coopd_plugins.mqtt import Mqtt
 from coopd_plugins.mqtt.settings import MqttSettings
@@ -38,7 +38,7 @@ def shown(broker, entity):
 
 def test_home_assistant_finds_a_source_of_any_name(writer, state_dir, mosquitto, mqtt):
     broker, stream = mosquitto(), writer.open_stream(camera(ODD, time.time()))
-    with feeding(state_dir, mqtt(broker), ODD) as courier:
+    with feeding(state_dir, sink := mqtt(broker), ODD) as courier:
         writer.apply(stream, [passage(1, open=True), event(1, 1, 1.0, None, "person_down")], 1.0)
         drain(courier)
         until(lambda: broker.last(f"coopd/north/{slug(ODD)}/state"))
@@ -53,7 +53,13 @@ def test_home_assistant_finds_a_source_of_any_name(writer, state_dir, mosquitto,
             "People in view": "2",
             **dict.fromkeys(["Non-cooperation", "Running", "Out of zone", "Problem"], "OFF"),
         }
-        availability = entities["Running"]["availability_topic"]
+        availability = entities["Problem"]["availability_topic"]
+        up, sight = entities["Person down"]["availability"]
+        assert (up["topic"], entities["Person down"]["availability_mode"]) == (availability, "all")
+        sees = {"state_topic": sight["topic"], "value_template": sight["value_template"]}
+        assert shown(broker, sees) == "online"
+        sink.refresh([SourceState(ODD, "offline", 0, (), blind=True)])
+        until(lambda: shown(broker, sees) == "offline")
         assert broker.last(availability) == b"online"
     until(lambda: broker.last(availability) == b"offline")
 

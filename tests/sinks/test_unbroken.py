@@ -23,7 +23,10 @@ def alerts(daemon, receiver, certificates):
 
     def configure(source, **plugins):
         hook = {"url": receiver.url, "secret": SECRET, "ca_file": certificates.ca}
-        plugins |= {"enable": ["webhook"], "webhook": hook | {"kinds": ["person_down"]}}
+        plugins |= {
+            "enable": ["webhook"],
+            "webhook": hook | {"kinds": ["person_down"], "health": False},
+        }
         timing = {"settle_s": 0.3, "scan_s": 2}
         daemon.configure({"sources": {"hall": source}, "plugins": plugins, "daemon": timing})
 

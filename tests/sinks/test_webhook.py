@@ -1,12 +1,15 @@
 import base64
+import ssl
 import threading
+import time
+from email.utils import formatdate
 
 import pytest
 
 from coopd.api import UnreachableError
 from coopd.config.load import validate
 from coopd.errors import CoopdError
-from coopd_plugins.webhook import Webhook, WebhookSettings
+from coopd_plugins.webhook import Webhook, WebhookSettings, seconds_to_wait
 from tests.sinks.feeding import drain, feeding
 from tests.sinks.servers import SECRET, Receiver
 from tests.store.scenes import clip, save_file, visits
@@ -103,3 +106,20 @@ def test_a_mistake_is_refused_without_quoting_a_secret(table):
     with pytest.raises(CoopdError) as refusal:
         webhook(**table)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_given_authority_is_not_held_to_the_strict_rules(certificates, monkeypatch):
+    def strict(*args, usual=ssl.create_default_context, **options):
+        context = usual(*args, **options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT  # As from Python 3.13.
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    context = webhook(url="https://host/", ca_file=certificates.ca).settings.tls_context()
+    assert (context.verify_flags & ssl.VERIFY_X509_STRICT, context.check_hostname) == (0, True)
+
+
+@pytest.mark.parametrize(("header", "wait_s"), [("120", 120), ("soon", 0), ("-1", 0), (None, 60)])
+def test_retry_after_is_seconds_or_a_date(header, wait_s):
+    header = header or formatdate(time.time() + 60, usegmt=True)
+    assert seconds_to_wait(header) == pytest.approx(wait_s, abs=5)

@@ -74,6 +74,7 @@ def test_every_event_arrives_though_each_server_and_the_daemon_stop(
     daemon.start().source("inbox", "idle")
     sinks(daemon, "online", 3)
     assert fetch(port, "/health")[0] == 200
+    assert metrics(port)["coopd_events_total", "inbox", "person_down"] == 0
 
     store(daemon, "before", 60, ODD)
     daemon.until(lambda: broker.messages() and receiver.messages())

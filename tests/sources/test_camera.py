@@ -17,11 +17,12 @@ from hypothesis import strategies as st
 from benchmarks.rig import until, write_clip
 from benchmarks.soak import footprint
 from coopd.config.load import from_table
+from coopd.config.sources import SourceConfig
 from coopd.engine.pipeline import Pipeline
 from coopd.errors import CoopdError
 from coopd.sources.address import Address
 from coopd.sources.camera import Connection, OfflineError
-from coopd.sources.glance import live_frames
+from coopd.sources.glance import camera_frames
 
 PASSWORD = "p@ss%!/+"
 PICTURE = np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8)
@@ -65,8 +66,12 @@ def url():
         server.shutdown()
 
 
-def frames_from(address):
-    return live_frames(from_table({"sources": {"gate": {"camera": address}}}), "gate")
+def frames_from(address, **keys):
+    return camera_frames(from_table({"sources": {"gate": {"camera": address, **keys}}}), "gate")
+
+
+def connected(address, offline_s=60):
+    return Connection(Address.parse(address), SourceConfig(camera="/dev/any"), offline_s)
 
 
 def test_motion_jpeg_is_timed_by_its_arrival(url):
@@ -90,20 +95,20 @@ def test_a_wrong_password_is_named_as_the_cause_and_not_shown(url):
 
 
 def test_a_slow_reader_gets_recent_frames_and_the_rest_are_counted(url):
-    connection = Connection(Address.parse(url("/50")), offline_s=60)
-    first = until(lambda: connection.take(1, ()))
+    connection = connected(url("/50"))
+    first = until(lambda: connection.take(1))
     until(lambda: connection.dropped > 40)
-    assert connection.take(1, ()).index > first.index + 1
+    assert connection.take(1).index > first.index + 1
     assert connection.close(60)
 
 
 def test_a_device_is_looked_up_again_on_each_try(tmp_path):
     link = tmp_path / "by-id"
     with pytest.raises(OfflineError, match="No such file"):
-        Connection(Address.parse(str(link)), 60).take(60, ())
+        connected(str(link)).take(60)
     link.symlink_to("/dev/null")
     with pytest.raises(OfflineError, match="ioctl"):
-        Connection(Address.parse(str(link)), 60).take(60, ())
+        connected(str(link)).take(60)
 
 
 @given(st.text(st.characters(min_codepoint=33, max_codepoint=0x17F, exclude_categories=["C", "Z"])))
@@ -112,13 +117,27 @@ def test_any_password_reaches_the_camera_whole_typed_or_encoded(ending):
     for typed in password, quote(password, safe=""):
         address = Address.parse(f"rtsp://me:{typed}@host:554/a?b")
         assert unquote(urlsplit(address.url).password) == password
-        assert address.shown == "rtsp://host:554"
+        assert address.shown == ("rtsp://***" if "=" in typed else "rtsp://host:554")
         assert "Zq" not in address.masked(f"{address.url} {password} {typed}") + repr(address)
 
 
-def test_a_password_in_the_path_is_hidden_too():
-    address = Address.parse("http://host/flv?user=admin&password=hunter2")
-    assert "hunter2" not in address.shown + address.masked(address.url)
+@pytest.mark.parametrize(
+    ("typed", "host"),
+    [
+        ("http://host/flv?user=admin&password=hunter2", "host"),
+        ("http://host:81/flv?user=admin&password=p@hunter2", "host"),
+        ("http://me:pw@host/flv?password=p@hunter2", "host"),
+        ("http://host/flv?p=p@hunter2", None),
+        ("rtsp://admin:hunter2:10.0.0.5/stream", None),
+        ("rtsp://admin:hunter2#10.0.0.5/stream", None),
+        ("rtsp://admin:hunter2.camera.example/stream", None),
+    ],
+)
+def test_a_password_is_never_shown_however_malformed_the_address(typed, host, coopd, tmp_path):
+    address = Address.parse(typed)
+    assert host is None or urlsplit(address.url).hostname == host
+    (tmp_path / "c.toml").write_text(f'[sources.gate]\ncamera = "{typed}"')
+    assert "hunter2" not in address.shown + coopd("privacy", "-c", tmp_path / "c.toml").stdout
 
 
 @pytest.mark.slow

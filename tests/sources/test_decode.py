@@ -14,10 +14,11 @@ from hypothesis import strategies as st
 
 from benchmarks.rig import write_clip
 from coopd.api import Zone
+from coopd.config.intake import Intake
 from coopd.config.sources import SourceConfig
 from coopd.sources.container import BadVideoError
 from coopd.sources.decode import frame_at, read_frames
-from coopd.sources.footage import describe, fingerprint, grew_from
+from coopd.sources.footage import describe
 from coopd.sources.pictures import Layout
 from coopd.sources.timeline import Timeline
 
@@ -122,12 +123,13 @@ def test_cover_art_is_not_video(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "flv"])
-def test_a_truncated_file_is_refused(tmp_path, suffix):
-    path = write_clip(tmp_path / f"a.{suffix}", pictures(50), 10)
+def test_what_plays_of_a_truncated_file_is_read_and_the_rest_is_named(tmp_path, suffix):
+    options = {"movflags": "faststart"} if suffix == "mp4" else {}
+    path = write_clip(tmp_path / f"a.{suffix}", pictures(50), 10, **options)
+    assert not describe(path).caveats
     os.truncate(path, path.stat().st_size // 2)
-    for read in describe, lambda path: list(read_frames(path)):
-        with pytest.raises(BadVideoError, match="cut short"):
-            read(path)
+    assert "cut short" in describe(path).caveats["cut_short"]
+    assert 15 < len(list(read_frames(path))) < 30
 
 
 def test_a_playlist_is_not_followed(tmp_path):
@@ -163,8 +165,8 @@ def test_nothing_of_a_privacy_zone_shows_at_any_size(tmp_path, size):
     picture = np.zeros((64, 96, 3), np.uint8)
     picture[:32, :48] = 255, 0, 255
     path = encode(tmp_path / "a.mp4", [picture], lambda s: setattr(s, "options", {"qp": "0"}))
-    zones = [Zone("window", "privacy", ((0, 0), (0.5, 0), (0.5, 0.5), (0, 0.5)))]
-    for frame in next(read_frames(path, zones)), frame_at(path, 0, zones):
+    intake = Intake((Zone("window", "privacy", ((0, 0), (0.5, 0), (0.5, 0.5), (0, 0.5))),))
+    for frame in next(read_frames(path, intake)), frame_at(path, 0, intake):
         assert max(frame.rgb(size).max(), frame.grey(size).max()) < 8
 
 
@@ -195,11 +197,11 @@ def test_footage_time_comes_from_the_name_then_the_container_then_the_file(tmp_p
 
 def test_a_grown_recording_is_told_from_another_one(tmp_path):
     whole = write_clip(tmp_path / "whole.mkv", pictures(50))
-    (part := tmp_path / "part.mkv").write_bytes(b"unfinished" + whole.read_bytes()[10:30_000])
-    assert grew_from(whole, fingerprint(part))
-    assert not grew_from(
-        write_clip(tmp_path / "other.mkv", pictures(50, seed=1)), fingerprint(part)
-    )
+    (part := tmp_path / "part.mkv").write_bytes(whole.read_bytes()[: whole.stat().st_size // 2])
+    lineage = describe(part).lineage
+    assert describe(whole, ancestor=lineage).has_grown
+    same_start = [*itertools.islice(pictures(50), 10), *pictures(40, seed=1)]
+    assert not describe(write_clip(tmp_path / "other.mkv", same_start), ancestor=lineage).has_grown
 
 
 @pytest.mark.parametrize("colour_space", [Colorspace.ITU601, Colorspace.ITU709])

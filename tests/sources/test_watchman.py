@@ -70,7 +70,7 @@ def watch(pictures, zones=ZONES):
     for index, picture in enumerate(pictures):
         stamped = cv2.putText(picture.copy(), "12:00:00", (190, 12), 0, 0.35, (255,) * 3)
         frame = blanked(Frame.of(stamped), zones)
-        seen.append((watchman.admits(frame, index / RATE), watchman.trouble))
+        seen.append((watchman.admits(frame, index / RATE, index), watchman.trouble))
     return seen
 
 
@@ -111,11 +111,12 @@ def test_without_zones_a_new_view_is_reported_and_then_accepted(scene):
 
 
 def test_a_frozen_picture_is_told_from_a_still_scene_after_encoding(scene, tmp_path):
-    def trouble(pictures):
+    def trouble(pictures, key_s=1):
         watchman = Watchman(())
-        for frame in read_frames(write_clip(tmp_path / "a.mp4", pictures)):
-            watchman.admits(frame, frame.time_s)
+        for frame in read_frames(write_clip(tmp_path / "a.mp4", pictures, key_s=key_s)):
+            watchman.admits(frame, frame.time_s, frame.time_s // key_s)
         return watchman.trouble
 
     assert trouble([*scene[:ONSET], *[scene[ONSET]] * 30 * RATE]) == "frozen"
     assert trouble(lit(scene[0], grain=1) for _ in range(30 * RATE)) is None
+    assert trouble([scene[0]] * 50 * RATE, key_s=60) is None  # A "smart" codec repeats itself.

@@ -69,12 +69,11 @@ def test_reanalysis_keeps_results_whose_zones_it_does_not_know(save, coopd, mode
     assert len(stored(state_dir)) == 1
 
 
-def test_only_says_what_it_replaced_and_records_its_zones(save, coopd, models, video, tmp_path):
-    save()
+def test_only_records_its_zones(coopd, models, video, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "c.toml").write_text(GATE)
     command = "analyze", video, "--source", "gate", "-c", "c.toml", "--only", "zones"
-    assert "in place of its earlier ones" in coopd(*command).stderr
-    assert "in place of" not in coopd(*command).stderr
+    coopd(*command)
     assert "kept" in coopd("reanalyze", "--dry-run").stdout
 
 

@@ -85,12 +85,12 @@ def test_a_step_of_the_date_keeps_order_and_durations_and_purges_nothing(
     assert [shot.jpeg for shot in stored(state_dir, queries.best_shots)] == [b"FACE"]
 
 
-@pytest.mark.parametrize(("off_s", "crops"), [(YEAR, 1), (-50 * YEAR, 1), (4 * DAY, 0)])
-def test_time_switched_off_counts_only_if_it_is_believable(box, state_dir, off_s, crops):
+@pytest.mark.parametrize("off_s", [YEAR, -50 * YEAR, 5 * DAY])
+def test_a_reboot_under_any_date_purges_nothing(box, state_dir, off_s):
     with Writer(state_dir, "a test") as writer:
         save_file(writer, clip(), [*visits(1), crop(1, b"FACE")])
     box.reboot(off_s)
     with Writer(state_dir, "a test") as writer:
         writer.maintain(A_MONTH)
     assert len(stored(state_dir)) == 1
-    assert len(stored(state_dir, queries.best_shots)) == crops
+    assert len(stored(state_dir, queries.best_shots)) == 1

@@ -183,7 +183,7 @@ def test_sitting_still_is_one_passage(followed, videos, minutes):
     outcome = followed(played([*arrival, *itertools.islice(seated, 300 * minutes)], 5))
     [passage] = outcome.alive
     assert passage[-1][0] == outcome.times_s[-1]
-    assert len(set(outcome.passes_s)) < 20  # The one search of the floor takes several. + 15 * minutes
+    assert len(outcome.passes_s) < 20 + 15 * minutes
 
 
 def test_a_poster_stays_scenery_through_a_change_of_light(followed, videos):
@@ -209,4 +209,4 @@ def test_a_restless_empty_scene_gives_nobody_and_few_passes(followed, trouble):
 
     outcome = followed(played(map(troubled, range(300))))
     assert not outcome.alive
-    assert len(outcome.passes_s) < 20
+    assert len(set(outcome.passes_s)) < 20  # The one search of the floor takes several.

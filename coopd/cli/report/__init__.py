@@ -1,7 +1,6 @@
 """`coopd report`."""
 
 import math
-import os
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -18,6 +17,7 @@ from coopd.cli.period import period
 from coopd.cli.report.page import Report, render
 from coopd.config.locate import Places, locate
 from coopd.errors import CoopdError
+from coopd.private_file import write_private
 from coopd.store import dates, queries, stats
 from coopd.store.database import Connection
 from coopd.store.queries import Filter
@@ -64,8 +64,9 @@ def report(
     with open_store() as db:
         found = _gather(db, places, which, dict(_pictures(db, which, config)) if pictures else {})
     if pictures:
-        os.umask(0o077)
-    output.write_text(render(found), encoding="utf-8")
+        write_private(output, render(found).encode())
+    else:
+        output.write_text(render(found), encoding="utf-8")
     conclude({"file": str(output)}, f"Wrote {output}.", form)
 
 
@@ -94,7 +95,8 @@ def _gather(db: Connection, places: Places, which: Filter, pictures: Mapping[str
     days = (end - start).days
     unit = "hour" if days < MAX_HOURLY_DAYS else "day" if days < MAX_DAILY_DAYS else "month"
     slots = list(_slots(db, which, unit, start, end))
-    return Report(start, end, stats.breakdown(db, which), unit, slots, missed, pictures)
+    ends = selection.ends_of_footage(db, places, which)
+    return Report(start, end, stats.breakdown(db, which), unit, slots, missed, pictures, ends)
 
 
 def _slots(

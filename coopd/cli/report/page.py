@@ -31,6 +31,7 @@ class Report:
     missed: Sequence[Coverage]
     pictures: Mapping[str, bytes]
     """JPEGs by caption."""
+    footage_ends: Sequence[str] = ()
 
 
 def render(report: Report) -> str:
@@ -138,6 +139,7 @@ def _events(report: Report) -> Element:
 
 def _coverage(report: Report) -> Element:
     notes = [element("p", text=f"{wording.shortfall(missed)}.") for missed in report.missed]
+    notes += [element("p", text=sentence) for sentence in report.footage_ends]
     start_ms = report.start.timestamp() * 1000
     length_ms = report.end.timestamp() * 1000 - start_ms
     blind = {

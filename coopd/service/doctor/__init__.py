@@ -6,7 +6,7 @@ from pathlib import Path
 from coopd.config.load import load, suggest
 from coopd.config.schema import Config
 from coopd.errors import CoopdError
-from coopd.service.doctor import box, permissions, software, sources
+from coopd.service.doctor import box, permissions, pictures, software, sources
 from coopd.service.doctor.finding import Finding
 
 CHECKS: dict[str, Callable[[Config], Iterator[Finding]]] = {
@@ -16,6 +16,7 @@ CHECKS: dict[str, Callable[[Config], Iterator[Finding]]] = {
     "database": software.database,
     "daemon": sources.daemon,
     "cameras": sources.cameras,
+    "pictures": pictures.pictures,
     "disk": box.disk,
     "clock": box.clock,
 }

@@ -12,7 +12,7 @@ from coopd.config.schema import Config
 from coopd.service.doctor.finding import Finding
 from coopd.service.layout import USER, is_hidden
 from coopd.sources.address import Address
-from coopd.sources.folder import is_video_name
+from coopd.sources.scan import is_video_name
 
 WRITE = os.R_OK | os.W_OK
 

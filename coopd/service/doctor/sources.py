@@ -11,7 +11,7 @@ from coopd.daemon.control import snapshot
 from coopd.daemon.snapshot import SourceStatus
 from coopd.errors import CoopdError
 from coopd.service.doctor.finding import Finding, Result
-from coopd.sources.glance import live_frames
+from coopd.sources.glance import camera_frames
 
 MAX_TRIED_AT_ONCE = 16
 RESULTS: dict[str, Result] = {
@@ -55,7 +55,7 @@ def _try_camera(config: Config, name: str) -> Finding:
     if config.sources[name].password_credential and "CREDENTIALS_DIRECTORY" not in os.environ:
         return Finding("warning", name, "not tried, as only the service has its password")
     try:
-        with closing(live_frames(config, name)) as frames:
+        with closing(camera_frames(config, name)) as frames:
             width, height = next(frames).size
     except CoopdError as error:
         return Finding("failure", name, str(error))

@@ -16,10 +16,13 @@ def upgrade() -> None:
         sa.Column("chain", ID, nullable=False),
         sa.Column("offset_s", sa.Double(), nullable=False),
         sa.Column("reach_s", sa.Double(), nullable=False),
+        sa.Column("lineage", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["stream"], ["streams.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("stream"),
     )
     op.create_index("parts_by_offset", "parts", ["chain", "offset_s"])
     op.create_index("parts_by_reach", "parts", ["chain", "reach_s"])
     op.create_index("streams_by_end", "streams", ["source", "ended_ms"])
-    op.execute("INSERT INTO parts SELECT id, id, 0, duration_s FROM streams WHERE content NOT NULL")
+    op.execute(
+        "INSERT INTO parts SELECT id, id, 0, duration_s, NULL FROM streams WHERE content NOT NULL"
+    )

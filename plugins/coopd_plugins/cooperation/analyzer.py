@@ -47,6 +47,7 @@ class Cooperation(Analyzer[CooperationSettings]):
     needs = FACE, FACE_QUALITY, HEAD_POSE
     uses = EYES, OCCLUSION, GAIT, UTILITY
     rule = EventRule("non_cooperation", once=True)
+    kinds = (rule.kind,)
 
     def __init__(self, settings: CooperationSettings, view: View) -> None:
         super().__init__(settings, view)

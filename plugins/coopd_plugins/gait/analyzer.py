@@ -50,6 +50,7 @@ class _Lesson:
 
 class GaitAnalyzer(Analyzer[GaitSettings]):
     name = "gait"
+    kinds = "running", "person_down", "abnormal_walk"
     settings_model = GaitSettings
     needs = (SKELETON,)
     uses = (FOUND_LYING,)

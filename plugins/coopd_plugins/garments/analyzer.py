@@ -56,6 +56,7 @@ class Interest:
 
 class Garments(Analyzer[GarmentSettings]):
     name = "garments"
+    kinds = (KIND,)
     settings_model = GarmentSettings
     needs = (SKELETON,)
 

@@ -24,6 +24,7 @@ _NEWS = (
     "{% endif %}"
 )
 """Home Assistant ignores an empty result, so old footage triggers no automation."""
+_SEES = "{{ 'offline' if value_json.blind else 'online' }}"
 
 
 def slug(name: str) -> str:
@@ -54,19 +55,27 @@ class Topics:
         site = self.settings.site
         device_id = f"coopd_{slug(f'{site}/{source}')}"
         common = {
-            "availability_topic": self.availability,
             "state_topic": self.of(source, "state"),
             "device": {"identifiers": [device_id], "name": f"{site} {source}", "model": "coopd"},
             "origin": {"name": "coopd"},
             "qos": 1,
         }
+        while_up: dict[str, Any] = {"availability_topic": self.availability}
+        sight = {"topic": self.of(source, "state"), "value_template": _SEES}
+        while_seeing = {
+            "availability": [{"topic": self.availability}, sight],
+            "availability_mode": "all",
+        }
         for component, key, own in self._entities(source):
             unique_id = f"{device_id}_{key}"
             topic = f"{self.settings.discovery_prefix}/{component}/{unique_id}/config"
-            yield topic, {**common, "unique_id": unique_id, **own}
+            # What a blind camera does not see is unknown, not absent.
+            available = while_up if key in ("problem", "event") else while_seeing
+            yield topic, {**common, **available, "unique_id": unique_id, **own}
 
     def _entities(self, source: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
-        kinds = [k for k in self.settings.kinds or BUILT_IN_KINDS if k != "shot_ready"]
+        named = dict.fromkeys([*self.settings.kinds, *BUILT_IN_KINDS])
+        kinds = [k for k in named if k != "shot_ready" and self.settings.wants(k, source)]
         for kind, (name, device_class) in SENSORS.items():
             if kind in kinds:
                 sensor = {

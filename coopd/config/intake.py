@@ -1,0 +1,22 @@
+"""What every reader of a source must do to its stored pictures to get frames."""
+
+from dataclasses import dataclass
+
+from coopd.api import Zone
+
+
+@dataclass(frozen=True)
+class Intake:
+    zones: tuple[Zone, ...] = ()
+    """The `privacy` ones are blanked."""
+    rotate_deg: int = 0
+    """Clockwise, after any turn that the video's own tag asks for."""
+    aspect: float | None = None
+    """The stored picture's true width over its height."""
+    fps: float | None = None
+    """In place of the timestamps."""
+    unsqueeze: bool = True
+    """Without `aspect`, put recorders' squeezed sizes in proportion."""
+
+
+PLAIN = Intake()

@@ -1,0 +1,38 @@
+"""Keeps what people recorded, while an analysis does not find what they recorded it of.
+
+A mark is a false alarm's, by its event's kind, or the gate's outcome of a passage, with no kind.
+"""
+
+from sqlalchemy import Connection, delete, insert, literal, null, select
+
+from coopd.store.chains import Chain
+from coopd.store.tables import events, marks, outcomes, passages
+from coopd.store.tombstones import Visit
+
+SAME_EVENT_S = 1.0
+"""Two analyses may put one event this far apart."""
+_COLUMNS = "stream", "kind", "start_s", "end_s", "value"
+
+
+def shelve_event(db: Connection, event_id: int) -> None:
+    marked = select(*events.c["stream", "kind", "start_s", "end_s"], literal(True))
+    found = marked.where(events.c.id == event_id, events.c.false_alarm)
+    db.execute(insert(marks).from_select(_COLUMNS, found))
+
+
+def shelve_passage(db: Connection, passage_id: int) -> None:
+    c = passages.c
+    found = select(c.stream, null(), c.start_s, c.end_s, outcomes.c.accepted).join(outcomes)
+    db.execute(insert(marks).from_select(_COLUMNS, found.where(c.id == passage_id)))
+
+
+def take(chain: Chain, kind: str | None, start_s: float, end_s: float) -> bool | None:
+    """The value of the shelved mark that fits a new row best, which leaves the shelf."""
+    new = Visit(None, start_s, end_s)
+    near = chain.rows(marks, start_s - SAME_EVENT_S, end_s + SAME_EVENT_S)
+    fits = [(new.likeness(Visit(None, *span)), row) for row, *span in near if row.kind == kind]
+    if not fits:
+        return None
+    _, best = max(fits, key=lambda each: each[0])
+    chain.db.execute(delete(marks).filter_by(id=best.id))
+    return bool(best.value)
