@@ -16,6 +16,7 @@ from coopd.daemon.messages import Analyse, Analysed, Known, Reading, SetAside, T
 from coopd.daemon.pulse import Pulse
 from coopd.engine.pipeline import Pipeline
 from coopd.files.analyser import FileAnalyser, Host
+from coopd.files.neighbours import may_have_missed_a_join
 from coopd.sources.container import BadVideoError
 from coopd.sources.scan import Stamp, stamp_of
 from coopd.store.database import reading
@@ -75,7 +76,7 @@ class FileWork(Host):
         with reading(self._config.places.state_dir) as db:
             for (file, _), piece in described.items():
                 # A file that has grown into a known one still has its own results to replace.
-                is_due = piece.supersedes or file in again
+                is_due = piece.supersedes or file in again or may_have_missed_a_join(db, piece.file)
                 if not is_due and is_known(db, source, str(piece.file.content)):
                     self._channel.send(Known(file, str(piece.file.content)))
                 else:

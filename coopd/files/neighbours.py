@@ -1,5 +1,6 @@
 """The stored files on either side of a new one, which are played again to join it to them."""
 
+import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,11 +11,21 @@ from coopd.files.joins import MAX_GAP_S, Joiner, times_meet
 from coopd.sources.footage import fingerprint
 from coopd.store import chains
 from coopd.store.chains import Chain
-from coopd.store.database import reading
+from coopd.store.database import Connection, reading
 from coopd.store.entries import Part, Piece, Stream
 
 MIN_REPLAY_S, MAX_REPLAY_S = 30.0, 180.0
 """A replay reaches to a moment with nobody in view, but this far at least, and at most."""
+
+
+def may_have_missed_a_join(db: Connection, file: Stream) -> bool:
+    """Whether a stored file has moved, and a neighbour that came meanwhile is in another chain."""
+    own = chains.stored_file(db, file.source, file.content)
+    if own is None or own.file.time_basis == "mtime" or os.path.lexists(str(own.file.file)):
+        return False
+    since, until = own.file.started_at - MAX_GAP_S, own.file.ended_at + MAX_GAP_S
+    near = chains.touching(db, file.source, since, until)
+    return len({Chain.of(db, part.id).id for part in near}) > 1
 
 
 @dataclass

@@ -56,7 +56,8 @@ def mischief(daemon, tmp_path):
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: mischief\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[coopd.plugins]\nmischief=mischief\nbroken=nowhere\n")
-    shutil.copy(Path(__file__).with_name("mischief.py"), site)
+    for name in "mischief.py", "blobs.py":
+        shutil.copy(Path(__file__).with_name(name), site)
     daemon.environment["PYTHONPATH"] = str(site)
     return site
 

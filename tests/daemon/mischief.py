@@ -8,6 +8,7 @@ import threading
 import time
 
 import av
+from blobs import Blobs
 
 from coopd.api import Analyzer, Backend, Settings, hookimpl
 
@@ -76,4 +77,5 @@ class Raising:
 
 @hookimpl
 def coopd_backends():
-    return [Backend("raising", "people", lambda settings: Raising())]
+    kinds = {"raising": Raising, "blobs": Blobs}
+    return [Backend(name, "people", lambda _, kind=kind: kind()) for name, kind in kinds.items()]

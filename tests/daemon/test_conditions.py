@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks.rig import excerpt
 from benchmarks.soak import footprint
-from coopd.api import Box, Detection, Frame
+from coopd.api import Frame
 from coopd.engine.pipeline import Pipeline
 from coopd.perception import people
 from coopd.records import PassageRecord, Results
@@ -21,6 +21,7 @@ from coopd.sources.decode import read_frames
 from coopd.store.entries import Stream
 from coopd.store.writer import Writer
 from coopd.tracking.parameters import FITTED
+from tests.daemon.blobs import Blobs
 
 pytestmark = pytest.mark.slow
 
@@ -102,16 +103,6 @@ def test_lights_infrared_headlights_and_rain_give_no_events_and_bounded_work(
     assert outcome(Pipeline(models, threads=1), frames)[0] == []
     print(detector.detect.call_count / 20, "passes a second")
     assert detector.detect.call_count <= 20 * 2 * real.passes_per_s
-
-
-class Blobs:
-    """Finds bright rectangles, at a thousandth of a network's cost."""
-
-    confident_score, passes_per_s = 0.5, 2.0
-
-    def detect(self, frame, search):
-        _, _, found, _ = cv2.connectedComponentsWithStats((frame.grey() > 20).view(np.uint8))
-        return [Detection(Box(x, y, x + w, y + h), 1.0) for x, y, w, h, _ in found[1:].tolist()]
 
 
 def waves():
