@@ -28,10 +28,10 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# Crash and reconnect marathons, a real systemd, and parity with the reference libraries.
+# Crash and reconnect marathons, the soak, a real systemd, and parity with the reference libraries.
 test-slow: .venv/.installed-dev .venv-oracle/.installed
 	$(BIN)/coopd models pull
-	COOPD_ORACLE_PYTHON=$(CURDIR)/.venv-oracle/bin/python $(BIN)/pytest -m slow -ra
+	COOPD_ORACLE_PYTHON=$(CURDIR)/.venv-oracle/bin/python $(BIN)/pytest -m slow --numprocesses 2 --dist loadgroup -ra
 
 .venv-oracle/.installed: tests/models/oracle.txt
 	$(PYTHON) -m venv .venv-oracle

@@ -65,7 +65,8 @@ class Runner(ABC, Generic[S]):
         self._queue, self._health = queue, Health(sources, queue)
         self._worker: WorkerProcess | None = None
         self._restart = Backoff(0.5, 60.0)
-        self._breakers: defaultdict[str, CircuitBreaker] = defaultdict(CircuitBreaker)
+        self._breakers = defaultdict[str, CircuitBreaker](lambda: CircuitBreaker(tolerated=1))
+        """A signal from outside can find any plugin running, so one loss is not enough."""
         self._quarantined: dict[str, str] = {}
         """The plugins that took a worker down, each with how."""
 
@@ -153,6 +154,7 @@ class Runner(ABC, Generic[S]):
             culprit = worker.culprit(loaded.main_thread)
             if by_plugin := culprit in loaded.analyzers:
                 self._breakers[culprit].fail(time.monotonic())
+            if by_plugin and self._breakers[culprit].is_open(time.monotonic()):
                 self._quarantined[culprit] = f"the worker {error} in it, so it is left out for now"
             self._on_loss(str(error), worker.silent_s, by_plugin=by_plugin)
         finally:

@@ -106,7 +106,7 @@ class Connection:
         is_device, form = self._address.is_device, container.format.name
         is_recorded = container.duration is not None or form == "hls"
         pacer, fps, count = _Pacer(), None if is_device else self._source.fps, 0
-        for packet in Demuxer(stream):
+        for packet in (demuxer := Demuxer(stream)):
             if self._packets.closed:
                 return
             if packet.size:
@@ -123,6 +123,8 @@ class Connection:
             else:
                 self._cause = "the stream ended"
                 self._packets.put(time.monotonic(), _copied(packet) if is_device else packet)
+        if demuxer.shortfall and count > 1:  # That is how RTSP reports a timeout.
+            self._cause = connect.NO_PICTURES
 
     def _note(self, packet: Packet) -> None:
         self._heard = now = time.monotonic()

@@ -7,12 +7,22 @@ import numpy as np
 
 from coopd.api import Floats, Frame, Image, Point, Size, Zone
 from coopd.sources.blanking import blanked
-from coopd.sources.watchman import CLEAR_PEAK, LEARN_S, MAX_STEP_S, SAME_VIEW, SIDE_PX, Look
+from coopd.sources.watchman import (
+    CLEAR_PEAK,
+    LEARN_S,
+    MAX_STEP_S,
+    SAME_VIEW,
+    SIDE_PX,
+    STEADY_S,
+    Look,
+)
 
 MIN_STEP_PX = 1.0
 """Of `SIDE_PX`. Less is shaking, which the privacy zones' margin covers."""
 MAX_SHIFT = 0.25
 """The share of the picture past which it is another view."""
+LEARNT_VIEW = 0.3
+"""From this correlation on, it is the same view under another light or with things moved."""
 SHIFTED_MARGIN = 0.02
 """Privacy zones grow by this share of a shifted picture, as a knock also turns it a little."""
 
@@ -27,7 +37,7 @@ class Stabiliser:
         """Whether the last frame showed the zones' view. People in the way can hide it."""
         self._zones = zones
         self._home: Floats | None = None
-        self._last_s = math.inf
+        self._last_s, self._steady_s = math.inf, 0.0
 
     def apply(self, frame: Frame, now_s: float) -> Frame:
         """The frame moved back into place, and blanked. What has left the picture is black."""
@@ -62,7 +72,10 @@ class Stabiliser:
             if there > max(likeness, SAME_VIEW):
                 now, likeness, self.shift = found, there, (found[0] / width, found[1] / height)
         self.recognises = likeness >= SAME_VIEW
-        if self.recognises:  # Slowly, for the light. What is out of the picture stays as it was.
+        self._steady_s += step_s * self.recognises
+        if not self.recognises and self._steady_s < STEADY_S:
+            self._home = None  # It began on a damaged picture, or on someone's back.
+        elif likeness >= LEARNT_VIEW:  # Slowly. What is out of the picture stays as it was.
             back = -now[0], -now[1]
             shown = _moved(np.ones_like(look.edges), back)
             change = _moved(look.edges, back) - self._home * shown
