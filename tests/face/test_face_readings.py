@@ -6,6 +6,7 @@ from functools import partial
 import cv2
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from benchmarks import faces as figures
 from benchmarks.face_sets import Method, backlit, dark, grey
@@ -125,5 +126,4 @@ def test_training_learns_from_its_drawings(models, shared):
     features, labels = classifiers.collect(partial(classifiers.covered_face, Studio()), 400)
     assert labels.shape[1] == len(PROBES)
     fitted = Classifier(**network.fit(features[100:], labels[100:], 32, 600))
-    covered, called = labels[:100] > 0.5, fitted.logits(features[:100]) > 0
-    assert np.mean(called == covered) > np.mean(~covered) + 0.03
+    assert roc_auc_score(labels[:100].ravel() > 0.5, fitted.logits(features[:100]).ravel()) > 0.8
