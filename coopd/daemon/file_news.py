@@ -1,11 +1,14 @@
 """Picks out the events of analysed files that are new, for sinks that cannot wait for the store."""
 
-from collections import defaultdict, deque
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 
 from coopd.daemon import news
 from coopd.daemon.write_queue import News
-from coopd.records import INTERRUPTED, EventRecord, Results
+from coopd.records import INTERRUPTED, Results
+from coopd.store import feed
+from coopd.store.database import Connection
 from coopd.store.entries import Reserved, Stretch
 from coopd.store.ids import Ids
 
@@ -13,31 +16,32 @@ MAX_REMEMBERED = 1000
 
 
 class FileNews:
-    """Only the store can tell for sure what is new, and it may leave an id unused."""
+    """Only storing a file tells for sure what is new in it, so an id may be left unused."""
 
     def __init__(self, ids: Ids) -> None:
         self._ids = ids
-        self._seen: defaultdict[str, deque[object]] = defaultdict(
-            lambda: deque(maxlen=MAX_REMEMBERED)
+        self._seen: deque[object] = deque(maxlen=MAX_REMEMBERED)
+
+    def reserve(self, stretch: Stretch) -> Reserved:
+        """Ids for those of its events that no earlier stretch of the same analysis had."""
+        # By its start, since an analysis that is ended on trial gives out numbers of its own.
+        events = Results.of(stretch.records).events.values()
+        keys = {each.number: (stretch.origin, each.kind, each.start_s) for each in events}
+        fresh = {number: key for number, key in keys.items() if key not in self._seen}
+        self._seen.extend(fresh.values())
+        return Reserved(events={number: self._ids.take("event") for number in fresh})
+
+
+def early_news(db: Connection, stretch: Stretch, reserved: Reserved) -> Iterator[News]:
+    """Where there is doubt, an event waits for the store."""
+    for record in Results.of(stretch.records).events.values():
+        begun = [piece for piece in stretch.pieces if piece.offset_s <= record.start_s]
+        piece = (begun or stretch.pieces[:1])[-1]
+        start_s, end_s = (
+            each - piece.offset_s for each in (record.start_s, record.end_s or stretch.until_s)
         )
-
-    def of(self, stretch: Stretch) -> tuple[Reserved, list[News]]:
-        reserved, told = Reserved(), list[News]()
-        fresh_s = min(piece.offset_s for piece in stretch.pieces if piece.role == "new")
-        for record in Results.of(stretch.records).events.values():
-            begun = [piece for piece in stretch.pieces if piece.offset_s <= record.start_s]
-            piece, end_s = (begun or stretch.pieces[:1])[-1], record.end_s or stretch.until_s
-            # A stream that waits for its next file sends its events again with each.
-            key = stretch.origin, record.kind, record.number, record.start_s
-            seen = self._seen[piece.file.source]
-            if end_s >= fresh_s and key not in seen:
-                seen.append(key)
-                event_id = reserved.events[record.number] = self._ids.take("event")
-                in_file = _shifted(record, end_s, -piece.offset_s)
-                told.append(("close", news.of_record(event_id, in_file, None, piece.file)))
-        return reserved, told
-
-
-def _shifted(record: EventRecord, end_s: float, by_s: float) -> EventRecord:
-    details = {**record.details, INTERRUPTED: True} if record.end_s is None else record.details
-    return replace(record, start_s=record.start_s + by_s, end_s=end_s + by_s, details=details)
+        event_id = reserved.events.get(record.number)
+        if event_id and feed.may_be_new(db, piece.file, record.kind, start_s, end_s):
+            cut = {INTERRUPTED: True} if record.end_s is None else {}
+            ended = replace(record, start_s=start_s, end_s=end_s, details={**record.details, **cut})
+            yield "close", news.of_record(event_id, ended, None, piece.file)

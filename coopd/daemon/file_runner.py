@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
-from coopd.daemon.file_news import FileNews
+from coopd.daemon.file_news import FileNews, early_news
 from coopd.daemon.messages import Analyse, Analysed, FilesSetup, Known, Reading, SetAside, TurnOver
 from coopd.daemon.process import TICK_S, WorkerProcess
 from coopd.daemon.redo import Redo
@@ -196,10 +196,12 @@ class FileRunner(Runner[FilesSetup]):
         files = [piece.file for piece in stretch.pieces if piece.role == "new"]
         source = files[0].source
         done = [self._tried(str(f.file), state="done", content=f.content) for f in files]
-        reserved, news = self._news.of(stretch)
-        future = self._queue.submit(lambda writer: writer.save(stretch, done, reserved), news)
+        reserved = self._news.reserve(stretch)
+        future = self._queue.submit(lambda writer: writer.save(stretch, done, reserved))
         self._folders[source].remember(done)
-        is_stored = self._await(future)
+        if not (is_stored := self._await(future)):
+            with suppress(CoopdError), reading(self._queue.writer.state_dir) as db:
+                self._queue.submit(lambda writer: None, list(early_news(db, stretch, reserved)))
         share_s, self._began_s = (time.monotonic() - self._began_s) / len(files), time.monotonic()
         for file in files:
             name = self._finish(str(file.file)).file

@@ -1,6 +1,7 @@
 """A worker's loop for one sink: connect, deliver, and connect again."""
 
 import logging
+import math
 import signal
 import time
 from collections.abc import Iterator, Sequence
@@ -41,6 +42,10 @@ POLL_S = 0.1
 BEAT_S = 0.5
 MAX_RETRY_AFTER_S = 3600.0
 MAX_PROBLEM_CHARACTERS = 300
+COPY_KEPT = (
+    "the box's database was replaced, and the copy is left as it is; a reload makes it lose what "
+    "the box lost, unless the box is given a new `site` first"
+)
 
 
 def check_sinks(channel: Channel, plan: Plan) -> dict[str, str]:
@@ -94,7 +99,9 @@ class SinkWork:
                 db.rollback()
                 if isinstance(sink, DatabaseSink):
                     server = Server(sink.url, sink.password)
-                    self._deliver(CopyCourier(server, sink.settings.site, db, progress.box))
+                    self._deliver(copy := CopyCourier(server, sink.settings.site, db, progress.box))
+                    self._problem = COPY_KEPT
+                    self._rest(copy, math.inf)
                 else:
                     assert isinstance(sink, Sink)
                     self._deliver(AlertCourier(sink, db, self._file, progress, self, suspect))

@@ -1,7 +1,8 @@
 """Erases results from one database."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from sqlalchemy import (
     ColumnElement,
@@ -72,11 +73,15 @@ def begin(batch: Batch, erasure: Erasure) -> None:
     erase(batch, erasure)
     if _is_of_everyone(erasure):
         periods.add(batch.db, erasure, batch.clock.wall_s)
-    batch.db.execute(insert(unfinished_erasures), {"erasure": asdict(erasure)})
+    # Should it be finished later, it must spare what has been stored and backed up since.
+    until = min(batch.clock.wall_s, erasure.until or math.inf)
+    owed = replace(erasure, until=until) if _is_of_everyone(erasure) else erasure
+    batch.db.execute(insert(unfinished_erasures), {"erasure": asdict(owed)})
 
 
 def unfinished(db: Connection) -> list[Erasure]:
-    return [Erasure(**fields) for fields in db.scalars(select(unfinished_erasures.c.erasure))]
+    oldest_first = select(unfinished_erasures.c.erasure).order_by(unfinished_erasures.c.id)
+    return [Erasure(**fields) for fields in db.scalars(oldest_first)]
 
 
 def carry_over(current: Connection, copy: Batch) -> int:

@@ -6,10 +6,14 @@ from sqlalchemy import Column, Connection, Text, cast, func, select
 
 from coopd.api import Box
 from coopd.records import INTERRUPTED, ShotRecord
+from coopd.store import periods, tombstones
+from coopd.store.columns import to_ms
+from coopd.store.entries import Stream
 from coopd.store.follow import latest
 from coopd.store.tables import changes, events, passages, streams
 
 LOOK_BACK_STREAMS, MAX_PLACES = 2, 8
+LONGEST_EVENT_MS = 86_400_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,16 @@ def ended_after(db: Connection, cursor: int) -> Ended:
     return Ended(
         max(latest(db), cursor), count("event", events.c.kind), count("passage", passages.c.verdict)
     )
+
+
+def may_be_new(db: Connection, file: Stream, kind: str, start_s: float, end_s: float) -> bool:
+    """Whether an event of a file that is not stored yet is surely neither known nor erased."""
+    start_ms, end_ms = (to_ms(file.started_at + each) for each in (start_s, end_s))
+    c, visit = events.c, tombstones.Visit(None, start_s, end_s)
+    same = select(c.id).filter_by(source=file.source, kind=kind).where(c.ended_ms >= start_ms)
+    known = same.where(c.started_ms.between(start_ms - LONGEST_EVENT_MS, end_ms)).limit(1)
+    is_buried = any(map(visit.meets, tombstones.Screen.of(db, str(file.content)).erased))
+    return not (db.scalar(known) or is_buried or periods.covers(db, file.source, start_ms, end_ms))
 
 
 def live_shot(db: Connection, passage_id: int) -> LiveShot | None:

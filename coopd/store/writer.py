@@ -13,6 +13,7 @@ from sqlalchemy import delete, select, true
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
 from coopd.records import Provenance, Record
+from coopd.resilience import Backoff
 from coopd.scoring import ScoreModel
 from coopd.store import (
     backups,
@@ -57,6 +58,8 @@ class Writer:
         self._file = state_dir / DATABASE
         self._mutex = threading.RLock()
         self._journal_holds_erased = False
+        self._finishing, self._finish_at_s = Backoff(60.0, 86400.0), 0.0
+        """Each try at unfinished erasures rewrites the database, so they grow rare."""
         self._held: dict[Path, tuple[int, int] | None] = {}
         """The identity of each file that it has open."""
         self._open(recover)
@@ -143,7 +146,7 @@ class Writer:
             Recording.resume(batch, stream_id).end()
 
     def files(self, source: str | None = None) -> list[FileEntry]:
-        with self._mutex, explained(self._file), self._reader.begin():
+        with self._mutex, explained(self._file), self._checked(self._reader).begin():
             return ledger.entries(self._reader, source)
 
     def note_files(self, entries: Iterable[FileEntry]) -> None:
@@ -205,7 +208,7 @@ class Writer:
                 else:
                     erasure.begin(batch, what)
             if not what.dry_run:
-                changed, missed = self._finish_erasures()
+                changed, missed = self._finish_erasures(what)
         return replace(found, backups=tuple(changed), out_of_reach=(*found.out_of_reach, *missed))
 
     def maintain(self, privacy: PrivacyConfig, steps: int = MAX_UPKEEP_STEPS) -> bool:
@@ -214,7 +217,8 @@ class Writer:
         self._journal_holds_erased |= expired > 0
         trimmed = self._in_steps(retention.trim_log, steps)
         with self._mutex, explained(self._file):
-            self._finish_erasures()
+            if self._clock.reading_s >= self._finish_at_s and self._finish_erasures()[1]:
+                self._finish_at_s = self._clock.reading_s + self._finishing.next_s()
             if privacy.retention_days is not None:
                 kept_s = privacy.retention_days * retention.DAY_S
                 backups.expire(self.state_dir, self._clock.reading_s - kept_s)
@@ -256,16 +260,14 @@ class Writer:
         with suppress(CoopdError), explained(self._file):
             integrity.empty_journal(self._db, wait_s=0)
 
-    def _finish_erasures(self) -> tuple[list[str], list[str]]:
+    def _finish_erasures(self, *latest: Erasure) -> tuple[list[str], list[str]]:
         """Clear erased rows from backups and free space. Says what was edited, and what remains."""
         changed, missed, remains = list[str](), list[str](), list[str]()
         try:
             with explained(self._file), self._reader.begin():
-                owed, copy = (
-                    erasure.unfinished(self._reader),
-                    Batch(self._reader, self.ids, self._clock),
-                )
-                for each in owed:
+                owed = erasure.unfinished(self._reader)
+                copy = Batch(self._reader, self.ids, self._clock)
+                for each in [*owed[: len(owed) - len(latest)], *latest]:
                     edited, refused = backups.scrub(self.state_dir, each, copy)
                     changed, missed = changed + edited, missed + refused
             if owed:
@@ -274,6 +276,7 @@ class Writer:
                 with self._batch() as batch:
                     batch.db.execute(delete(tables.unfinished_erasures))
                 self._settle()
+                self._finishing.reset()
         except StoreUnavailableError as error:
             remains.append(f"stray bytes in the database, until coopd can clear them: {error}")
         return changed, missed + remains
@@ -302,17 +305,17 @@ class Writer:
 
     @contextmanager
     def _batch(self) -> Iterator[Batch]:
-        with self._mutex, explained(self._file), self._checked_db().begin():
+        with self._mutex, explained(self._file), self._checked(self._db).begin():
             self._clock = self._clock.now()
             yield Batch(self._db, self.ids, self._clock)
             self._clock.save(self._db)
             with self._writing_files():
                 self.ids.save()
 
-    def _checked_db(self) -> Connection:
-        if self._db.closed:
+    def _checked(self, db: Connection) -> Connection:
+        if db.closed:
             raise StoreUnavailableError(f"{self._file} was replaced, and cannot be opened")
-        return self._db
+        return db
 
     @contextmanager
     def _writing_files(self) -> Iterator[None]:

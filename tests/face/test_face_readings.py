@@ -4,7 +4,6 @@ import json
 from functools import partial
 
 import cv2
-import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 

@@ -11,12 +11,14 @@ import pytest
 
 from benchmarks.rig import excerpt, write_clip
 from coopd.daemon import control, news
+from coopd.daemon.file_news import FileNews, early_news
 from coopd.delivery.early import EarlyChange
-from coopd.store.entries import Fault, Reserved
+from coopd.store.database import reading
+from coopd.store.entries import Erasure, Fault, Piece, Reserved, Stretch
 from tests.sinks.feeding import Listener, drain, feeding
 from tests.sinks.servers import SECRET
 from tests.sinks.test_unbroken import fall, lying
-from tests.store.scenes import camera, event, passage
+from tests.store.scenes import NOON, camera, clip, event, passage, save_file, visits
 
 __all__ = ["fall", "lying"]
 
@@ -81,11 +83,11 @@ def test_a_camera_goes_on_and_its_fall_outlives_a_reload(daemon, alerts, lying, 
 
 def test_a_fall_in_a_file_is_sent_once_from_a_full_disk(daemon, alerts, inbox, fall, tmp_path):
     heard = alerts({"folder": str(inbox)})
-    clip = write_clip(tmp_path / "fall.mp4", list(excerpt(fall, 0, 11))[::3], rate=10)
+    file = write_clip(tmp_path / "fall.mp4", list(excerpt(fall, 0, 11))[::3], rate=10)
     daemon.start().source("hall", "idle")
     daemon.until(lambda: control.snapshot(daemon.state_dir).sinks[0].state == "online")
     with full_disk(daemon):
-        clip.rename(inbox / "fall.mp4")
+        file.rename(inbox / "fall.mp4")
         (_, told), *_ = daemon.until(lambda: heard("person_down"))
     daemon.until(lambda: "fall.mp4: 1 passage and 1 event" in daemon.log)
     assert [each["id"] for each in daemon.events("person_down")] == [told["id"]]
@@ -153,3 +155,12 @@ def test_retry_after_is_heeded(daemon, alerts, inbox, receiver):
     alerts({"folder": str(inbox / "missing")})
     daemon.start().until(lambda: len(posts) == 2)
     assert posts[1] - posts[0] >= 4
+
+
+def test_nothing_goes_early_that_is_stored_already_or_erased(writer, state_dir):
+    save_file(writer, clip(), visits(1))
+    writer.erase(Erasure(since=NOON + 18, until=NOON + 28))
+    stretch, ids = Stretch([Piece(clip("grown"))], visits(3)), FileNews(writer.ids)
+    with reading(state_dir) as db:
+        assert [each.start_s for _, each in early_news(db, stretch, ids.reserve(stretch))] == [31]
+        assert list(early_news(db, stretch, ids.reserve(stretch))) == []
