@@ -110,12 +110,25 @@ def _frames(
         timeline = file_timeline(stream, intake.fps)
         can_skip = intake.fps is None and stream.container.format.name.startswith(INDEXED_FORMATS)
         pictures = _pictures(stream, *((start_s, rate_hz) if can_skip else (0.0, math.inf)), due_s)
-        for frame in frames_of(stream, pictures, intake, timeline.place):
+        for frame in frames_of(stream, _without_torn_end(pictures), intake, timeline.place):
             if frame.time_s > start_s - SAME_FRAME_S:
                 start_s = -math.inf
                 yield frame
         if start_s > 0:
             raise UnusableError(f"there is no frame at {start_s:.2f} s")
+
+
+def _without_torn_end(
+    pictures: Iterable[tuple[int, av.VideoFrame]],
+) -> Iterator[tuple[int, av.VideoFrame]]:
+    """A growing file ends in the middle of a picture, which is left until it is whole."""
+    held = None
+    for index, picture in pictures:
+        if held:
+            yield held
+        held = (index, picture) if picture.is_corrupt else None
+        if not held:
+            yield index, picture
 
 
 def _pictures(

@@ -71,13 +71,14 @@ def test_a_refused_login_is_not_tried_again_soon(daemon, watched, inbox, clip):
     [
         (lambda picture: np.rot90(picture), "rotate_deg = 90"),
         (lambda picture: np.rot90(picture, 2), "rotate_deg = 180"),
-        (lambda picture: cv2.resize(picture, (340, 480)), 'aspect = "4:3"'),
+        (lambda picture: cv2.resize(picture, (340, 360)), 'aspect = "16:9"'),
     ],
 )
 def test_doctor_and_walktest_print_the_line_that_mends_a_picture(
-    daemon, inbox, street, coopd, spoil, line
+    daemon, inbox, videos, coopd, spoil, line
 ):
-    file = encode(inbox / "a.mp4", map(spoil, street[:14]), options={"preset": "ultrafast"})
+    walkers = list(excerpt(videos / "views/avenue-walking.mp4", 0, 2))[::4]
+    file = encode(inbox / "a.mp4", map(spoil, walkers), options={"preset": "ultrafast"})
     assert line in advice(coopd("doctor", "--only", "pictures", "--format", "json"))
     assert line in advice(coopd("walktest", file, "--format", "json"))
 

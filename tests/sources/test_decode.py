@@ -132,6 +132,15 @@ def test_what_plays_of_a_truncated_file_is_read_and_the_rest_is_named(tmp_path, 
     assert 15 < len(list(read_frames(path))) < 30
 
 
+def test_a_half_written_picture_is_left_until_it_is_whole(tmp_path):
+    path = write_clip(tmp_path / "a.ts", pictures(size=(320, 240)), 10)
+    whole = [frame.rgb() for frame in read_frames(path)]
+    os.truncate(path, path.stat().st_size * 51 // 100)
+    so_far = [frame.rgb() for frame in read_frames(path)]
+    assert len(so_far) > 10
+    assert np.array_equal(so_far, whole[: len(so_far)])
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     write_clip(tmp_path / "a.ts", pictures())
     playlist = "#EXTM3U\n#EXT-X-TARGETDURATION:5\n#EXTINF:5,\na.ts\n#EXT-X-ENDLIST\n"
