@@ -111,7 +111,7 @@ def test_a_store_that_vanishes_is_reported_and_made_again(
     else:
         coopd("db", "backup", tmp_path / "backup.db")
         (tmp_path / "backup.db").replace(daemon.state_dir / "coopd.db")
-    assert "deleted or replaced" in daemon.source("hall", "degraded").problem
+    daemon.until(lambda: "deleted or replaced" in daemon.source("hall", "degraded").problem)
     assert daemon.until(lambda: heard("source_degraded"))[0][1]["reasons"] == ["store_replaced"]
     [event] = daemon.until(lambda: [e for e in daemon.events("person_down") if not e["ended_at"]])
     assert event["id"] >= told["id"]
