@@ -122,6 +122,9 @@ def guess_regions(box: Box, size: Size) -> list[Region]:
     stature = max(box.width / BUST_WIDTH, box.height)
     bust = Region((box.centre[0], box.y1 + stature / 2), MARGIN * stature)
     width, is_cut = box.width / box.height, box.y2 > 0.98 * size[1]
+    # Under a high camera, a body may lie from corner to corner of its box.
+    corner_rad = math.atan2(box.width, box.height)
+    turned += [replace(whole, angle_rad=turn * corner_rad) for turn in (1, -1)]
     if width > STRETCHED_WIDTH:
         return turned
     if width < (BUST_WIDTH if is_cut else SLENDER_WIDTH):

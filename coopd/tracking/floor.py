@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from coopd.api import Box, Detection, Frame, PeopleDetector, Search
-from coopd.perception.lying import find_lying, votes
+from coopd.perception.lying import CLOSER, find_lying, votes
 from coopd.perception.turned import detect_turned
 from coopd.tracking.background import BackgroundModel
-from coopd.tracking.geometry import stature
+from coopd.tracking.geometry import hidden_edges, stature
 from coopd.tracking.parameters import Parameters
 from coopd.tracking.picture import Picture
 from coopd.tracking.reid import ReidModel
@@ -38,7 +38,8 @@ class FloorSearch:
         It waits for the first passes and, unless someone is expected there, for a quiet moment.
         """
         self._first_s = min(self._first_s, frame.time_s)
-        upright = [t.detected_box for t in tracks if t.detected_box.height > t.detected_box.width]
+        boxes = (track.detected_box for track in tracks)
+        upright = [box for box in boxes if box.height > box.width or box.y1 < frame.size[1] / 4]
         wait_s = self._p.sweep_s / 2 if upright and not self._look_at else self._p.lag_s
         if self._has_swept or frame.time_s - self._first_s < wait_s:
             return []
@@ -91,6 +92,15 @@ class FloorSearch:
         colours = self._reid.describe(foreground, (), picture, self._background).colours
         likeness = max(colours.palette_likeness(d.colours) for d in track.identity.descriptors)
         return foreground if likeness > self._p.same_palette else None
+
+    def bears_out(self, frame: Frame, body: Box) -> bool:
+        """Whether foreground is a person, and no shadow, caption or ghost of the background model.
+
+        The detector must see one in some close-up, unless the lower border leaves it too little.
+        """
+        left, _, right, bottom = hidden_edges(body, frame.size, (), self._p.edge_margin)
+        is_partial = bottom and not (left or right)
+        return is_partial or any(votes(self._detector, frame, body, zoom) for zoom in (CLOSER, 1))
 
     def _fits(self, box: Box, body: Box) -> bool:
         return box.iou(body) > self._p.min_visible

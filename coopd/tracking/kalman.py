@@ -128,7 +128,10 @@ class BoxFilter:
         mean[VX:PAST] *= np.diag(jacobian)[VX:PAST]
         # White-noise acceleration, half of it before the step and half after.
         rates = np.arange(VX, PAST)
-        pushes = (p.acceleration * self._rate_units(unit)) ** 2 * step_s / 2
+        # A runner's velocity changes faster than a walker's, and so does the picture of it.
+        speeds = math.hypot(*self.velocity) / unit / p.walk_speed
+        agility = min(max(speeds, 1), 2 * p.hurry_speeds) ** 2
+        pushes = (agility * p.acceleration * self._rate_units(unit)) ** 2 * step_s / 2
         self._covariance[rates, rates] += pushes
         self._covariance = jacobian @ self._covariance @ jacobian.T
         self._covariance[rates, rates] += pushes

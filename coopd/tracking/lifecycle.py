@@ -41,3 +41,8 @@ def may_be_lying(track: Track, time_s: float, p: Parameters) -> bool:
     return (
         track.figure is None and not track.motionless and time_s - track.seen_s < p.floor_search_s
     )
+
+
+def walking_speeds(track: Track, p: Parameters) -> float:
+    """How fast someone crosses the picture, as a multiple of a walk."""
+    return math.hypot(*track.filter.velocity) / stature(track.box) / p.walk_speed

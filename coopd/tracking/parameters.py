@@ -110,6 +110,8 @@ class Parameters:
     """Chosen: frames are held back for as long as lets a camera's events come within a second."""
     uncertainty_limit: float = 0.05
     """Fitted: the doubt about a place, in a crowd, past which passes come faster than usual."""
+    hurry_speeds: float = 1.5
+    """Physical: in multiples of a walk, where running starts."""
     passing_growth: float = 0.13
     """Fitted: the growth in a second of someone who is about to pass under the camera."""
     idle_s: float = 5.0

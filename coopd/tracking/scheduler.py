@@ -14,7 +14,7 @@ from coopd.api import Box, DetectorProfile, Frame, Image, Search, Size
 from coopd.api.timing import SLACK_S
 from coopd.tracking import faces
 from coopd.tracking.geometry import stature
-from coopd.tracking.lifecycle import is_passing_under
+from coopd.tracking.lifecycle import is_passing_under, walking_speeds
 from coopd.tracking.parameters import Parameters
 from coopd.tracking.track import State, Track
 
@@ -125,6 +125,8 @@ class Scheduler:
 
     def _urgency(self, track: Track, tracks: Sequence[Track], *, steady: bool) -> float:
         p = self._p
+        if steady and track.in_view and walking_speeds(track, p) > p.hurry_speeds:
+            return HURRIED if track.state is State.CONFIRMED else 2 * HURRIED
         if track.state is State.TENTATIVE:
             new = track.detected_s == track.identity.first_s
             return HURRIED if steady and new and track.score > p.confirm_score / 2 else USUAL

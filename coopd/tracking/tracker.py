@@ -221,10 +221,18 @@ class SparseTracker:
             return False
         found = list(upright)
         due = self._time_s - track.turned_s > self._p.floor_search_s
-        if due and not self._background.is_moving(body):
+        looks = due and not self._background.is_moving(body)
+        if looks:
             track.turned_s = self._time_s
             found += self._floor.detect_turned(self._picture.frame, body, search.side_px)
-        if best := self._floor.best(track, body, found, self._picture):
+        best = self._floor.best(track, body, found, self._picture)
+        if best and not best.score:
+            is_known = track.in_view and track.detected_box.iou(body) > self._p.min_visible
+            is_known &= track.detected_box.width > track.detected_box.height
+            may_be_new = looks and track.state is not State.TENTATIVE
+            if not (is_known or (may_be_new and self._floor.bears_out(self._picture.frame, body))):
+                return False
+        if best:
             track.filter.update(self._association.lying_measurement(best.box))
             track.filter.stop()
             track.score = 2 * self._p.confirm_score

@@ -28,6 +28,8 @@ class Figure:
     """What the detector reports, if not the whole of what is in the picture."""
     opacity: float = 1.0
     face: bool = False
+    close_up: bool = False
+    """A close-up of the figure shows the detector a person, though the whole picture does not."""
 
 
 def standing(x, y=180, height=120):
@@ -71,6 +73,8 @@ class Stage:
         self.step(*first)
 
     def detect(self, frame, search):
+        if max(frame.size) < max(SIZE) and any(each.close_up for each in self._figures):
+            return [Detection(Box(0, 0, *frame.size).grown(0.55), 0.8)]
         self.searches.append((frame.time_s, search))
         boxes = (((f.detected or f.box).clipped(SIZE), f.score) for f in self._figures)
         return [Detection(box, score) for box, score in boxes if score and box.area]

@@ -111,10 +111,22 @@ def test_legs_that_pass_behind_something_keep_their_place():
 def test_someone_who_drops_to_the_floor_keeps_their_passage_though_the_detector_loses_them():
     stage, lying = Stage(), Box(160, 205, 280, 245)
     stage.play(2, walk(40, 80))
-    stage.play(20, lambda t: [Figure(lying, score=0)])
+    stage.play(20, lambda t: [Figure(lying, score=0, close_up=True)])
     assert stage.states == ["confirmed"]
     [passage] = stage.passages()
     assert passage[-1].box.iou(lying) > 0.8
+
+
+def test_foreground_that_no_close_up_shows_to_be_a_person_does_not_keep_a_passage():
+    stage = Stage()
+    stage.play(2, walk(40, 80))
+    stage.play(20, lambda t: [Figure(Box(160, 205, 280, 245), score=0)])
+    assert stage.states == []
+
+
+def test_a_runner_is_looked_for_more_often_than_a_walker():
+    walker, runner = (Stage().play(1.5, walk(30, speed)) for speed in (80, 230))
+    assert runner > walker
 
 
 def test_no_box_stays_on_the_floor_when_someone_who_stood_there_is_gone():
