@@ -18,7 +18,7 @@ from benchmarks.body_original import Original
 from benchmarks.body_scenes import SCENES, at_rate, mirrored
 from benchmarks.data import VIDEO, read_csv
 from benchmarks.models import PETS09, read_truth, same_boxes
-from coopd.api import Box, Frame
+from coopd.api import Box, Frame, View
 from coopd.cli.models import ensure_models
 from coopd.config.load import from_table
 from coopd.engine.pipeline import Pipeline
@@ -30,6 +30,8 @@ from coopd.tracking.results import TrackedFrame
 KINDS = "person_down", "running"
 RATES_FPS = 5, 10, 25
 PETS09_FPS = 7
+STATED = "stated"
+"""The source of the composed scenes whose lens is given."""
 
 
 @dataclass(frozen=True)
@@ -44,20 +46,23 @@ class Answer:
 
 class Bench:
     def __init__(self) -> None:
-        config = from_table({})
+        config = from_table({"sources": {STATED: {"folder": "/", "fov_deg": View.fov_deg}}})
         ensure_models(config)
         self._pipeline = Pipeline(config, ["gait"], threads=1)
         self._reader = SkeletonReader(config)
 
-    def both(self, frames: Iterable[Frame]) -> tuple[Answer, Answer]:
+    def both(self, frames: Iterable[Frame], source: str | None = None) -> tuple[Answer, Answer]:
         """coopd's answer and the original's, from the same tracks."""
         original = Original(self._reader)
-        ours = self.ours(frames, original.watch)
+        ours = self.ours(frames, source, original.watch)
         speeds = {number: median(v) for number, v in original.speeds_mps.items() if v}
         return ours, Answer(sorted(original.kinds), speeds, ours.boxes)
 
     def ours(
-        self, frames: Iterable[Frame], also: Callable[[TrackedFrame], None] = lambda tracked: None
+        self,
+        frames: Iterable[Frame],
+        source: str | None = None,
+        also: Callable[[TrackedFrame], None] = lambda tracked: None,
     ) -> Answer:
         boxes = {}
 
@@ -65,7 +70,7 @@ class Bench:
             boxes[tracked.frame.index + 1] = {seen.passage: seen.box for seen in tracked.sightings}
             also(tracked)
 
-        results = Results.of(self._pipeline.run(frames, watch=watch))
+        results = Results.of(self._pipeline.run(frames, source, watch=watch))
         speeds = {n: p.speed_mps for n, p in results.passages.items() if p.speed_mps is not None}
         return Answer([event.kind for event in results.events.values()], speeds, boxes)
 
@@ -138,7 +143,7 @@ def main() -> None:
     show("PETS09, median speed error", *errors)
 
     for name, (frames, wanted) in SCENES.items():
-        answer, original = bench.both(frames())
+        answer, original = bench.both(frames(), STATED if STATED in name else None)
         verdicts = answer.kinds == wanted, original.kinds == wanted
         show(f"composed: {name}", *("right" if right else "wrong" for right in verdicts))
 

@@ -14,7 +14,6 @@ from benchmarks.rig import excerpt
 from coopd.api import Frame, Image, Point, View
 
 WIDTH, HEIGHT = 640, 480
-FOCAL_PX = WIDTH / 2 / math.tan(math.radians(View.fov_deg) / 2)
 CAMERA_HEIGHT_M = 1.4
 HORIZON_PX = 160
 FPS = 25
@@ -49,6 +48,10 @@ RUNNER = Figure(VIDEO / "gait/weizmann/daria_run.mp4", 0.3, 1.1)
 WALKER = Figure(VIDEO / "gait/kth/person07_walking_d2_uncomp.avi", 1.5, 2.55)
 
 
+def focal_px(fov_deg: float) -> float:
+    return WIDTH / 2 / math.tan(math.radians(fov_deg) / 2)
+
+
 def staged(
     figure: Figure,
     start_m: Point,
@@ -56,6 +59,7 @@ def staged(
     speed_mps: float,
     stature_m: float = 1.7,
     tempo: float = 1.0,
+    fov_deg: float = View.fov_deg,
 ) -> Iterator[Frame]:
     """A figure crosses the floor in true perspective. Places are across, and from the camera."""
     scene, sprites = figure.cut_out()
@@ -67,7 +71,7 @@ def staged(
         yield from [backdrop] * FPS
         for index, (across_m, range_m) in enumerate(np.linspace(start_m, end_m, count)):
             sprite = sprites[round(index * tempo) % len(sprites)]
-            px_per_m = FOCAL_PX / range_m
+            px_per_m = focal_px(fov_deg) / range_m
             scale = stature_m * px_per_m / tall_px
             left = WIDTH / 2 + across_m * px_per_m - scale * sprite.shape[1] / 2
             top = HORIZON_PX + (CAMERA_HEIGHT_M - stature_m) * px_per_m
@@ -77,6 +81,18 @@ def staged(
             yield np.asarray(cv2.blendLinear(placed[..., :3].copy(), backdrop, alpha, 1 - alpha))
 
     return _played(pictures(), FPS)
+
+
+def walker_through(fov_deg: float, route: str, speed_mps: float) -> Iterator[Frame]:
+    """Whatever the lens, they are between a fifth and three quarters of the picture tall."""
+    near_m, far_m = (1.7 * focal_px(fov_deg) / HEIGHT / share for share in (0.75, 0.2))
+    routes = {
+        "toward": ((0.0, far_m), (0.0, near_m)),
+        "away": ((0.0, near_m), (0.0, far_m)),
+        "diagonal": ((-3.0, far_m), (1.0, near_m)),
+        "across": ((-3.5, 2 * near_m), (3.5, 2 * near_m)),
+    }
+    return staged(WALKER, *routes[route], speed_mps, fov_deg=fov_deg)
 
 
 def lying_then_rising(video: Path, landed_s: float, lying_s: float, fps: float) -> Iterator[Frame]:
@@ -116,7 +132,10 @@ SCENES: dict[str, tuple[Callable[[], Iterator[Frame]], list[str]]] = {
         lambda: staged(RUNNER, (0, 12), (0, 2.5), 3.0),
         ["running"],
     ),
-    "runner, straight away": (lambda: staged(RUNNER, (0, 2.5), (0, 12), 3.0), ["running"]),
+    "runner, straight away, the lens stated": (
+        lambda: staged(RUNNER, (0, 2.5), (0, 12), 3.0),
+        ["running"],
+    ),
     "child walking across": (lambda: staged(WALKER, (-3, 4.5), (3, 4.5), 1.5, 1.1, 1.4), []),
     "child walking at the camera": (lambda: staged(WALKER, (0, 8), (0, 2.5), 1.5, 1.1, 1.4), []),
     "lying for 60 s, then rising": (

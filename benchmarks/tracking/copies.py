@@ -64,6 +64,10 @@ class Copy:
     def rate_hz(self) -> float:
         return _shape(self.source)[1] * self.change.rate
 
+    @property
+    def duration_s(self) -> float:
+        return len(self._indexes()) / self.rate_hz
+
     def file(self) -> Path:
         """The copy's video, written on first use."""
         if self.name == ORIGINAL:

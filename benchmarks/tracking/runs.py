@@ -89,11 +89,15 @@ def readers() -> Readers:
 
 
 def analysed(
-    setup: Setup, copy: Copy, only: Sequence[str] = (), view: View | None = None
+    setup: Setup,
+    footage: Copy | Iterable[Frame],
+    only: Sequence[str] = (),
+    view: View | None = None,
 ) -> Results:
     """The plugins' results, on tracks from the cached detector."""
     analysis = Analysis(Plan(setup.config, only).steps(None), readers(), view or View())
-    return Results.of(analysis.run(tracked(setup, frames_of(setup, copy))))
+    frames = frames_of(setup, footage) if isinstance(footage, Copy) else footage
+    return Results.of(analysis.run(tracked(setup, frames)))
 
 
 def frames_of(setup: Setup, copy: Copy) -> Iterator[Frame]:

@@ -10,6 +10,7 @@ from coopd.api.backends import (
     Search,
 )
 from coopd.api.body import FOUND_LYING, GAIT, SKELETON, Gait, GaitClass, Joint, Skeleton
+from coopd.api.camera import Camera
 from coopd.api.classifier import Classifier
 from coopd.api.connections import Credential, Secret, TlsSettings, read_secret
 from coopd.api.console import Columns, Console, Query, Row, Terminal
@@ -38,11 +39,12 @@ from coopd.api.face import (
 )
 from coopd.api.frame import Floats, Frame, Image
 from coopd.api.geometry import Box, Point, Size, Zone, ZoneRole
-from coopd.api.ground import ground_point
+from coopd.api.ground import foot_region, ground_point
 from coopd.api.hooks import API_VERSION, hookimpl
 from coopd.api.keys import Key
 from coopd.api.means import Means
 from coopd.api.messages import Event, Message, ReadyShot, RetractedEvent, SourceState
+from coopd.api.motion import BoxMotion, cut_edges
 from coopd.api.paths import ConfigPath
 from coopd.api.scene import EventRule, Passage, Person, Scene, Shot, Summary, View
 from coopd.api.settings import Settings
@@ -80,6 +82,8 @@ __all__ = [
     "Backend",
     "BaseSink",
     "Box",
+    "BoxMotion",
+    "Camera",
     "Classifier",
     "Columns",
     "ConfigPath",
@@ -141,7 +145,9 @@ __all__ = [
     "View",
     "Zone",
     "ZoneRole",
+    "cut_edges",
     "doubt_about",
+    "foot_region",
     "ground_point",
     "hookimpl",
     "provides",

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 from pydantic import JsonValue
 
 from coopd.api.body import GaitClass
+from coopd.api.camera import Camera
 from coopd.api.cooperation import Verdict
 from coopd.api.frame import Frame, Image
 from coopd.api.geometry import Box, Zone, ZoneRole
@@ -42,6 +43,10 @@ class View:
     """A single picture, as from `coopd inspect`: there is no history to wait for."""
     fov_stated: bool = False
     """The installer gave `fov_deg`; otherwise it is only a guess."""
+
+    @property
+    def stated_fov_deg(self) -> float | None:
+        return self.fov_deg if self.fov_stated else None
 
     def zones_of(self, role: ZoneRole) -> tuple[Zone, ...]:
         return tuple(zone for zone in self.zones if zone.role == role)
@@ -150,3 +155,4 @@ class Person(Protocol):
 class Scene:
     frame: Frame
     people: Sequence[Person]
+    camera: Camera

@@ -55,6 +55,7 @@ def _stored(config: "Config") -> Iterator[tuple[str, str]]:
         f"{totals['crops']:,}, kept for {privacy.crop_hours:g} h; keep_crops is {new}",
     )
     yield "file names", f"{totals['files']:,} in the ledger, and that of each analysed video"
+    yield "cameras", "for each source, the sizes and speeds of some walkers' boxes, with no times"
     yield "erasures", f"{totals['erasures']:,}: which footage and which seconds, kept for good"
     yield "backups", f"{counted(len(backups.own(state_dir)), 'file')}, made without crops"
 

@@ -75,7 +75,7 @@ def walktest(
     judges = [] if walk.JUDGE in settings.plugins.disable else [walk.JUDGE]
     pipeline = Pipeline(settings, [*walk.PLUGINS, *judges])
     began = time.perf_counter()
-    looks, passages = walk.collect(pipeline, count.of(samples.of(frames)), source)
+    looks, passages, camera = walk.collect(pipeline, count.of(samples.of(frames)), source)
     wall_s = time.perf_counter() - began
 
     frames_per_s = (count.frames - 1) / count.span_s if count.span_s else 0.0
@@ -85,6 +85,7 @@ def walktest(
     if looks:
         findings += [walk.judge_passages(passages)] if judges else []
         findings.append(walk.judge_rate(rate_hz, frames_per_s))
+    findings += walk.describe_camera(camera)
     rows = [
         asdict(f) | {"value": f.value and round(f.value, 2), "ok": not f.advice} for f in findings
     ]

@@ -67,14 +67,24 @@ def preview(
     video: VideoOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Write a picture from the source with its zones drawn."""
+    """Write a picture from the source with its zones drawn, and its camera once that is learnt."""
+    from coopd.calibration.calibrator import Calibrator
+    from coopd.calibration.summary import estimates
     from coopd.export.drawing import Canvas
     from coopd.pictures import write_picture
+    from coopd.store.camera_file import CameraFile
 
     settings, frame = _backdrop(config, source, video)
-    canvas = Canvas(frame)
-    canvas.zones(settings.view(source).zones)
+    canvas, view = Canvas(frame), settings.view(source)
+    file = CameraFile(settings.places.state_dir, source)
+    camera = Calibrator(frame.size, view.stated_fov_deg, file).best_fit()
+    if camera.learnt:
+        canvas.camera(camera)
+    canvas.zones(view.zones)
     write_picture(output, canvas.image)
+    for each in estimates(camera):
+        name = each.name.replace("_", " ").capitalize()
+        notice(f"{name}: {each.value:g} {each.unit} ({each.low:g} to {each.high:g})")
     notice(f"Wrote {output}")
 
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from coopd.api import FACE, FOUND_LYING, SKELETON, Analyzer, Frame, Key, Person, Scene, View
+from coopd.api import FACE, FOUND_LYING, SKELETON, Analyzer, Camera, Frame, Key, Person, Scene, View
 from coopd.api.face import FACE_CLAIMS, FaceClaims
 from coopd.api.timing import MAX_STEP_S
+from coopd.calibration.calibrator import Calibrator
 from coopd.engine import rows
 from coopd.engine.budget import Budget
 from coopd.engine.faults import FaultLog
@@ -16,6 +17,7 @@ from coopd.engine.passage import Context, OpenPassage, SeenPerson
 from coopd.engine.plan import Step
 from coopd.records import Merge, PassageRecord, Record
 from coopd.scoring import ScoreModel
+from coopd.store.camera_file import CameraFile
 from coopd.tracking.results import Sighting, TrackedFrame
 
 Readers = Mapping[Key[Any], Callable[[Person], Any]]
@@ -36,7 +38,10 @@ class Analysis:
         keep_crops: bool = False,
         budget: Budget | None = None,
         site_score: Callable[[], ScoreModel | None] = lambda: None,
+        camera_file: CameraFile | None = None,
     ) -> None:
+        self._camera_file = camera_file
+        self._calibrator: Calibrator | None = None
         self._budget, self._site_score = budget or Budget(), site_score
         self._meter = meter or Meter()
         self._context = Context(view, keep_crops, self._meter)
@@ -84,6 +89,8 @@ class Analysis:
         for number in list(self._passages):
             self._end(number)
         self._faults.close()
+        if self._calibrator:
+            self._calibrator.save()
         self._meter.people_in_view = 0
         return self._drain()
 
@@ -100,7 +107,7 @@ class Analysis:
         for absorbed, kept in tracked.merged:
             self._merge(absorbed, kept)
         people = self.people(frame, tracked.sightings)
-        scene = Scene(frame, people)
+        scene = Scene(frame, people, self._calibrate(frame, people))
         with_faces = self._budget.takes_faces(frame.time_s)
         for name, analyzer in self._analyzers.items():
             if with_faces or FACE not in analyzer.needs:
@@ -137,6 +144,13 @@ class Analysis:
                 SeenPerson(passage, frame, seen.box, seen.detected, others, self._read, known)
             )
         return people
+
+    def _calibrate(self, frame: Frame, people: Sequence[Person]) -> Camera:
+        fov_deg = self._context.view.stated_fov_deg
+        self._calibrator = self._calibrator or Calibrator(frame.size, fov_deg, self._camera_file)
+        self._calibrator.restate(fov_deg)
+        self._calibrator.watch(people)
+        return self._calibrator.camera
 
     def _is_out_of_action(self, name: str) -> bool:
         fault = self._meter.detector_fault

@@ -33,6 +33,7 @@ from coopd.models.cpus import available_cpus
 from coopd.records import Provenance, Record
 from coopd.sources.decode import read_frames
 from coopd.store import score_file
+from coopd.store.camera_file import CameraFile
 from coopd.tracking.results import TrackedFrame
 
 
@@ -77,13 +78,17 @@ class Pipeline:
         look_at: Sequence[Box] = (),
         extra: Sequence[Step] = (),
         zones_rest: bool = False,
+        saves_camera: bool = True,
     ) -> Stream:
         """A new stream. A camera brings its own budget, and the places where someone was last down.
 
         `extra` analyzers run after the configured ones. Zones rest while the view is another.
         """
         budget = live or Budget(self.config.tracking.rate_hz)
-        view = self.config.view(source)
+        view, state_dir = self.config.view(source), self.config.places.state_dir
+        is_fixed = (
+            source is not None and source in self.config.sources
+        )  # Loose files are of any view.
         analysis = Analysis(
             [*self._steps(source), *extra],
             self._models,
@@ -93,6 +98,7 @@ class Pipeline:
             keep_crops=self._keeps_crops(source, live=live is not None),
             budget=budget,
             site_score=self._site_score,
+            camera_file=CameraFile(state_dir, str(source), saves_camera) if is_fixed else None,
         )
         tracking = TrackingStage(partial(self._trackers.create, look_at=look_at), budget)
         shared = self.meter, self._trackers, *self._trackers.networks, *self._models.values()
@@ -107,7 +113,7 @@ class Pipeline:
         watch: Callable[[TrackedFrame], None] | None = None,
     ) -> Iterator[Record]:
         """Analyse some frames as a whole stream. They may be read in another thread."""
-        stream = self.open(source, extra=extra)
+        stream = self.open(source, extra=extra, saves_camera=False)
         stream.watch = watch
         yield from stream.process_all(frames)
         yield from stream.close()

@@ -12,11 +12,13 @@ from coopd.api import (
     HEAD_POSE,
     UTILITY,
     Analyzer,
+    Camera,
     FaceQuality,
     Frame,
     Scene,
     Settings,
 )
+from coopd.calibration.summary import Estimate, estimates
 from coopd.engine.pipeline import Pipeline
 from coopd.engine.plan import Step
 from coopd.records import PassageRecord, Results
@@ -63,15 +65,18 @@ class Finding:
 
 def collect(
     pipeline: Pipeline, frames: Iterable[Frame], source: str | None
-) -> tuple[list[Look], list[PassageRecord]]:
-    """Every view of a face in the frames, and every passage. Nothing is stored."""
+) -> tuple[list[Look], list[PassageRecord], list[Estimate]]:
+    """Every view of a face, every passage, and the camera as last known. Nothing is stored."""
     looks: list[Look] = []
+    camera: Camera | None = None
 
     class Probe(Analyzer[Settings]):
         name = "walktest"
         needs = FACE, FACE_QUALITY, HEAD_POSE, UTILITY
 
         def analyze(self, scene: Scene) -> None:
+            nonlocal camera
+            camera = scene.camera
             for person in scene.people:
                 if person.passage.scenery or not person.get(FACE):
                     continue
@@ -82,7 +87,13 @@ def collect(
                     looks.append(Look(scene.frame.time_s, quality, yaw, pitch, worth))
 
     results = Results.of(pipeline.run(frames, source, extra=[Step(Probe, Settings())]))
-    return looks, list(results.passages.values())
+    return looks, list(results.passages.values()), estimates(camera) if camera else []
+
+
+def describe_camera(known: Sequence[Estimate]) -> list[Finding]:
+    """None of it is a fault: a camera that is not learnt now will be, as people pass."""
+    rows = [Finding(e.name, e.value, f"{e.unit} ({e.low:g} to {e.high:g})") for e in known]
+    return rows or [Finding("camera_geometry", None, "not yet learnt")]
 
 
 def judge_faces(looks: Sequence[Look]) -> list[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from coopd.api import Box, Frame, Image, Joint, Point, Skeleton, Zone, ZoneRole
+from coopd.api import Box, Camera, Frame, Image, Joint, Point, Skeleton, Zone, ZoneRole
 
 Colour = tuple[int, int, int]
 
@@ -32,6 +32,7 @@ BONES = (
     (Joint.LEFT_EYE, Joint.NOSE),
     (Joint.RIGHT_EYE, Joint.NOSE),
 )
+POLES = 5
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 LEGIBLE_WIDTH_PX = 640
 """A narrower picture is enlarged, or the labels would cover it."""
@@ -54,6 +55,17 @@ class Canvas:
             outline = np.array([self._at(corner) for corner in corners], np.int32)
             cv2.polylines(self.image, [outline], True, colour, 2 * self._pen, cv2.LINE_AA)
             self.label([f"{zone.name} ({zone.role})"], corners[0], colour)
+
+    def camera(self, camera: Camera) -> None:
+        """The horizon, and poles as tall as someone standing there would be."""
+        width, height = self._size
+        horizon = float(np.median(camera.horizon_px))
+        ends = self._at((0, horizon)), self._at((width, horizon))
+        cv2.line(self.image, *ends, BLUE, self._pen, cv2.LINE_AA)
+        for step, foot in enumerate(np.linspace(max(horizon, 0), height, POLES + 2)[1:-1], start=1):
+            head = foot - camera.at_row(foot)[0]
+            for x in (width * (side + step / (POLES + 1)) / 2 for side in (0, 1)):
+                cv2.line(self.image, self._at((x, foot)), self._at((x, head)), AMBER, 2 * self._pen)
 
     def box(self, box: Box, colour: Colour) -> None:
         corners = self._at((box.x1, box.y1)), self._at((box.x2, box.y2))

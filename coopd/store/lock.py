@@ -22,6 +22,16 @@ def open_private(file: Path) -> int:
     return descriptor
 
 
+def replace_private(file: Path, content: bytes, *, durable: bool = False) -> None:
+    """Readers see the old content or the new. If `durable`, so they do after a power cut."""
+    draft = file.with_name(f"{file.name}.new")
+    with os.fdopen(open_private(draft), "wb") as stream:
+        stream.truncate(stream.write(content))
+        if durable:
+            os.fsync(stream.fileno())
+    draft.replace(file)
+
+
 def hand_over(path: Path) -> None:
     """What root makes in the state folder goes to the folder's owner, who has to carry on."""
     if os.geteuid() == 0:

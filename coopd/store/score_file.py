@@ -1,14 +1,13 @@
 """The site's own score model, which `coopd learn` leaves in the state folder."""
 
 import logging
-import os
 from functools import lru_cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from coopd.scoring import ScoreModel
-from coopd.store.lock import open_private
+from coopd.store.lock import replace_private
 
 log = logging.getLogger(__name__)
 
@@ -21,12 +20,7 @@ def save(state_dir: Path, model: ScoreModel | None) -> None:
     if model is None:
         (state_dir / NAME).unlink(missing_ok=True)
         return
-    draft = state_dir / f"{NAME}.new"
-    with os.fdopen(open_private(draft), "wb") as file:
-        file.truncate(file.write(_JSON.dump_json(model, indent=2)))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(state_dir / NAME)
+    replace_private(state_dir / NAME, _JSON.dump_json(model, indent=2), durable=True)
 
 
 def load(state_dir: Path) -> ScoreModel | None:

@@ -1,12 +1,15 @@
 """Reports people who spend their time outside the authorised zones."""
 
+import itertools
 from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
 from pydantic import Field
 
 from coopd.api import (
     Analyzer,
+    Camera,
     EventRule,
     Passage,
     Person,
@@ -15,11 +18,13 @@ from coopd.api import (
     Settings,
     Summary,
     View,
-    ground_point,
+    foot_region,
     hookimpl,
 )
 
 COOPD_API = 1
+PROBES = 4
+"""Along each side of the region where hidden feet may be."""
 
 
 class ZoneSettings(Settings):
@@ -35,6 +40,7 @@ class ZoneSettings(Settings):
 class Whereabouts:
     inside_s: float = 0.0
     outside_s: float = 0.0
+    unknown_s: float = 0.0
     first_outside_s: float | None = None
     streak_s: float = 0.0
     clock: Sampler = field(default_factory=Sampler)
@@ -53,10 +59,13 @@ class Whereabouts:
         elif outside is not None:
             self.inside_s += step_s
             self.streak_s = 0.0
+        else:
+            self.unknown_s += step_s
 
     def absorb(self, later: Self) -> None:
         self.inside_s += later.inside_s
         self.outside_s += later.outside_s
+        self.unknown_s += later.unknown_s
         if self.first_outside_s is None:
             self.first_outside_s = later.first_outside_s
         self.streak_s, self.clock = later.streak_s, later.clock
@@ -77,7 +86,7 @@ class Zones(Analyzer[ZoneSettings]):
         if not self.authorised:
             return
         for person in scene.people:
-            passage, outside = person.passage, self._is_outside(person)
+            passage, outside = person.passage, self._is_outside(person, scene.camera)
             place = passage.state(Whereabouts)
             place.add(scene.frame.time_s, outside)
             if place.alerted:
@@ -92,13 +101,26 @@ class Zones(Analyzer[ZoneSettings]):
             self._alert(passage, since_s=place.first_outside_s)
 
     def summarize(self, passage: Passage) -> Summary:
-        return Summary(readings=_details(passage.state(Whereabouts)) if self.authorised else {})
+        if not self.authorised:
+            return Summary()
+        place = passage.state(Whereabouts)
+        unplaced = {} if place.inside_s or place.outside_s else {"outside_share": None}
+        return Summary(
+            readings={**_details(place), **unplaced, "unknown_s": round(place.unknown_s, 1)}
+        )
 
-    def _is_outside(self, person: Person) -> bool | None:
-        ground = ground_point(person)
-        if ground is None or person.passage.scenery:
+    def _is_outside(self, person: Person, camera: Camera) -> bool | None:
+        """Unknown if hidden feet may be on either side of a zone's edge."""
+        if person.passage.scenery:
             return None
-        return not any(zone.contains(ground, person.frame.size) for zone in self.authorised)
+        feet, size = foot_region(person, camera), person.frame.size
+        count = PROBES if feet.area else 1
+        sides = (np.linspace(*ends, count).tolist() for ends in (feet.xyxy[::2], feet.xyxy[1::2]))
+        inside = {
+            any(zone.contains((x, y), size) for zone in self.authorised)
+            for x, y in itertools.product(*sides)
+        }
+        return not inside.pop() if len(inside) == 1 else None
 
     def _alert(self, passage: Passage, since_s: float | None) -> None:
         place = passage.state(Whereabouts)

@@ -117,3 +117,14 @@ def test_a_fall_after_a_nudge_is_found(daemon, rtsp, videos, zones, tmp_path):
     )
     daemon.start().until(lambda: daemon.events("person_down"))
     assert daemon.events("source_degraded")[0]["reasons"] == ["moved", "still_analysed"]
+
+
+def test_a_folders_camera_is_learnt_and_shown(daemon, inbox, videos, coopd, tmp_path):
+    walkers = excerpt(videos / "tracking/pets09/PETS09-S2L1.mp4", 0, 12)
+    file = write_clip(inbox / "a.mp4", walkers)
+    preview = "zones", "preview", "inbox", "-o", tmp_path / "zones.png"
+    assert "Camera tilt" not in coopd(*preview).stderr
+    daemon.start().finished("a.mp4")
+    assert "Camera tilt" in coopd(*preview).stderr
+    rows = map(json.loads, coopd("walktest", file, "--format", "json").stdout.splitlines())
+    assert 4 < {row["check"]: row["value"] for row in rows}["camera_height"] < 10  # It is 7.1 m.

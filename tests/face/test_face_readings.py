@@ -16,7 +16,8 @@ from coopd.pictures import read_picture
 from coopd.sources.decode import read_frames
 from coopd.testing import replay
 from coopd_plugins.occlusion.zones import PROBES
-from training.faces import classifiers, network
+from training import network
+from training.faces import classifiers
 from training.faces.studio import Studio
 
 

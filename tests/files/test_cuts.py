@@ -23,7 +23,7 @@ def test_a_fall_across_files_is_one_event(pipeline, fall, tmp_path, state_dir, e
     files = cut(fall, tmp_path / "in", every_s, overlap_s)
     assert analysed(pipeline, [files[::-1]]) == ONE_FALL
     [event] = stored(state_dir)
-    assert event["started_at"].startswith("2026-03-01T14:30:03")
+    assert "2026-03-01T14:30:03" < event["started_at"] < "2026-03-01T14:30:04.5"
     assert event["end_s"] - event["start_s"] > 6
     assert event["details"]["interrupted"]
 

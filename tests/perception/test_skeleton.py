@@ -69,7 +69,7 @@ def test_a_bust_has_shoulders_and_no_legs(read, picture, counter):
     place = MEDIAPIPE[Joint.LEFT_SHOULDER]
     assert skeleton.joint(Joint.LEFT_SHOULDER) == pytest.approx(place, abs=0.04 * MAN.height)
     assert skeleton.joint(Joint.LEFT_ANKLE) is None
-    assert limbs.is_bust(skeleton, box)
+    assert skeleton.points[list(limbs.HIPS), 1].min() > box.y2
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.body import Bench, pets09_speed_error
-from benchmarks.body_scenes import SCENES, at_rate
+from benchmarks.body import STATED, Bench, pets09_speed_error
+from benchmarks.body_scenes import SCENES, at_rate, walker_through
 from benchmarks.models import PETS09
 from coopd.sources.decode import read_frames
 
@@ -32,7 +32,25 @@ def test_a_clip_gives_its_events_at_any_rate(bench, videos, clip, kinds, fps):
 @pytest.mark.parametrize("name", SCENES)
 def test_composed_scenes(bench, name):
     frames, kinds = SCENES[name]
-    assert bench.ours(frames()).kinds == kinds
+    assert bench.ours(frames(), STATED if STATED in name else None).kinds == kinds
+
+
+@pytest.mark.parametrize("fov_deg", [40, 110])
+def test_a_brisk_walker_is_no_runner_through_any_lens(bench, fov_deg):
+    assert bench.ours(walker_through(fov_deg, "toward", 1.7)).kinds == []
+
+
+@pytest.mark.parametrize(
+    ("clip", "kinds"),
+    [
+        ("montreal-fall", {"person_down"}),
+        ("umn-plaza-running", {"running"}),
+        ("umn-lawn-running", {"running"}),
+        ("cdnet-pedestrians", set()),
+    ],
+)
+def test_unfamiliar_views(bench, videos, clip, kinds):
+    assert set(bench.ours(read_frames(videos / f"views/{clip}.mp4")).kinds) == kinds
 
 
 @pytest.mark.slow

@@ -32,8 +32,24 @@ def test_with_no_authorised_zone_there_is_no_event():
     assert play(Zones, Actor(OUTSIDE)).events == []
 
 
-def test_hidden_feet_are_not_a_position():
-    cut_by_the_edge = Actor(Box(900, 300, 1100, 720))
-    assert play(Zones, cut_by_the_edge, view=LEFT_HALF).events == []
-    in_front = Actor(Box(880, 250, 1030, 680))
-    assert [e.passage for e in play(Zones, Actor(OUTSIDE), in_front, view=LEFT_HALF).events] == [2]
+@pytest.mark.parametrize(
+    ("left", "kinds", "share"),
+    [(900, ["out_of_zone"], 1), (100, [], 0), (540, [], None)],
+    ids=["far outside", "well inside", "at the zone's edge"],
+)
+def test_someone_seen_from_the_waist_up_is_placed_only_where_that_is_clear(left, kinds, share):
+    outcome = play(Zones, Actor(Box(left, 300, left + 200, 720)), view=LEFT_HALF)
+    readings = outcome.passages[0].readings["zones"]
+    assert (outcome.kinds, readings["outside_share"]) == (kinds, share)
+    assert readings["unknown_s"] == (10 if share is None else 0)
+
+
+def test_a_zone_drawn_nearly_to_the_lower_border_may_go_on_below_it():
+    path = Zone("path", "authorised", ((0.2, 0.3), (0.8, 0.3), (0.8, 0.95), (0.2, 0.95)))
+    assert play(Zones, Actor(Box(540, 300, 740, 720)), view=View(zones=(path,))).events == []
+
+
+def test_feet_behind_someone_may_be_over_the_zones_edge():
+    near = View(zones=(Zone("near", "authorised", ((0, 0.72), (1, 0.72), (1, 1), (0, 1))),))
+    assert play(Zones, Actor(OUTSIDE), view=near).kinds == ["out_of_zone"]
+    assert play(Zones, Actor(OUTSIDE), Actor(Box(880, 250, 1030, 680)), view=near).events == []

@@ -14,7 +14,8 @@ from benchmarks.data import ROOT
 from coopd_plugins.gaze import lids
 from coopd_plugins.occlusion import learned
 from coopd_plugins.occlusion.zones import PROBES
-from training.faces import covers, looks, network
+from training import network
+from training.faces import covers, looks
 from training.faces.camera import Viewpoint
 from training.faces.canvas import Array, floats
 from training.faces.sitters import SIZE

@@ -8,15 +8,11 @@ import numpy as np
 
 from coopd.api import Skeleton
 from coopd_plugins.gait import limbs
+from coopd_plugins.gait.parameters import LOOKS, MIN_SWING, REST_S
 from coopd_plugins.gait.settings import GaitSettings
 
-SAMPLES = 8
-MIN_SAMPLES = 6
-"""Enough to span a whole swing of the arms."""
-REST_S = 20.0
-"""Between rounds of samples, unless events are wanted."""
-MIN_SWING = 0.2
-"""In torso lengths. Under this, neither arm swings, and the difference is the model's jitter."""
+SAMPLES = LOOKS + 2
+"""A round has room for looks that fail."""
 
 
 class Carriage:
@@ -44,9 +40,9 @@ class Carriage:
         arms = limbs.limbs(skeleton, limbs.SHOULDERS, limbs.WRISTS)
         if torso_px and arms and skeleton.joint(*limbs.WRISTS):
             self._wrists.append([arm / torso_px for arm in arms])
-        if len(self._tilts_deg) >= MIN_SAMPLES:
+        if len(self._tilts_deg) >= LOOKS:
             self.lean_deg = median(self._tilts_deg)
-        if len(self._wrists) >= MIN_SAMPLES:
+        if len(self._wrists) >= LOOKS:
             less, more = sorted(np.std(self._wrists, axis=0).tolist())
             self.arm_asymmetry = 1 - less / more if more > MIN_SWING else None
 

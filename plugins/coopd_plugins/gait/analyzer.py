@@ -1,7 +1,6 @@
 """Puts speed, posture and stride together into a gait class and its events."""
 
 import math
-from dataclasses import dataclass
 
 from pydantic import JsonValue
 
@@ -10,6 +9,7 @@ from coopd.api import (
     GAIT,
     SKELETON,
     Analyzer,
+    Camera,
     EventRule,
     Gait,
     GaitClass,
@@ -21,31 +21,14 @@ from coopd.api import (
     provides,
 )
 from coopd_plugins.gait import motion
-from coopd_plugins.gait.abnormal import Carriage
-from coopd_plugins.gait.camera import Camera
+from coopd_plugins.gait.abnormal import SAMPLES, Carriage
 from coopd_plugins.gait.handover import Handover
 from coopd_plugins.gait.motion import Trail, Velocity
+from coopd_plugins.gait.parameters import BRISK_PACE_MPS, LEGS_PX, LOOK_EVERY_S, RELEASE_S
 from coopd_plugins.gait.posture import Posture
-from coopd_plugins.gait.running import Stride
+from coopd_plugins.gait.running import is_running
 from coopd_plugins.gait.settings import GaitSettings, ground_plane
 from coopd_plugins.gait.tally import Tally
-
-RELEASE_S = 1.0
-ABNORMAL_HOLD_S = 1.0
-LESSON_EVERY_S = 0.5
-STEADY_WALK_MPS = 0.5
-"""Slower people are shuffling about, and teach nothing about the camera."""
-SAMPLE_EVERY_S = 0.25
-"""Between skeletons taken for abnormal walk, however many people are in view."""
-SAMPLE_COST_S = 1.0
-SAMPLE_SAVINGS_S = 16.0
-"""Unless events are wanted, they average one a second, and quiet time is saved up for a burst."""
-SAMPLE_MIN_HEIGHT_PX = 70
-
-
-@dataclass
-class _Lesson:
-    due_s: float = 0.0
 
 
 class GaitAnalyzer(Analyzer[GaitSettings]):
@@ -59,10 +42,9 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         super().__init__(settings, view)
         self._running = EventRule("running", settings.running_hold_s, RELEASE_S)
         self._down = EventRule("person_down", settings.down_hold_s, RELEASE_S)
-        self._abnormal = EventRule("abnormal_walk", ABNORMAL_HOLD_S, RELEASE_S, once=True)
+        self._abnormal = EventRule("abnormal_walk", RELEASE_S, RELEASE_S, once=True)
         self._ground = ground_plane(settings.ground)
         self._handover = Handover()
-        self._camera: Camera | None = None
         self._sampled_s = self._paid_s = -math.inf
 
     @provides(GAIT)
@@ -70,10 +52,11 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         return person.passage.state(Tally).gait
 
     def analyze(self, scene: Scene) -> None:
-        self._camera = self._camera or Camera(self.view, scene.frame.size)
         self._handover.review(scene)
         for person in scene.people:
-            person.passage.state(Tally).add(scene.frame.time_s, self._judge(person, self._camera))
+            gait, passage = self._judge(person, scene.camera), person.passage
+            is_unknown = passage.state(Posture).down is None
+            passage.state(Tally).add(scene.frame.time_s, gait, unknown=is_unknown)
         self._sample_a_walker(scene)
 
     def summarize(self, passage: Passage) -> Summary:
@@ -85,76 +68,75 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
             kind = "running"
         elif kind == "walking" and carriage.faults(self.settings):
             kind = "abnormal_walk"
-        return Summary(gait=kind, speed_mps=tally.median_speed_mps(), readings=carriage.readings())
+        readings = carriage.readings() | {"posture_unknown_s": round(tally.unknown_s, 1)}
+        return Summary(gait=kind, speed_mps=tally.median_speed_mps(), readings=readings)
 
     def _judge(self, person: Person, camera: Camera) -> Gait | None:
         passage, settings = person.passage, self.settings
         trail, posture = passage.state(Trail), passage.state(Posture)
-        trail.add(person, settings.speed_window_s)
-        posture.update(person, trail.steps[-1], settings)
-        if posture.reason:
+        travel = trail.travel()
+        posture.update(person, camera, travel or 0.0, settings)
+        trail.add(person, settings.speed_window_s, upright=posture.upright)
+        if posture.down:
             shares = zip(person.box.xyxy, person.frame.size * 2, strict=True)
             place: list[JsonValue] = [round(edge / side, 2) for edge, side in shares]
-            passage.report(self._down, True, reasons=[posture.reason], details={"box": place})
+            passage.report(
+                self._down,
+                True,
+                reasons=[posture.reason],
+                details={"box": place},
+                since_s=min(posture.lying_since_s, person.frame.time_s),
+            )
             passage.report(self._running, False)
             return Gait("lying", None, None)
-        passage.report(self._down, False)
-        velocity = self._velocity(person, trail, camera)
-        if velocity is None:
-            return None
-        kind = self._upright_kind(person, velocity)
-        if not velocity.measured:
-            return Gait(kind, None, None)
-        return Gait(kind, velocity.speed_mps, velocity.approach_mps)
-
-    def _velocity(self, person: Person, trail: Trail, camera: Camera) -> Velocity | None:
-        if self._ground and (exact := motion.on_ground(trail.steps, self._ground, camera.size)):
-            return exact
-        velocity = motion.by_size(trail.steps, camera, self.settings.stature_m)
-        lesson, step = person.passage.state(_Lesson), trail.steps[-1]
-        steady = velocity and velocity.measured and velocity.speed_mps > STEADY_WALK_MPS
-        if velocity and steady and step.whole and step.time_s >= lesson.due_s:
-            lesson.due_s = step.time_s + LESSON_EVERY_S
-            camera.learn(step.box, velocity.across_mps, velocity.approach_mps)
-        return velocity
-
-    def _upright_kind(self, person: Person, velocity: Velocity) -> GaitClass:
-        passage, settings = person.passage, self.settings
-        moving = velocity.speed_mps >= settings.still_speed_mps
-        moving = passage.state(Tally).vote(person.frame.time_s, moving, settings.vote_s)
-        if self._runs(person, velocity):
-            details = {"speed_mps": round(velocity.speed_mps, 1)} if velocity.measured else {}
-            passage.report(self._running, True, details=details, since_s=velocity.since_s)
-            return "running"
+        passage.report(self._down, posture.down)
+        if velocity := self._velocity(trail, camera):
+            if self._runs(person, velocity, camera):
+                return Gait("running", velocity.speed_mps, velocity.approach_mps)
+            kind = self._walking_kind(person, velocity.speed_mps)
+            return Gait(kind, velocity.speed_mps, velocity.approach_mps)
         passage.report(self._running, False)
-        if not moving:
+        if travel is None:
+            return None
+        return Gait(self._walking_kind(person, travel * settings.stature_m), None, None)
+
+    def _velocity(self, trail: Trail, camera: Camera) -> Velocity | None:
+        if not trail.can_measure:
+            return None
+        exact = self._ground and motion.by_marks(trail.whole, self._ground, camera.size)
+        return exact or motion.by_camera(trail.whole, camera, self.settings.stature_m)
+
+    def _runs(self, person: Person, velocity: Velocity, camera: Camera) -> bool:
+        haste = 1.0 if self._ground else max((camera.pace_mps or 0) / BRISK_PACE_MPS, 1)
+        limit_mps = haste * self.settings.running_speed_mps
+        runs = is_running(person, velocity, limit_mps, by_legs=not self._ground)
+        details = {"speed_mps": round(velocity.speed_mps, 1)} if runs else {}
+        person.passage.report(self._running, runs, details=details, since_s=velocity.since_s)
+        return runs
+
+    def _walking_kind(self, person: Person, speed_mps: float) -> GaitClass:
+        passage, settings = person.passage, self.settings
+        is_moving = speed_mps >= settings.still_speed_mps
+        if not passage.state(Tally).vote(person.frame.time_s, is_moving, settings.vote_s):
             return "still"
         faults = passage.state(Carriage).faults(settings)
         if settings.abnormal_walk_events:
             passage.report(self._abnormal, bool(faults), reasons=faults)
         return "abnormal_walk" if faults else "walking"
 
-    def _runs(self, person: Person, velocity: Velocity) -> bool:
-        if velocity.at_least_mps(caution=0.5) <= self.settings.running_speed_mps:
-            return False
-        if motion.is_stooping(person.passage.state(Trail).steps, velocity):
-            return False
-        if self._ground and velocity.measured:
-            return True
-        return person.passage.state(Stride).is_a_run(person, velocity)
-
     def _sample_a_walker(self, scene: Scene) -> None:
+        """Unless events are wanted, skeletons average one a second, with two rounds saved up."""
         now_s = scene.frame.time_s
         eager = self.settings.abnormal_walk_events
-        if now_s - self._sampled_s < SAMPLE_EVERY_S or (now_s < self._paid_s and not eager):
+        if now_s - self._sampled_s < LOOK_EVERY_S or (now_s < self._paid_s and not eager):
             return
         for person in sorted(scene.people, key=lambda person: -person.box.height):
             gait, carriage = self.gait(person), person.passage.state(Carriage)
             walks = gait and gait.kind in ("walking", "abnormal_walk") and gait.speed_mps
             wanted = eager or not carriage.is_resting(now_s)
-            least_px = max(SAMPLE_MIN_HEIGHT_PX, motion.MIN_SLENDERNESS * person.box.width)
+            least_px = max(LEGS_PX, person.box.width)
             if walks and wanted and person.box.height >= least_px:
                 carriage.add(person.get(SKELETON), now_s)
                 self._sampled_s = now_s
-                self._paid_s = max(self._paid_s, now_s - SAMPLE_SAVINGS_S) + SAMPLE_COST_S
+                self._paid_s = max(self._paid_s, now_s - 2 * SAMPLES) + 1
                 return

@@ -8,10 +8,7 @@ import cv2
 import numpy as np
 
 from coopd.api import Point
-
-MIN_TRIANGLE_M2 = 0.1
-"""Three marks that enclose less than this are as good as on one line."""
-MAX_MISFIT_M = 0.5
+from coopd_plugins.gait.parameters import MAX_MISFIT_M
 
 Marks = Sequence[Sequence[float]]
 
@@ -41,4 +38,4 @@ class GroundPlane:
 
 def _is_spread_out(marks: Marks) -> bool:
     triangles = itertools.combinations([(*mark, 1.0) for mark in marks], 3)
-    return all(abs(np.linalg.det(corners)) / 2 > MIN_TRIANGLE_M2 for corners in triangles)
+    return all(abs(np.linalg.det(corners)) / 2 > MAX_MISFIT_M**2 / 2 for corners in triangles)

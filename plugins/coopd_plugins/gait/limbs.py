@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from coopd.api import Box, Joint, Skeleton
+from coopd.api import Joint, Skeleton
 
 SHOULDERS = Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER
 WRISTS = Joint.LEFT_WRIST, Joint.RIGHT_WRIST
@@ -13,8 +13,7 @@ ANKLES = Joint.LEFT_ANKLE, Joint.RIGHT_ANKLE
 
 Pair = tuple[Joint, Joint]
 
-BUST_SHOULDERS = 0.35
-"""The least share of a bust's box that lies between its shoulders."""
+RIGHT_ANGLE_DEG = 90
 
 
 def limbs(skeleton: Skeleton, starts: Pair, ends: Pair) -> list[complex]:
@@ -59,14 +58,6 @@ def drop(skeleton: Skeleton, starts: Pair, ends: Pair) -> float | None:
     """How far down the lower of two limbs reaches, in torso lengths."""
     sides, torso = limbs(skeleton, starts, ends), torso_px(skeleton)
     return max(side.imag for side in sides) / torso if sides and torso else None
-
-
-def is_bust(skeleton: Skeleton, box: Box) -> bool:
-    """Whether a box holds an upright head and shoulders, with the hips somewhere below it."""
-    left, right = skeleton.points[list(SHOULDERS)]
-    head_up = skeleton.points[Joint.NOSE, 1] < max(left[1], right[1])
-    broad = abs(left[0] - right[0]) > BUST_SHOULDERS * box.width
-    return bool(head_up and broad and skeleton.points[list(HIPS), 1].min() > box.y2)
 
 
 def _angle_deg(one: complex, other: complex) -> float:

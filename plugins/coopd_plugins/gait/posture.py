@@ -1,134 +1,157 @@
-"""Whether someone is on the floor.
+"""The state model of person down: up, down or unknown, with hysteresis.
 
-Boxes decide where they can, because pose models are at their worst on people who lie.
+Someone goes down when the posture model is sure and they have come to rest. Once that has lasted,
+neither sitting up nor a poor box ends it. Getting up does.
 """
 
 import math
+from collections import deque
+from dataclasses import replace
+from statistics import fmean
 from typing import Literal
 
-from coopd.api import FOUND_LYING, SKELETON, Box, Person
-from coopd_plugins.gait import limbs, shapes
-from coopd_plugins.gait.motion import Step
+from coopd.api import FOUND_LYING, SKELETON, Box, Camera, Person, Sampler, cut_edges
+from coopd_plugins.gait.parameters import (
+    AS_TALL,
+    AT_REST,
+    CLEAR_LOG_ODDS,
+    HANDOVER_S,
+    LEAST_BODY,
+    LEGS_PX,
+    LOOK_EVERY_S,
+    LOOKS,
+    PASSING_UNDER,
+    REFERENCE_EVERY_S,
+    REST_S,
+    SAME_POSE_IOU,
+    SQUAT,
+)
+from coopd_plugins.gait.posture_model import Evidence, LogOdds, log_odds
 from coopd_plugins.gait.settings import GaitSettings
-from coopd_plugins.gait.shapes import spread
 
 Reason = Literal["sank_to_floor", "torso_horizontal", "found_lying"]
-
-SAME_EDGE = 0.1
-"""A lower edge that moves less than this share of a height may be the top of a counter."""
-FILLS_PICTURE = 0.85
-"""Someone who spans this much of the picture is not being looked down on."""
-COLLAPSE_S = 0.7
-"""Walking out of the picture from the feet to the chest, and stopping there, takes longer."""
-
-FIRST_LOOK_S = 0.5
-LAST_LOOK_S = 8.0
-"""The wait between skeletons doubles from one to the other while the answer stays the same."""
-SAME_POSE_IOU = 0.7
 
 
 class Posture:
     def __init__(self) -> None:
-        self.upright: Box | None = None
-        self.reason: Reason | None = None
-        """Why they count as down, while they do."""
-        self._down_since_s = 0.0
-        self._walked_out_s: float | None = None
-        """When they last stood tall, if their feet left the picture while they were on them."""
-        self._collapsed = False
-        """They sank right after that."""
-        self._pose = _Pose()
+        self.reference: tuple[float, Box] | None = None
+        """When, and in what box, they last stood or sat."""
+        self.down: bool | None = False
+        self.lying_since_s = math.inf
+        """Since when the model has said so, which may be a little before they came to rest."""
+        self.upright = True
+        self.reason: Reason = "sank_to_floor"
+        self._down_s, self._clock = 0.0, Sampler()
+        self._pose: _Pose | None = None
 
-    def update(self, person: Person, step: Step, settings: GaitSettings) -> None:
-        box = step.box
-        if self._measures_stature(person):
-            self.upright = box
-        upright = self.upright or box
-        is_up = spread(box) < 1 and not shapes.is_short(box, upright)
-        if is_up and step.grounded:
-            self._walked_out_s = None
-        elif is_up and shapes.head_is_high(box, upright):
-            self._walked_out_s, self._collapsed = step.time_s, False
+    def update(self, person: Person, camera: Camera, travel: float, settings: GaitSettings) -> None:
+        """`travel` is how fast their box moves, in its own lengths a second."""
+        now_s, box = person.frame.time_s, person.box
+        if self._pose is None or self._pose.box.iou(box) < SAME_POSE_IOU:
+            self._pose = _Pose(now_s, box)
+        evidence = self._evidence(person, camera, self._pose)
+        odds = log_odds(evidence, settings.lying_tilt_deg)
+        if odds.lying > -CLEAR_LOG_ODDS and travel < AT_REST:
+            odds = self._pose.with_skeletons(odds, person, evidence, settings.lying_tilt_deg)
 
-        if self.reason is None:
-            self._down_since_s = step.time_s
-        # Once it is settled, neither sitting up nor a poor box ends it. Getting up does.
-        settled = self.reason and step.time_s - self._down_since_s >= settings.down_hold_s
-        if is_up or not settled:
-            self.reason = self._why_down(person, settings)
+        step_s = self._clock.step(now_s)
+        is_settled = self.down and self._down_s >= settings.down_hold_s
+        is_a_body = self._is_a_body(evidence, self._pose)
+        earliest_s = max(self.lying_since_s, now_s - settings.down_hold_s / 2)
+        self.lying_since_s = min(earliest_s, now_s) if odds.lying > 0 and is_a_body else math.inf
+        if _has_risen(odds, evidence) or not is_settled:
+            self.down = self._is_down(odds, travel, is_a_body)
+            self._down_s = 0.0 if self.down is False else self._down_s + step_s * bool(self.down)
+            seen: Reason = "found_lying" if evidence.found_lying else "torso_horizontal"
+            self.reason = "sank_to_floor" if evidence.reference else seen
+        # A box that is only followed slides down with a falling body, and keeps its shape.
+        is_due = self.reference is None or now_s - self.reference[0] >= REFERENCE_EVERY_S
+        if person.detected and is_due and not is_settled:
+            self._review_reference(now_s, evidence, odds, settings.lying_tilt_deg)
+        self.upright = odds.up > 0 and not self.down
 
     def absorb(self, later: "Posture") -> None:
-        upright = later.upright or self.upright
-        if later.reason or not self.reason:
+        reference = later.reference or self.reference
+        if later.down or not self.down:
             vars(self).update(vars(later))
-        self.upright = upright
+        self.reference = reference
 
-    def inherit(self, lost: "Posture") -> None:
-        """Be judged as the person who was lost here."""
-        self.upright, self._walked_out_s = lost.upright, lost._walked_out_s
-        self._collapsed = lost._collapsed
+    def _evidence(self, person: Person, camera: Camera, pose: "_Pose") -> Evidence:
+        box = person.box
+        then_s, reference = self.reference or (0.0, None)
+        standing_px, steepness = camera.at_row(box.y2) if camera.learnt else (None, 0.0)
+        return Evidence(
+            box,
+            person.frame.size,
+            reference,
+            since_s=(pose.since_s if pose.since_s > then_s else person.frame.time_s) - then_s,
+            found_lying=bool(person.get(FOUND_LYING)),
+            standing_px=standing_px,
+            steepness=steepness,
+        )
 
-    def _measures_stature(self, person: Person) -> bool:
-        if self.upright is None:
-            return shapes.replaces(person.box, None)
-        # A box that is only followed slides down with a falling body, and keeps its shape. And
-        # the detector may find just the raised leg of someone who is down.
-        fragment = self.reason and person.box.height < self.upright.height / 2
-        return person.detected and not fragment and shapes.replaces(person.box, self.upright)
+    def _is_a_body(self, evidence: Evidence, pose: "_Pose") -> bool:
+        """Whether the box can bear the model's answer out. If not, the posture is unknown.
 
-    def _why_down(self, person: Person, settings: GaitSettings) -> Reason | None:
-        if self.upright and self._sank(person, self.upright, settings):
-            return "sank_to_floor"
-        if self._pose.lies(person, settings):
-            return "torso_horizontal"
-        is_found = person.get(FOUND_LYING) and not self._pose.is_bust(person, settings)
-        return "found_lying" if is_found else None
+        A flat box of someone never seen upright may be a bag, so it needs a second witness. From
+        above, a box that has kept its size and shape may be of someone who merely stopped.
+        """
+        box, before = evidence.box, evidence.reference
+        if before is None:
+            return evidence.found_lying or pose.shift > 0
+        has_changed = Box.around(before.centre, box.width, box.height).iou(before) < SAME_POSE_IOU
+        least_px = max(LEAST_BODY * before.height, LEGS_PX / 2)
+        return has_changed and max(box.width, box.height) > least_px
 
-    def _sank(self, person: Person, upright: Box, settings: GaitSettings) -> bool:
-        if not shapes.has_sunk(person.box, upright):
-            return False
-        if self._walked_out_s is not None:
-            # Walking up to a high camera also takes the head down to the picture's lower edge.
-            self._collapsed |= person.frame.time_s - self._walked_out_s < COLLAPSE_S
-            was_near = upright.height > FILLS_PICTURE * person.frame.size[1]
-            if not (self._collapsed or was_near or spread(person.box) > shapes.STRETCHED_SPREAD):
-                return False
-        elif abs(person.box.y2 - upright.y2) > SAME_EDGE * upright.height:
-            return True
-        # So does sitting down behind a counter.
-        return not self._pose.is_bust(person, settings)
+    def _is_down(self, odds: LogOdds, travel: float, is_a_body: bool) -> bool | None:
+        if odds.lying > 0:
+            return True if is_a_body and (self.down or travel < AT_REST) else None
+        return False if odds.lying < -CLEAR_LOG_ODDS or travel > AT_REST else None
+
+    def _review_reference(
+        self, now_s: float, evidence: Evidence, odds: LogOdds, lying_tilt_deg: float
+    ) -> None:
+        """Each box is also judged by itself, lest the reference sink by steps, or fall behind."""
+        alone = log_odds(replace(evidence, reference=None), lying_tilt_deg)
+        box = evidence.box
+        then_s, before = self.reference or (now_s, box)
+        is_up = odds.up > 0 or (alone.up > 0 and box.height > AS_TALL * before.height)
+        is_toppling = box.width > box.height * max(before.width / max(before.height, 1), SQUAT)
+        # Walking up to a high camera leaves ever less of someone in view, which is no toppling.
+        is_gradual = box.y1 - before.y1 < PASSING_UNDER * evidence.size[1] * (now_s - then_s)
+        is_cut = cut_edges(before, evidence.size)[3] and cut_edges(box, evidence.size)[3]
+        is_passing_under = is_cut and is_gradual and box.width > before.width and odds.lying < 0
+        is_sound = alone.lying < 0 and (box is before or not is_toppling)
+        has_sat_down = now_s - then_s > HANDOVER_S and alone.up > 0 and self.down is False
+        if (is_up and is_sound) or is_passing_under or has_sat_down:
+            self.reference = now_s, box
+
+
+def _has_risen(odds: LogOdds, evidence: Evidence) -> bool:
+    is_as_tall = evidence.reference and evidence.box.height > AS_TALL * evidence.reference.height
+    return odds.up > CLEAR_LOG_ODDS or (bool(is_as_tall) and odds.lying < -CLEAR_LOG_ODDS)
 
 
 class _Pose:
-    """A skeleton's opinion, renewed now and then."""
+    """A stretch of time for which a box keeps its place and shape."""
 
-    def __init__(self) -> None:
-        self._seen: Literal["lying", "bust"] | None = None
-        self._box: Box | None = None
-        self._looked_s = -math.inf
-        self._wait_s = FIRST_LOOK_S
+    def __init__(self, since_s: float, box: Box) -> None:
+        self.since_s, self.box = since_s, box
+        self._due_s = since_s
+        self._shifts: deque[float] = deque(maxlen=LOOKS)
+        """What each of the latest skeletons added to the log odds of lying."""
 
-    def lies(self, person: Person, settings: GaitSettings) -> bool:
-        return (
-            spread(person.box) > shapes.CROUCHING_SPREAD and self._look(person, settings) == "lying"
-        )
+    @property
+    def shift(self) -> float:
+        return fmean(self._shifts or [0])
 
-    def is_bust(self, person: Person, settings: GaitSettings) -> bool:
-        return self._look(person, settings) == "bust"
-
-    def _look(self, person: Person, settings: GaitSettings) -> str | None:
-        if self._box is None or self._box.iou(person.box) < SAME_POSE_IOU:
-            self._wait_s = FIRST_LOOK_S
-        if person.frame.time_s - self._looked_s < self._wait_s:
-            return self._seen
-        before, self._seen = self._seen, None
-        if skeleton := person.get(SKELETON):
-            # The line from the knees tells lying from bending over.
-            tilts_deg = (limbs.tilt_deg(skeleton, base) for base in (limbs.HIPS, limbs.KNEES))
-            if all(tilt_deg and tilt_deg > settings.lying_tilt_deg for tilt_deg in tilts_deg):
-                self._seen = "lying"
-            elif limbs.is_bust(skeleton, person.box):
-                self._seen = "bust"
-        self._wait_s = min(2 * self._wait_s, LAST_LOOK_S) if self._seen == before else FIRST_LOOK_S
-        self._box, self._looked_s = person.box, person.frame.time_s
-        return self._seen
+    def with_skeletons(
+        self, odds: LogOdds, person: Person, evidence: Evidence, lying_tilt_deg: float
+    ) -> LogOdds:
+        """They are averaged, since any one may be wrong, and sought ever less often."""
+        now_s = person.frame.time_s
+        if now_s >= self._due_s:
+            seen = replace(evidence, skeleton=person.get(SKELETON))
+            self._shifts.append(log_odds(seen, lying_tilt_deg).lying - odds.lying)
+            self._due_s = now_s + min(LOOK_EVERY_S + (now_s - self.since_s) / 2, REST_S)
+        return odds._replace(lying=odds.lying + self.shift)

@@ -14,14 +14,19 @@ NOISE = 0.35
 
 
 def fit(
-    features: NDArray[np.float16], labels: Floats, hidden: int, steps: int
+    features: NDArray[np.float16],
+    labels: Floats,
+    hidden: int,
+    steps: int,
+    jitter: float = NOISE,
+    decay: float = DECAY,
 ) -> dict[str, Floats]:
     """The arrays of a `Classifier`.
 
-    `features` is faces x points x channels and `labels` is faces x points.
+    `features` is examples x points x channels and `labels` is examples x points.
     """
     rng = np.random.default_rng(0)
-    faces, points, channels = features.shape
+    examples, points, channels = features.shape
     some = features[:1000].astype(np.float32)
     mean, spread = some.mean(axis=(0, 1)), some.std(axis=(0, 1)) + 1e-2
     w1 = rng.standard_normal((channels, hidden), np.float32) / np.float32(channels**0.5)
@@ -30,9 +35,9 @@ def fit(
     adam = [
         (weights, np.zeros_like(weights), np.zeros_like(weights)) for weights in (w1, b1, w2, b2)
     ]
-    noise = NOISE * rng.standard_normal((16 * BATCH // points, points, channels), np.float32)
+    noise = jitter * rng.standard_normal((16 * BATCH // points, points, channels), np.float32)
     for step in range(1, steps + 1):
-        chosen = rng.integers(faces, size=BATCH // points)
+        chosen = rng.integers(examples, size=BATCH // points)
         x = (features[chosen] - mean) / spread + noise[rng.integers(len(noise), size=len(chosen))]
         x = x.reshape(-1, channels)
         active = np.maximum((x @ w1).reshape(-1, points, hidden) + b1, 0)
@@ -48,5 +53,5 @@ def fit(
         for (weights, momentum, power), slope in zip(adam, slopes, strict=True):
             momentum += 0.1 * (slope - momentum)
             power += 0.01 * (slope**2 - power)
-            weights -= rate * (momentum / (np.sqrt(power) + 1e-6) + DECAY * weights)
+            weights -= rate * (momentum / (np.sqrt(power) + 1e-6) + decay * weights)
     return {"w1": w1 / spread[:, None], "b1": b1 - (mean / spread) @ w1, "w2": w2, "b2": b2}

@@ -1,0 +1,1 @@
+"""Learning a camera from the people who walk in its view."""

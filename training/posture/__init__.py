@@ -1,0 +1,1 @@
+"""Fits the posture model of the `gait` plugin."""
