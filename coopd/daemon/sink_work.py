@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from pydantic import SecretStr
 
@@ -64,7 +65,8 @@ class SinkWork:
         self._problem: str | None = None
         self._stopping = False
         self._beaten_s = 0.0
-        self._opened: tuple[int, int] | None = None
+        self._opened: dict[Path, tuple[int, int] | None] = {}
+        """The identity of each file whose replacement ends the present connection."""
 
     def check(self) -> str:
         """Its destination. Only a fault in the settings may keep the cameras from starting."""
@@ -93,8 +95,11 @@ class SinkWork:
             raise CoopdError(self.masked(describe(error))) from None
         progress = self._file.load()
         self._channel.send(Loaded())
+        # A new database that is opened beside the old one's journal stays locked against the
+        # writer, so an alert sink lets go of it when the writer deletes that journal.
+        names = [DATABASE] if isinstance(sink, DatabaseSink) else [DATABASE, f"{DATABASE}-wal"]
         while not self._stopping:  # Once for each database that the state folder holds in turn.
-            self._opened = identity(self._state_dir / DATABASE)
+            self._opened = {file: identity(file) for file in map(self._state_dir.joinpath, names)}
             with reading(self._state_dir) as db:
                 db.rollback()
                 if isinstance(sink, DatabaseSink):
@@ -150,7 +155,8 @@ class SinkWork:
             self._rest(courier, max(retry.next_s(), min(asked_s, MAX_RETRY_AFTER_S)))
 
     def _goes_on(self) -> bool:
-        return not self._stopping and identity(self._state_dir / DATABASE) == self._opened
+        is_same = all(identity(file) == held for file, held in self._opened.items())
+        return is_same and not self._stopping
 
     def _rest(self, courier: Courier, seconds: float) -> None:
         until_s = time.monotonic() + seconds
