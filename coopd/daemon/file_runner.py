@@ -168,6 +168,7 @@ class FileRunner(Runner[FilesSetup]):
             self._current = None
             raise
         self._current = None
+        self._ask(lambda writer: None)  # The next turn must see the names that this one stored.
         return self._put_back(self._begun)
 
     def _handle(self, worker: WorkerProcess, report: object) -> None:

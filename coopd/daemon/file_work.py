@@ -70,8 +70,11 @@ class FileWork(Host):
         self._channel.receive(None)
 
     def _new_pieces(self, entries: list[FileEntry], again: set[str]) -> list[Piece]:
-        """Those whose content has no results. Further copies of one wait for the next turn."""
-        source, pieces = entries[0].source, dict[str | None, Piece]()
+        """Those whose content has no results. Further copies of one wait for the next turn.
+
+        All of them wait if a stored file has a new name, as they may have to be joined to it there.
+        """
+        source, pieces, any_known = entries[0].source, dict[str | None, Piece](), False
         described = self._described[source] = dict(self._describe(entries))
         with reading(self._config.places.state_dir) as db:
             for (file, _), piece in described.items():
@@ -79,9 +82,10 @@ class FileWork(Host):
                 is_due = piece.supersedes or file in again or may_have_missed_a_join(db, piece.file)
                 if not is_due and is_known(db, source, str(piece.file.content)):
                     self._channel.send(Known(file, str(piece.file.content)))
+                    any_known = True
                 else:
                     pieces.setdefault(piece.file.content, piece)
-        return list(pieces.values())
+        return [] if any_known else list(pieces.values())
 
     def _describe(self, entries: list[FileEntry]) -> Iterator[tuple[tuple[str, Stamp], Piece]]:
         earlier, deadline = (

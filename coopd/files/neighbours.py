@@ -1,6 +1,5 @@
 """The stored files on either side of a new one, which are played again to join it to them."""
 
-import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,9 +18,12 @@ MIN_REPLAY_S, MAX_REPLAY_S = 30.0, 180.0
 
 
 def may_have_missed_a_join(db: Connection, file: Stream) -> bool:
-    """Whether a stored file has moved, and a neighbour that came meanwhile is in another chain."""
+    """Whether a stored file has turned up under another name, with a neighbour in another chain.
+
+    That neighbour may have come while the file was being moved, and so have found nothing to join.
+    """
     own = chains.stored_file(db, file.source, file.content)
-    if own is None or own.file.time_basis == "mtime" or os.path.lexists(str(own.file.file)):
+    if own is None or own.file.time_basis == "mtime" or own.file.file == file.file:
         return False
     since, until = own.file.started_at - MAX_GAP_S, own.file.ended_at + MAX_GAP_S
     near = chains.touching(db, file.source, since, until)

@@ -54,6 +54,18 @@ def test_each_content_is_analysed_once_whatever_happens_to_its_name(daemon, inbo
     assert daemon.stop() == 0
 
 
+def test_a_file_that_moves_as_its_successor_comes_is_joined_to_it(daemon, watched, inbox, street):
+    watched["sources"]["inbox"]["name_pattern"] = "%s"
+    daemon.configure(watched)
+    first = write_clip(inbox / "1772366400.mp4", street[:21])
+    daemon.start().finished(first.name)
+    daemon.stop()
+    (inbox / "kept").mkdir()
+    first.rename(inbox / "kept" / first.name)
+    daemon.start().finished(write_clip(inbox / "1772366403.mp4", street[21:]).name)
+    assert sum(each["end_s"] - each["start_s"] > 5 for each in daemon.passages()) >= 2
+
+
 def test_bad_files_fail_with_their_cause_and_the_next_one_runs(daemon, inbox, street, clip, coopd):
     whole = clip.read_bytes()
     (inbox / "empty.mp4").touch()
