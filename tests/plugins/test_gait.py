@@ -374,4 +374,4 @@ def test_there_are_at_most_thirty_parameters_and_no_numbers_elsewhere():
         nodes = ast.walk(ast.parse(file.read_text()))
         values = {node.value for node in nodes if isinstance(node, ast.Constant)}
         numbers = {value for value in values if isinstance(value, int | float)}
-        assert numbers <= {0, 1, 2, 3, 4, 90, 100, 1000, 1e-3, 1e-9}, file.name
+        assert numbers <= {0, 1, 2, 3, 4, 100, 1000, 1e-3, 1e-9}, file.name

@@ -8,11 +8,8 @@ import numpy as np
 
 from coopd.api import Skeleton
 from coopd_plugins.gait import limbs
-from coopd_plugins.gait.parameters import LOOKS, MIN_SWING, REST_S
+from coopd_plugins.gait.parameters import LOOKS, MIN_SWING, REST_S, SAMPLES
 from coopd_plugins.gait.settings import GaitSettings
-
-SAMPLES = LOOKS + 2
-"""A round has room for looks that fail."""
 
 
 class Carriage:

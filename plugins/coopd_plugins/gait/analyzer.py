@@ -21,10 +21,10 @@ from coopd.api import (
     provides,
 )
 from coopd_plugins.gait import motion
-from coopd_plugins.gait.abnormal import SAMPLES, Carriage
+from coopd_plugins.gait.abnormal import Carriage
 from coopd_plugins.gait.handover import Handover
 from coopd_plugins.gait.motion import Trail, Velocity
-from coopd_plugins.gait.parameters import BRISK_PACE_MPS, LEGS_PX, LOOK_EVERY_S, RELEASE_S
+from coopd_plugins.gait.parameters import BRISK_PACE_MPS, LEGS_PX, LOOK_EVERY_S, RELEASE_S, SAMPLES
 from coopd_plugins.gait.posture import Posture
 from coopd_plugins.gait.running import is_running
 from coopd_plugins.gait.settings import GaitSettings, ground_plane

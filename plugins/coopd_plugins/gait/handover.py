@@ -1,7 +1,7 @@
 """A fall changes a person's looks so much that the tracker may take them for someone new."""
 
 from coopd.api import Box, Scene, cut_edges
-from coopd_plugins.gait.parameters import HANDOVER_S
+from coopd_plugins.gait.parameters import HANDOVER_REACH, HANDOVER_S
 from coopd_plugins.gait.posture import Posture
 
 
@@ -22,9 +22,12 @@ class Handover:
         lost = list(self._last_seen.values())
         for number, person in present.items():
             passage, posture = person.passage, person.passage.state(Posture)
-            is_new = now_s - passage.start_s < HANDOVER_S / 2 and not passage.scenery
+            is_new = now_s - passage.start_s < HANDOVER_S and not passage.scenery
             for _, place, theirs in lost if is_new and not posture.reference else ():
-                if place.grown(3 / 2).shared_area(person.box) and person.box.height < place.height:
+                if (
+                    place.grown(HANDOVER_REACH).shared_area(person.box)
+                    and person.box.height < place.height
+                ):
                     posture.reference = theirs.reference
             at_left, _, at_right, _ = cut_edges(person.box, scene.frame.size)
             if not (at_left or at_right):  # Whoever is last seen at a side has left.

@@ -13,8 +13,6 @@ ANKLES = Joint.LEFT_ANKLE, Joint.RIGHT_ANKLE
 
 Pair = tuple[Joint, Joint]
 
-RIGHT_ANGLE_DEG = 90
-
 
 def limbs(skeleton: Skeleton, starts: Pair, ends: Pair) -> list[complex]:
     """The left and the right limb between two pairs of joints, as x + iy in pixels.

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ class Velocity:
     approach_mps: float
     since_s: float
 
-    @property
+    @cached_property
     def speed_mps(self) -> float:
         """The geometric mean, since a lens scales speeds."""
         return math.exp(self.weights @ np.log(self.speeds_mps + self.errors_mps / 100))

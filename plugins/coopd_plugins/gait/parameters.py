@@ -40,8 +40,8 @@ CLEAR_LOG_ODDS = 1.4
 """Chosen: four to one. It takes this to say that someone is not lying, or has got up."""
 MISS_COST = 2.0
 """Chosen: how much worse a missed fall is than a false alarm. It multiplies the odds of lying."""
-LEAST_BODY = 0.3
-"""Physical: in statures, the breadth of a body. A smaller box shows too little to judge."""
+BODY_PX = 30
+"""Chosen: in a smaller box, a pixel or two of the detector's error is a change of shape."""
 AS_TALL = 0.9
 """Measured: the least share of their last height that the box of someone still upright keeps."""
 REFERENCE_EVERY_S = 0.45
@@ -56,15 +56,15 @@ SAME_POSE_IOU = 0.6
 """Measured: two boxes of someone who holds still overlap by more."""
 HANDOVER_S = 4.0
 """Chosen: for how long a lost person's height is kept, for a passage that starts in their place."""
+HANDOVER_REACH = 1.5
+"""Chosen: that place is their last box, grown by this."""
 RELEASE_S = 1.0
 """Chosen: for how long a condition must be over to close its event."""
 
 # Abnormal walk.
 MIN_SWING = 0.2
 """Measured: in torso lengths. Under this, a difference between the arms is the model's jitter."""
+SAMPLES = 8
+"""Chosen: the skeletons of a round, which has room for looks that fail."""
 REST_S = 20.0
 """Chosen: the wait between rounds of skeletons, and the longest wait for one of someone at rest."""
-
-# The passage's row.
-SPEED_STEP = 0.02
-"""Chosen: speeds are counted in bins this share apart, so that a passage can last all day."""

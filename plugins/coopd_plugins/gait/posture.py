@@ -14,10 +14,8 @@ from coopd.api import FOUND_LYING, SKELETON, Box, Camera, Person, Sampler, cut_e
 from coopd_plugins.gait.parameters import (
     AS_TALL,
     AT_REST,
+    BODY_PX,
     CLEAR_LOG_ODDS,
-    HANDOVER_S,
-    LEAST_BODY,
-    LEGS_PX,
     LOOK_EVERY_S,
     LOOKS,
     PASSING_UNDER,
@@ -100,8 +98,7 @@ class Posture:
         if before is None:
             return evidence.found_lying or pose.shift > 0
         has_changed = Box.around(before.centre, box.width, box.height).iou(before) < SAME_POSE_IOU
-        least_px = max(LEAST_BODY * before.height, LEGS_PX / 2)
-        return has_changed and max(box.width, box.height) > least_px
+        return has_changed and max(box.width, box.height) > BODY_PX
 
     def _is_down(self, odds: LogOdds, travel: float, is_a_body: bool) -> bool | None:
         if odds.lying > 0:
@@ -122,8 +119,7 @@ class Posture:
         is_cut = cut_edges(before, evidence.size)[3] and cut_edges(box, evidence.size)[3]
         is_passing_under = is_cut and is_gradual and box.width > before.width and odds.lying < 0
         is_sound = alone.lying < 0 and (box is before or not is_toppling)
-        has_sat_down = now_s - then_s > HANDOVER_S and alone.up > 0 and self.down is False
-        if (is_up and is_sound) or is_passing_under or has_sat_down:
+        if (is_up and is_sound) or is_passing_under:
             self.reference = now_s, box
 
 

@@ -23,11 +23,9 @@ from coopd_plugins.gait.parameters import (
 
 def running_form(skeleton: Skeleton) -> float | None:
     """A heel kicked up, a knee bent and arms carried high, summed. Unknown unless on their feet."""
-    tilt_deg, legs = limbs.tilt_deg(skeleton), limbs.drop(skeleton, limbs.HIPS, limbs.ANKLES)
+    legs = limbs.drop(skeleton, limbs.HIPS, limbs.ANKLES)
     lift, bend_deg = limbs.heel_lift(skeleton), limbs.knee_bend_deg(skeleton)
-    if tilt_deg is None or legs is None or lift is None or bend_deg is None:
-        return None
-    if tilt_deg > limbs.RIGHT_ANGLE_DEG / 2 or legs < 1:
+    if legs is None or lift is None or bend_deg is None or legs < 1:
         return None
     arms = limbs.drop(skeleton, limbs.SHOULDERS, limbs.WRISTS)
     arm_raise = 0.0 if arms is None else min(max(1 - arms, 0.0), MAX_ARM_RAISE)
@@ -76,9 +74,8 @@ class Stride:
 
     @property
     def log_odds(self) -> float:
-        """For a run against a walk. No one skeleton decides, and failed looks cast doubt on all."""
+        """For a run against a walk. No one skeleton decides."""
         if len(self.forms) < 2:
             return 0.0
         each = np.tanh((np.array(self.forms) - RUNNING_FORM) / FORM_SPREAD) * STRIDE_LOG_ODDS / 2
-        failures = len(self._looks) - len(self.forms)
-        return min(float(each.sum()) - failures, STRIDE_LOG_ODDS)
+        return min(float(each.sum()), STRIDE_LOG_ODDS)

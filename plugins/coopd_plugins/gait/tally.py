@@ -1,10 +1,8 @@
 """A passage's gait over time: the vote of the last moments, and the totals for its row."""
 
-import math
 from collections import Counter, deque
 
 from coopd.api import Gait, GaitClass, Sampler
-from coopd_plugins.gait.parameters import SPEED_STEP
 
 
 class Tally:
@@ -15,7 +13,8 @@ class Tally:
         self.unknown_s = 0.0
         """Time for which it could not be told whether they were down."""
         self._kinds_ms: Counter[GaitClass] = Counter()
-        self._speeds_ms: Counter[int] = Counter()
+        self._speeds_ms: Counter[float] = Counter()
+        """A histogram, so that a passage can last all day."""
 
     def vote(self, now_s: float, moving: bool, window_s: float) -> bool:
         """Whether they moved in most of the window."""
@@ -31,7 +30,7 @@ class Tally:
             return
         self._kinds_ms[gait.kind] += step_ms
         if gait.speed_mps is not None:
-            self._speeds_ms[round(math.log1p(gait.speed_mps) / SPEED_STEP)] += step_ms
+            self._speeds_ms[round(gait.speed_mps, 2)] += step_ms
 
     def seconds(self, kind: GaitClass) -> float:
         return self._kinds_ms[kind] / 1000
@@ -41,10 +40,10 @@ class Tally:
 
     def median_speed_mps(self) -> float | None:
         left = self._speeds_ms.total() / 2
-        for step in sorted(self._speeds_ms):
-            left -= self._speeds_ms[step]
+        for speed_mps in sorted(self._speeds_ms):
+            left -= self._speeds_ms[speed_mps]
             if left <= 0:
-                return round(math.expm1(step * SPEED_STEP), 2)
+                return speed_mps
         return None
 
     def absorb(self, later: "Tally") -> None:
