@@ -38,5 +38,10 @@ def jpeg_bytes(rgb: Image) -> bytes:
     return _encoded(rgb, ".jpg")
 
 
+def decoded(jpeg: bytes) -> Image:
+    """One that coopd itself encoded."""
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
+
+
 def _encoded(rgb: Image, suffix: str) -> bytes:
     return cv2.imencode(suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()

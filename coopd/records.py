@@ -14,12 +14,34 @@ EVENT_KINDS = (
 )
 """Those of the default configuration. Plugins may add more."""
 BLINDING_KINDS = "source_offline", "source_degraded"
+URGENT_KINDS = ("person_down",)
+"""They are never skipped, and wait for someone to acknowledge them."""
 INTERRUPTED = "interrupted"
 """The detail of an event that ended only because sight of it did."""
 MAX_DETAILS_BYTES = 1000
 """The most JSON that an event's reasons and details may hold."""
 MAX_READINGS_BYTES = 1700
 """The most JSON that a passage's readings may hold."""
+MAX_CROSSINGS = 10_000
+"""Of one passage."""
+
+TimedBox = tuple[float, float, float, float, float]
+"""Seconds into a clip, then left, top, right and bottom as fractions of the picture."""
+
+
+def gravity(kind: str) -> int:
+    """A key that sorts kinds of event, the gravest first."""
+    order = *URGENT_KINDS, *BLINDING_KINDS
+    return order.index(kind) if kind in order else len(order) + (kind == "non_cooperation")
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """Someone passed one of a source's lines."""
+
+    line: str
+    direction: Literal["in", "out"]
+    time_s: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +68,8 @@ class PassageRecord:
     best_shot: ShotRecord | None = None
     readings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Each analyzer's own values, under its name."""
+    crossings: tuple[Crossing, ...] | None = None
+    """`None` if nothing was counting."""
     type: Literal["passage"] = "passage"
 
 
@@ -89,6 +113,21 @@ class ShotOffer:
     jpeg_base64: str | None = None
     """The crop, only where the configuration opts in."""
     type: Literal["shot"] = "shot"
+
+
+@dataclass(frozen=True)
+class ClipRecord:
+    """Footage from before to after a camera's event."""
+
+    event: int
+    start_s: float
+    end_s: float
+    boxes: list[TimedBox]
+    """Of the event's subject."""
+    passages: list[int]
+    """All whom it shows."""
+    mp4_base64: str = field(repr=False)
+    type: Literal["clip"] = "clip"
 
 
 Record = PassageRecord | EventRecord | Merge | Retraction | ShotOffer

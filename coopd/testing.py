@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -53,10 +54,12 @@ def play(
     fps: float = 10.0,
     size: Size = (1280, 720),
     picture: Callable[[float], Image] | None = None,
+    date: datetime | None = None,
 ) -> Outcome:
     """Run analyzers in order, with no models. `settings` are those of the last one.
 
-    The picture is plain grey unless given. A plugin's fault fails the test.
+    The picture is plain grey unless given, and `date` is that of second 0. A plugin's fault fails
+    the test.
     """
     kinds = analyzers if isinstance(analyzers, Sequence) else [analyzers]
     tables = [*({} for _ in kinds[1:]), dict(settings or {})]
@@ -71,7 +74,9 @@ def play(
     readers = {key: partial(scripted, key) for actor in actors for key in actor.readings}
     grey = np.full((size[1], size[0], 3), 128, np.uint8)
     frames = _stage(actors, fps, picture or (lambda time_s: grey))
-    return _outcome(Analysis(steps, readers, view or View()).run(frames))
+    analysis = Analysis(steps, readers, view or View())
+    analysis.calendar.mark(0.0, date.timestamp() if date else 0.0)
+    return _outcome(analysis.run(frames))
 
 
 def replay(

@@ -58,15 +58,35 @@ def program():
     return find
 
 
-@pytest.fixture
-def page(program):
-    """A page in headless Chromium, which can reach nothing but loopback."""
+@pytest.fixture(scope="module")
+def browser(program):
+    """Headless Chromium, which can reach nothing but loopback."""
     from playwright.sync_api import sync_playwright
 
     offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=[offline])
-        yield browser.new_page(viewport={"width": 1200, "height": 760})
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=[offline])
+
+
+def _page(browser, **device):
+    errors = []
+    with browser.new_context(ignore_https_errors=True, **device) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert not errors
+
+
+@pytest.fixture
+def page(browser):
+    yield from _page(browser, viewport={"width": 1200, "height": 760})
+
+
+@pytest.fixture
+def phone(browser):
+    yield from _page(
+        browser, viewport={"width": 390, "height": 760}, has_touch=True, is_mobile=True
+    )
 
 
 @pytest.fixture(scope="session")

@@ -38,7 +38,7 @@ from coopd.api.face import (
     Occlusion,
 )
 from coopd.api.frame import Floats, Frame, Image
-from coopd.api.geometry import Box, Point, Size, Zone, ZoneRole
+from coopd.api.geometry import Box, Line, Point, Size, Zone, ZoneRole
 from coopd.api.ground import foot_region, ground_point
 from coopd.api.hooks import API_VERSION, hookimpl
 from coopd.api.keys import Key
@@ -46,7 +46,7 @@ from coopd.api.means import Means
 from coopd.api.messages import Event, Message, ReadyShot, RetractedEvent, SourceState
 from coopd.api.motion import BoxMotion, cut_edges
 from coopd.api.paths import ConfigPath
-from coopd.api.scene import EventRule, Passage, Person, Scene, Shot, Summary, View
+from coopd.api.scene import CROSSINGS, EventRule, Passage, Person, Scene, Shot, Summary, View
 from coopd.api.settings import Settings
 from coopd.api.sinks import (
     AlertSettings,
@@ -61,11 +61,14 @@ from coopd.api.sinks import (
 from coopd.api.spelling import BUILT_IN_KINDS
 from coopd.api.timing import Sampler
 from coopd.errors import CoopdError
+from coopd.records import Crossing
+from coopd.schedule import Schedule
 from coopd.scoring import PREDICTORS, ScoreModel
 
 __all__ = [
     "API_VERSION",
     "BUILT_IN_KINDS",
+    "CROSSINGS",
     "EYES",
     "FACE",
     "FACE_QUALITY",
@@ -90,6 +93,7 @@ __all__ = [
     "Console",
     "CoopdError",
     "Credential",
+    "Crossing",
     "DatabaseSink",
     "Detection",
     "DetectorProfile",
@@ -110,6 +114,7 @@ __all__ = [
     "Image",
     "Joint",
     "Key",
+    "Line",
     "Means",
     "Message",
     "Moment",
@@ -125,6 +130,7 @@ __all__ = [
     "Row",
     "Sampler",
     "Scene",
+    "Schedule",
     "ScoreModel",
     "Search",
     "Secret",

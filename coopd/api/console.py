@@ -50,4 +50,4 @@ class Console(Protocol):
         """Adds `--format`."""
 
     def query(self, function: Callable[Concatenate[Query, ...], None]) -> Callable[..., None]:
-        """Adds `--source`, `--since`, `--until`, `--format` and `--config`."""
+        """Adds `--source`, `--since`, `--until`, `--hours`, `--format` and `--config`."""

@@ -1,7 +1,10 @@
-"""Boxes and zones. The origin is the upright picture's top left corner, and y grows downward."""
+"""Boxes, zones and lines. The origin is the upright picture's top left, and y grows downward."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, Self
+
+from coopd.schedule import ALWAYS, Schedule
 
 Point = tuple[float, float]
 Size = tuple[int, int]
@@ -71,6 +74,10 @@ class Box:
     def grown(self, factor: float) -> "Box":
         return Box.around(self.centre, self.width * factor, self.height * factor)
 
+    def scaled(self, across: float, down: float) -> "Box":
+        """About the picture's origin, as between pixels and fractions."""
+        return Box(self.x1 * across, self.y1 * down, self.x2 * across, self.y2 * down)
+
     def clipped(self, size: Size) -> "Box":
         if 0 <= self.x1 <= self.x2 <= size[0] and 0 <= self.y1 <= self.y2 <= size[1]:
             return self
@@ -91,6 +98,8 @@ class Zone:
     polygon: tuple[Point, ...]
     silences: frozenset[str] = frozenset()
     """The event kinds that an `ignore` zone silences."""
+    armed: Schedule = ALWAYS
+    """When it is in force: ask `zone.armed.contains(scene.date)`."""
 
     def corners_px(self, size: Size) -> list[tuple[int, int]]:
         return [(round(x * size[0]), round(y * size[1])) for x, y in self.polygon]
@@ -104,3 +113,32 @@ class Zone:
             for (x1, y1), (x2, y2) in edges
         )
         return crossings % 2 == 1
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A named segment, in fractions of the picture. Drawn top to bottom, "in" is to the right."""
+
+    name: str
+    start: Point
+    end: Point
+    armed: Schedule = ALWAYS
+
+    def ends_px(self, size: Size) -> list[Point]:
+        return [(x * size[0], y * size[1]) for x, y in (self.start, self.end)]
+
+    def depth_px(self, point_px: Point, size: Size) -> float:
+        """How far a point is on the "in" side of the endless line. Outside, it is negative."""
+        start, end = self.ends_px(size)
+        return -turn((start, end), point_px) / math.dist(start, end)
+
+    def is_between(self, one_px: Point, other_px: Point, size: Size) -> bool:
+        """Whether the straight way between points on its two sides passes between its ends."""
+        left, right = (turn((one_px, other_px), end) for end in self.ends_px(size))
+        return left * right <= 0
+
+
+def turn(line: tuple[Point, Point], point: Point) -> float:
+    """Twice the area of their triangle, signed by the side of the line that the point is on."""
+    (x1, y1), (x2, y2) = line
+    return (x2 - x1) * (point[1] - y1) - (y2 - y1) * (point[0] - x1)

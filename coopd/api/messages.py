@@ -2,10 +2,18 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal, Self
 
-MessageType = Literal["event_opened", "event_closed", "event_retracted", "shot_ready"]
+MessageType = Literal[
+    "event_opened",
+    "event_closed",
+    "event_retracted",
+    "event_acknowledged",
+    "event_marked",
+    "event_reminder",
+    "shot_ready",
+]
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,18 @@ class Event:
     end_s: float | None
     reasons: Sequence[str]
     details: Mapping[str, Any]
+    acknowledged: Mapping[str, str | None] | None = None
+    """Once someone has: `by`, `at` and `note`."""
+    false_alarm: bool = False
+    marked: Mapping[str, str | None] | None = None
+    """The same, of whoever last set `false_alarm`."""
+    jpeg_base64: str | None = field(default=None, repr=False)
+    """The alert's still, if the sink's `pictures` is on and the still is in memory."""
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> Self:
+        """From a row of `coopd events`."""
+        return cls(**{each.name: row[each.name] for each in fields(cls) if each.name in row})
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 
 from pydantic import JsonValue
@@ -10,10 +11,15 @@ from coopd.api.body import GaitClass
 from coopd.api.camera import Camera
 from coopd.api.cooperation import Verdict
 from coopd.api.frame import Frame, Image
-from coopd.api.geometry import Box, Zone, ZoneRole
+from coopd.api.geometry import Box, Line, Zone, ZoneRole
 from coopd.api.keys import Key
+from coopd.records import Crossing
 
 T = TypeVar("T")
+
+UNDATED = datetime.fromtimestamp(0, UTC)
+CROSSINGS: Key[tuple[Crossing, ...]] = Key("crossings")
+"""The lines that a person has crossed since their last frame."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,9 @@ class View:
     """A single picture, as from `coopd inspect`: there is no history to wait for."""
     fov_stated: bool = False
     """The installer gave `fov_deg`; otherwise it is only a guess."""
+    lines: tuple[Line, ...] = ()
+    time_zone: str | None = None
+    """The site's, if it is not the box's own."""
 
     @property
     def stated_fov_deg(self) -> float | None:
@@ -75,6 +84,8 @@ class Summary:
     best_shot: Shot | None = None
     readings: Mapping[str, JsonValue] = field(default_factory=dict)
     """A few small values, stored under the analyzer's name. Never biometric data."""
+    crossings: Sequence[Crossing] | None = None
+    """All of the passage's so far, for `coopd counts`."""
 
 
 class Passage(Protocol):
@@ -156,3 +167,5 @@ class Scene:
     frame: Frame
     people: Sequence[Person]
     camera: Camera
+    date: datetime = UNDATED
+    """When the frame was taken, in the source's time zone."""

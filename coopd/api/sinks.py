@@ -44,6 +44,12 @@ class AlertSettings(SinkSettings):
     """Mark what happened longer ago than this as late."""
     crops: bool = False
     """Send the face's picture with `shot_ready`."""
+    pictures: bool = False
+    """Send a camera's still, with the person boxed, when an event opens."""
+    remind_s: float = Field(default=120.0, ge=1)
+    """Send an urgent event again after this long, unless it is acknowledged or marked false."""
+    reminders: int = Field(default=5, ge=0, le=1000)
+    """At most this many times."""
 
     def wants(self, kind: str, source: str) -> bool:
         takes_events = bool(set(self.kinds) - {"shot_ready"})

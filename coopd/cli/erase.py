@@ -42,7 +42,7 @@ def erase(
     form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:
-    """Erase for good the passages, events and crops that match every option given."""
+    """Erase for good the passages, events, crops and clips that match every option given."""
     state_dir = locate(config).state_dir
     erasure = Erasure(passage, person, source, *period(since, until), dry_run=dry_run)
     if sys.stdin.isatty() and not (dry_run or yes):
@@ -51,7 +51,7 @@ def erase(
     erased = _carry_out(state_dir, erasure)
     if not dry_run and passage is None and person is None:
         notice("Footage of that time that is still to be analysed will leave no results either.")
-    matched = erased.passages or erased.events or erased.backups
+    matched = erased.passages or erased.events or erased.clips or erased.backups
     if matched:
         erased = replace(erased, out_of_reach=erased.out_of_reach + UNTRACKED_COPIES)
     if form is not Format.TABLE:
@@ -76,4 +76,5 @@ def _carry_out(state_dir: Path, erasure: Erasure) -> Erased:
 
 def _amounts(erased: Erased) -> str:
     passages, events = counted(erased.passages, "passage"), counted(erased.events, "event")
-    return f"{passages}, {events} and {counted(erased.crops, 'crop')}"
+    clips = f", {counted(erased.clips, 'clip')}" * bool(erased.clips)
+    return f"{passages}, {events}{clips} and {counted(erased.crops, 'crop')}"

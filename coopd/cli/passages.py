@@ -1,6 +1,7 @@
 """`coopd passages`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -9,11 +10,10 @@ from rich.text import Text
 from coopd.cli import selection, wording
 from coopd.cli.options import ConfigOption, FormatOption
 from coopd.cli.output import Column, Format, Row, console, show_fields
-from coopd.cli.period import period
 from coopd.config.locate import locate
 from coopd.errors import CoopdError
 from coopd.store import queries
-from coopd.store.queries import VERDICTS, Filter
+from coopd.store.queries import VERDICTS
 from coopd.text import printable
 
 VERDICT_STYLES = {"cooperative": "green", "non_cooperative": "yellow", "not_assessable": "dim"}
@@ -68,6 +68,7 @@ def passages(
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
     until: selection.UntilOption = None,
+    hours: selection.HoursOption = None,
     passage: selection.PassageOption = None,
     person: selection.PersonOption = None,
     readings: Annotated[
@@ -84,12 +85,9 @@ def passages(
         raise CoopdError(f"no verdict is called {min(strangers)}; use {', '.join(VERDICTS)}")
     places = locate(config)
     open_store = selection.opener(places, database)
-    start, end = period(since, until)
-    which = Filter(
-        sources=selection.source_names(open_store, database, sources),
+    which = replace(
+        selection.chosen(open_store, database, sources, since, until, hours),
         verdicts=tuple(verdicts or ()),
-        since=start,
-        until=end,
         passage=passage,
         person=person,
         limit=selection.default_limit(limit, form),

@@ -1,9 +1,11 @@
-"""How `--since` and `--until` may be written."""
+"""How `--since`, `--until` and `--hours` may be written."""
 
 import re
 from datetime import UTC, datetime, time, timedelta
 
+from coopd.cli.output import notice
 from coopd.errors import CoopdError
+from coopd.schedule import Schedule
 from coopd.store import dates
 
 UNITS_S = {
@@ -20,6 +22,7 @@ SPELLINGS = "write 30m, 2h, 7d, today, yesterday, 14:30, 2026-03-01 or '2026-03-
 # Units are lower case only: 1M could be a minute or a month.
 _AGO = re.compile(r"(\d{1,6}(?:\.\d+)?) ?([a-z]+)(?: ago)?")
 _DAY_AND_TIME = re.compile(r"(today|yesterday)? ?(?:(\d\d?):(\d\d)(?::(\d\d))?)?", re.IGNORECASE)
+_CLOCK = re.compile(r"[\d:]+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -31,7 +34,17 @@ def period(since: str | None, until: str | None) -> tuple[float | None, float | 
         raise CoopdError(
             f"--since {since} is not before --until {until}; a date stands for the day's start"
         )
+    if start is not None and start > now.timestamp():
+        hint = "; for yesterday's, write 'yesterday HH:MM'" * bool(_CLOCK.fullmatch(since or ""))
+        notice(f"--since {since} is in the future: it is now {now:%Y-%m-%d %H:%M}{hint}.")
     return start, end
+
+
+def hours_of(windows: list[str] | None) -> Schedule | None:
+    try:
+        return Schedule.parse(windows) if windows else None
+    except ValueError as error:
+        raise CoopdError(f"--hours: {error}") from None
 
 
 def moment(text: str, now: datetime) -> float:

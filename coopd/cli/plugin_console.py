@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate
 
@@ -11,7 +12,6 @@ from coopd import api
 from coopd.cli import output, selection
 from coopd.cli.options import ConfigOption, FormatOption
 from coopd.cli.output import Column, Format, Row
-from coopd.cli.period import period
 from coopd.cli.progress import Failures, with_bar
 from coopd.config.locate import locate
 from coopd.pictures import read_picture, write_picture
@@ -53,7 +53,7 @@ class Query(Terminal):
     def events(self, kind: str) -> Iterator[api.Event]:
         for row in queries.events(self._db, replace(self._which, kinds=(kind,))):
             if not row["false_alarm"]:
-                yield api.Event(**{field.name: row[field.name] for field in fields(api.Event)})
+                yield api.Event.of(row)
 
 
 class Console:
@@ -77,13 +77,14 @@ def _query(
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
     until: selection.UntilOption = None,
+    hours: selection.HoursOption = None,
     form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> Iterator[Query]:
     places = locate(config)
-    start, end = period(since, until)
-    which = queries.Filter(sources=tuple(sources or ()), since=start, until=end)
-    with reading(places.state_dir) as db:
+    open_store = partial(reading, places.state_dir)
+    which = selection.chosen(open_store, None, sources, since, until, hours)
+    with open_store() as db:
         yield Query(form, db, which)
         selection.note_coverage(db, places, which, form)
 

@@ -45,19 +45,27 @@ def _stored(config: "Config") -> Iterator[tuple[str, str]]:
     yield "folder", f"{state_dir}, {_readers(state_dir)}"
     yield (
         "passages",
-        f"{totals['passages']:,}, {kept}: times, verdicts, readings, best shot's place",
+        f"{totals['passages']:,}, {kept}: times, verdicts, readings, crossings, best shot's place",
     )
-    yield "events", f"{totals['events']:,}, {kept}: times, kinds, reasons"
+    yield (
+        "events",
+        f"{totals['events']:,}, {kept}: times, kinds, reasons, who responded, their notes",
+    )
     yield "gate outcomes", f"{totals.get('outcomes', 0):,}, with their passages: accepted or not"
     new = "on" if privacy.keep_crops else "off"
     yield (
         "face crops",
         f"{totals['crops']:,}, kept for {privacy.crop_hours:g} h; keep_crops is {new}",
     )
+    limits = f"kept for {privacy.clip_hours:g} h, up to {privacy.clips_max_mb:g} MB"
+    new = (
+        "on" if privacy.keep_clips else "off"
+    ) + ", with faces pixelated" * privacy.pixelate_faces
+    yield "clips of events", f"{totals.get('clips', 0):,}, {limits}; keep_clips is {new}"
     yield "file names", f"{totals['files']:,} in the ledger, and that of each analysed video"
     yield "cameras", "for each source, the sizes and speeds of some walkers' boxes, with no times"
     yield "erasures", f"{totals['erasures']:,}: which footage and which seconds, kept for good"
-    yield "backups", f"{counted(len(backups.own(state_dir)), 'file')}, made without crops"
+    yield "backups", f"{counted(len(backups.own(state_dir)), 'file')}, made without crops or clips"
 
 
 def _readers(state_dir: Path) -> str:
@@ -71,6 +79,10 @@ def _readers(state_dir: Path) -> str:
 def _in_memory(config: "Config") -> Iterator[tuple[str, str]]:
     briefly = "while a person is being analysed"
     yield "pictures, skeletons", briefly
+    if config.privacy.still_minutes:
+        yield "stills of alerts", f"for {config.privacy.still_minutes:g} minutes, from cameras"
+    if config.privacy.keep_clips:
+        yield "recent frames", "each camera's last minute or two, for clips"
     if not config.privacy.body_only:
         yield "face landmarks", briefly
     remembered = f"until {config.tracking.forget_after_s:g} s after a person leaves"
@@ -119,6 +131,7 @@ def _sinks(config: "Config") -> Iterator[tuple[str, str]]:
             what += ", health events" * (bool(settings.kinds) and settings.health)
             what += f" of {', '.join(settings.sources)}" if settings.sources else ""
             what += ", with file names" + " and pictures of faces" * settings.crops
+            what += " and stills of alerts" * settings.pictures
         yield sink.name, f"sends to {settings.destination}: {what}"
     if not plan.sinks:
         yield "results", "none leave the box"

@@ -100,7 +100,7 @@ def _rows(
     job, pieces = FileJob(pipeline, "coopd reanalyze", failures), defaultdict(list)
     for old in with_bar(due, "Reading", len(due)):
         with failures.reported():
-            if excuse := _excuse(pipeline, old) or (dry_run and "due"):
+            if excuse := excuse_for(pipeline, old) or (dry_run and "due"):
                 yield row(old, excuse)
             else:
                 piece = job.analyser.describe(Path(str(old.file)), old.source, old.content)
@@ -109,7 +109,7 @@ def _rows(
         yield row(done.piece.file, "replaced", done.stored)
 
 
-def _excuse(pipeline: "Pipeline", old: "Stream") -> str | None:
+def excuse_for(pipeline: "Pipeline", old: "Stream") -> str | None:
     """Why a file's results must stay as they are."""
     from coopd.sources.footage import fingerprint
 

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from coopd.cli.output import Column, Format, Row, notice, say, show
+from coopd.cli.period import hours_of, period
 from coopd.cli.wording import footage_end, shortfall
 from coopd.config.locate import Places, read_table
 from coopd.errors import CoopdError
@@ -35,6 +36,9 @@ def _id_option(description: str) -> Any:
     return typer.Option(metavar="ID", parser=whole_number, help=description)
 
 
+EventArgument = Annotated[
+    int, typer.Argument(metavar="ID", parser=whole_number, help="The event's id.")
+]
 SourcesOption = Annotated[
     list[str] | None,
     typer.Option("--source", metavar="NAME", help="Only this source. May be repeated."),
@@ -44,6 +48,12 @@ SinceOption = Annotated[
     typer.Option(metavar="TIME", help="From this time: 2h, yesterday, 14:30, 2026-03-01."),
 ]
 UntilOption = Annotated[str | None, typer.Option(metavar="TIME", help="Before this time.")]
+HoursOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="WHEN", help="Only at these times: 22:00-06:00, 'Mon-Fri 9-17'. May be repeated."
+    ),
+]
 PassageOption = Annotated[int | None, _id_option("Only this passage.")]
 PersonOption = Annotated[int | None, _id_option("Only this person's passages.")]
 DatabaseOption = Annotated[
@@ -103,6 +113,20 @@ def source_names(
         return tuple(source for name in given for source in sources_of(db, name) or [name])
 
 
+def chosen(
+    open_store: Opener,
+    database: str | None,
+    sources: list[str] | None,
+    since: str | None,
+    until: str | None,
+    hours: list[str] | None,
+) -> Filter:
+    """What the options that all queries have ask for."""
+    start, end = period(since, until)
+    names = source_names(open_store, database, sources)
+    return Filter(sources=names, since=start, until=end, hours=hours_of(hours))
+
+
 def default_limit(limit: int | None, form: Format) -> int | None:
     return TABLE_ROWS if limit is None and form is Format.TABLE else limit
 
@@ -138,20 +162,31 @@ def list_rows(
 
 
 def shortfalls(db: Connection, places: Places, which: Filter) -> list[Coverage]:
-    cameras = () if _is_fleet(db) else _sources(places.config_file, "camera")
+    cameras = () if _is_fleet(db) else configured(places.config_file, "camera")
     return coverage(db, which, cameras, time.time())
 
 
 def ends_of_footage(db: Connection, places: Places, which: Filter) -> list[str]:
     """A sentence for each watched folder, since a recorder may have stopped exporting."""
-    folders = () if _is_fleet(db) else _sources(places.config_file, "folder")
+    folders = () if _is_fleet(db) else configured(places.config_file, "folder")
     return [f"{footage_end(*each)}." for each in footage_ends(db, which, folders).items()]
 
 
+def strangers(db: Connection, places: Places, which: Filter) -> list[str]:
+    """A sentence for each source that has given nothing: a misspelt one, or a new camera."""
+    cameras = {} if _is_fleet(db) else configured(places.config_file, "camera")
+    return [
+        f"The camera {source} has never been watched."
+        if source in cameras
+        else f"Nothing was ever stored from a source called {source}."
+        for source in which.sources or cameras
+        if not knows_source(db, source)
+    ]
+
+
 def note_coverage(db: Connection, places: Places, which: Filter, form: Format) -> None:
-    for source in which.sources:
-        if not knows_source(db, source):
-            notice(f"Nothing was ever stored from a source called {source}.")
+    for note in strangers(db, places, which):
+        notice(note)
     missed = sorted(shortfalls(db, places, which), key=lambda each: -each.blind_s)
     notes = [f"Not covered: {shortfall(each)}." for each in missed[:MAX_NOTES]]
     if len(missed) > MAX_NOTES:
@@ -169,7 +204,8 @@ def _is_fleet(db: Connection) -> bool:
     return db.dialect.name == "postgresql"
 
 
-def _sources(config_file: Path | None, kind: str) -> list[str]:
+def configured(config_file: Path | None, kind: str) -> dict[str, Any]:
+    """The sources that have a key, each with its value."""
     sources = read_table(config_file).get("sources")
     tables = sources.items() if isinstance(sources, dict) else ()
-    return [name for name, table in tables if isinstance(table, dict) and kind in table]
+    return {name: each[kind] for name, each in tables if isinstance(each, dict) and kind in each}

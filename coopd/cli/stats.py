@@ -11,11 +11,10 @@ import typer
 from coopd.cli import selection, wording
 from coopd.cli.options import ConfigOption, FormatOption
 from coopd.cli.output import Column, Format, Row, console, show
-from coopd.cli.period import period
 from coopd.config.locate import locate
 from coopd.store import stats as counts
 from coopd.store.dates import PERIODS
-from coopd.store.queries import VERDICTS, Filter
+from coopd.store.queries import VERDICTS
 from coopd.store.stats import Breakdown, Tally
 
 
@@ -82,6 +81,7 @@ def stats(
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
     until: selection.UntilOption = None,
+    hours: selection.HoursOption = None,
     form: FormatOption = Format.TABLE,
     database: selection.DatabaseOption = None,
     config: ConfigOption = None,
@@ -89,10 +89,7 @@ def stats(
     """Count passages, verdicts and events."""
     places = locate(config)
     open_store = selection.opener(places, database)
-    start, end = period(since, until)
-    which = Filter(
-        sources=selection.source_names(open_store, database, sources), since=start, until=end
-    )
+    which = selection.chosen(open_store, database, sources, since, until, hours)
     with open_store() as db:
         if by in PERIODS:
             _show_series(counts.series(db, which, PERIODS[by][0]), by, form)

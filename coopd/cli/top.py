@@ -1,6 +1,7 @@
 """`coopd top`: the daemon and its latest results, live."""
 
 import os
+import re
 import select
 import sys
 import termios
@@ -19,29 +20,30 @@ from rich.control import Control
 from rich.text import Text
 
 from coopd.cli import events, selection, status, wording
+from coopd.cli.desk import Desk
 from coopd.cli.options import ConfigOption, FormatOption
 from coopd.cli.output import Column, Format, Row, console, say, show
 from coopd.config.locate import locate
 from coopd.errors import CoopdError
 from coopd.store import queries, stats
+from coopd.store.alerts import alerts
 from coopd.store.database import Opener
 from coopd.store.queries import Filter
 from coopd.text import counted, printable
 
 RECENT_S = 3600
 EVENTS_ONCE = 10
+KEY = re.compile(r"\x1b[\[O][\d;]*.|.", re.DOTALL)
+"""A character, or the escape sequence of a key that has none."""
 
 SOURCE_COLUMNS = [column for column in status.COLUMNS if column.title != "Address"]
 SINK_COLUMNS = [replace(c, from_width=120) if c.title == "To" else c for c in status.SINK_COLUMNS]
 
 
-def _started(event: Row) -> str:
-    day, _, clock = wording.clock_time(event["started_at"]).partition(" ")
-    return clock if day == time.strftime("%Y-%m-%d") else day
-
-
 EVENT_COLUMNS = [
-    Column("Started", _started, whole=True) if column.title == "Started" else column
+    Column("Started", lambda event: wording.brief_time(event["started_at"]), whole=True)
+    if column.title == "Started"
+    else column
     for column in events.COLUMNS
 ]
 
@@ -60,32 +62,36 @@ def top(
     database: selection.DatabaseOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Watch sources, people in view, rates, lag, sinks and the latest events. Press q to quit."""
+    """Watch open alerts, sources, sinks and the latest events. Keys show and acknowledge alerts."""
     places = locate(config)
     state_dir = None if database else places.state_dir
     gather = partial(_gather, selection.opener(places, database), state_dir)
     if form is not Format.TABLE:
         show([gather(EVENTS_ONCE)], (), form)
     elif once or not (sys.stdout.isatty() and sys.stdin.isatty()) or console.is_dumb_terminal:
-        _draw(gather(EVENTS_ONCE))
+        _draw(gather(EVENTS_ONCE), Desk(config), with_keys=False)
     else:
         with suppress(KeyboardInterrupt):
-            _watch(gather, interval_s)
+            _watch(gather, interval_s, Desk(config), with_keys=not database)
 
 
-def _watch(gather: Callable[[int], Row], interval_s: float) -> None:
+def _watch(gather: Callable[[int], Row], interval_s: float, desk: Desk, *, with_keys: bool) -> None:
     with _single_keys(), console.screen() as screen:
         while True:
             with console.capture() as view:
                 try:
-                    _draw(gather(console.height))
+                    _draw(gather(console.height), desk, with_keys=with_keys)
                 except CoopdError as error:  # The daemon may be restarting.
                     console.print(printable(str(error)), style="red")
             console.control(Control.home())
             screen.update(Text.from_ansi(view.get()))
-            is_pressed = select.select([sys.stdin], [], [], interval_s)[0]
-            if is_pressed and os.read(sys.stdin.fileno(), 1) in (b"q", b"Q", b""):
-                return
+            if select.select([sys.stdin], [], [], interval_s)[0]:
+                typed = os.read(sys.stdin.fileno(), 64).decode(errors="replace")
+                keys = KEY.findall(typed)
+                if not keys or {"q", "Q"} & {*keys}:
+                    return
+                for key in keys if with_keys else ():
+                    desk.press(key)
 
 
 @contextmanager
@@ -105,6 +111,7 @@ def _gather(open_store: Opener, state_dir: Path | None, event_count: int) -> Row
     live = snapshot(state_dir) if state_dir else None
     with open_store() as db:
         recent = stats.breakdown(db, Filter(since=time.time() - RECENT_S)).total
+        waiting = alerts(db, as_stored=state_dir is not None).waiting
         latest = list(
             queries.events(db, Filter(limit=event_count, as_stored=state_dir is not None))
         )
@@ -118,11 +125,16 @@ def _gather(open_store: Opener, state_dir: Path | None, event_count: int) -> Row
             "events": recent.events,
         },
         "events": latest[::-1],
+        "alerts": waiting,
     }
 
 
-def _draw(view: Row) -> None:
+def _draw(view: Row, desk: Desk, *, with_keys: bool) -> None:
     """Events come last, newest first, so that a short terminal cuts off the oldest."""
+    desk.update(view["alerts"])
+    if desk.picture and desk.selected:
+        desk.draw(with_keys=with_keys)
+        return
     if view["running"]:
         people = sum(source["figures"]["people_in_view"] for source in view["sources"])
         state = f"up {timedelta(seconds=round(view['uptime_s']))}, {people} in view"
@@ -133,6 +145,7 @@ def _draw(view: Row) -> None:
     say(f"coopd at {time.strftime('%H:%M:%S')}: {state}", "bold")
     say(f"Last hour: {_summary(view['last_hour'])}")
     status.show_troubles(view)
+    desk.draw(with_keys=with_keys)
     for rows, columns in (view["sources"], SOURCE_COLUMNS), (view["sinks"], SINK_COLUMNS):
         if rows:
             console.print()

@@ -1,5 +1,6 @@
 """Stored values, as people like to read them."""
 
+import time
 from pathlib import PurePath
 
 from coopd.cli.output import Row
@@ -35,6 +36,12 @@ def clock_time(iso_time: str) -> str:
     return iso_time[:19].replace("T", " ")
 
 
+def brief_time(iso_time: str) -> str:
+    """The time if it is of today, and else the date."""
+    day, _, clock = clock_time(iso_time).partition(" ")
+    return clock if day == time.strftime("%Y-%m-%d") else day
+
+
 def position(time_s: float) -> str:
     """As a video player shows it."""
     minutes, seconds = divmod(int(time_s), 60)
@@ -45,8 +52,20 @@ def where(row: Row) -> str:
     """The file and the place in it, or the camera."""
     if row["file"] is None:
         return str(row["source"])
-    site = f"{row['source'].partition('/')[0]}/" if row["id"] > FLEET_ID_SPAN else ""
+    site = f"{row['source'].partition('/')[0]}/" if (row["id"] or 0) > FLEET_ID_SPAN else ""
     return f"{site}{PurePath(row['file']).name} {position(row['start_s'])}"
+
+
+def responses(event: Row) -> list[str]:
+    said = {"acknowledged": event["acknowledged"], "false alarm": event["false_alarm"]}
+    return [word for word, holds in said.items() if holds]
+
+
+def signature(signed: Row | None) -> str | None:
+    if signed is None:
+        return None
+    note = f": {signed['note']}" if signed["note"] else ""
+    return f"by {signed['by']} at {clock_time(signed['at'])}{note}"
 
 
 def shortfall(missed: Coverage) -> str:

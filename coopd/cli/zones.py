@@ -1,8 +1,5 @@
 """`coopd zones`: draw a source's zones with the mouse, or see them on a picture."""
 
-import os
-import socket
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,14 +8,15 @@ import typer
 from coopd.cli import selection
 from coopd.cli.options import ConfigOption
 from coopd.cli.output import notice
-from coopd.errors import CoopdError
 
 if TYPE_CHECKING:
     from coopd.api import Frame
     from coopd.config.schema import Config
 
 app = typer.Typer()
-group = typer.Typer(no_args_is_help=True, help="Draw a source's zones, or see them on a picture.")
+group = typer.Typer(
+    no_args_is_help=True, help="Draw a source's zones and lines, or see them on a picture."
+)
 app.add_typer(group, name="zones")
 
 SourceArgument = Annotated[
@@ -36,26 +34,17 @@ def edit(
     port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any free one.")] = 0,
     config: ConfigOption = None,
 ) -> None:
-    """Serve the editor on loopback, behind a link that works once, until Ctrl-C."""
-    from coopd.editor.server import Editor
+    """Serve the editor of zones and lines on loopback, behind a link that works once."""
+    from coopd.cli.web import serve
+    from coopd.config.load import load
+    from coopd.web.access import Access
+    from coopd.web.editor import check_writable
+    from coopd.web.site import editor_site
 
-    settings, frame = _backdrop(config, source, video)
-    file = settings.places.config_file
-    assert file is not None
-    if not os.access(file, os.W_OK) or not os.access(file.resolve().parent, os.W_OK):
-        raise CoopdError(f"you may not write {file}; run this with sudo")
-
-    def on_save() -> None:
-        notice(f"Saved {file}. Apply it with `systemctl reload coopd`.")
-
-    with Editor(file, source, frame, port, on_save) as editor, suppress(KeyboardInterrupt):
-        tunnel = (
-            f"ssh -L {editor.server_port}:127.0.0.1:{editor.server_port} {socket.gethostname()}"
-        )
-        notice(f"From another computer, first run: {tunnel}")
-        notice("Open this link, and press Ctrl-C here when you are done:")
-        print(editor.url, flush=True)
-        editor.serve_forever()
+    check_writable(load(config))
+    _backdrop(config, source, video)  # A source without a picture is refused here, with the cause.
+    access = Access(once=True)
+    serve(editor_site(config, source, video, access), access, "127.0.0.1", port)
 
 
 @group.command(epilog=selection.examples("coopd zones preview gate --output gate.jpg"))
@@ -67,7 +56,7 @@ def preview(
     video: VideoOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Write a picture from the source with its zones drawn, and its camera once that is learnt."""
+    """Write a picture from the source with its zones and lines, and its camera once learnt."""
     from coopd.calibration.calibrator import Calibrator
     from coopd.calibration.summary import estimates
     from coopd.export.drawing import Canvas
@@ -81,6 +70,7 @@ def preview(
     if camera.learnt:
         canvas.camera(camera)
     canvas.zones(view.zones)
+    canvas.lines(view.lines)
     write_picture(output, canvas.image)
     for each in estimates(camera):
         name = each.name.replace("_", " ").capitalize()
@@ -90,7 +80,7 @@ def preview(
 
 def _backdrop(config: Path | None, source: str, video: Path | None) -> "tuple[Config, Frame]":
     from coopd.config.load import check_source, load
-    from coopd.editor.backdrop import backdrop
+    from coopd.web.editor import backdrop
 
     settings = load(config)
     check_source(settings, source)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from coopd.api import Point
+from coopd.api.geometry import turn
 
 Edge = tuple[Point, Point]
 
@@ -13,7 +14,7 @@ ROUNDING = 1e-12
 
 def area(corners: Sequence[Point]) -> float:
     """Of a polygon that does not cross itself."""
-    return abs(sum(_turn((corners[0], a), b) for a, b in pairwise(corners))) / 2
+    return abs(sum(turn((corners[0], a), b) for a, b in pairwise(corners))) / 2
 
 
 def crosses_itself(corners: Sequence[Point]) -> bool:
@@ -29,11 +30,5 @@ def crosses_itself(corners: Sequence[Point]) -> bool:
 
 
 def _separates(line: Edge, ends: Edge) -> bool:
-    least, most = sorted(_turn(line, end) for end in ends)
+    least, most = sorted(turn(line, end) for end in ends)
     return least < -ROUNDING and most > ROUNDING
-
-
-def _turn(line: Edge, point: Point) -> float:
-    """Twice the area of their triangle, signed by the side of the line that the point is on."""
-    (x1, y1), (x2, y2) = line
-    return (x2 - x1) * (point[1] - y1) - (y2 - y1) * (point[0] - x1)

@@ -1,28 +1,61 @@
-"""`[sources.NAME]`: a camera or a watched folder, and its zones."""
+"""`[sources.NAME]`: a camera or a watched folder, and its zones and lines."""
 
 import re
 import zoneinfo
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
-from coopd.api import ConfigPath, Credential, Secret, Settings, View, Zone, ZoneRole
+from coopd.api import ConfigPath, Credential, Line, Secret, Settings, View, Zone, ZoneRole
 from coopd.api.spelling import Kinds
 from coopd.config import name_pattern, polygons
 from coopd.config.intake import Intake
+from coopd.schedule import ALWAYS, Schedule
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Corner = Annotated[list[Fraction], Field(min_length=2, max_length=2)]
 
 CAMERA_PREFIXES = "rtsp://", "rtsps://", "http://", "https://", "/dev/"
-ONLY_FOR_FOLDERS = "name_pattern", "time_zone", "expect_every_s"
+ONLY_FOR_FOLDERS = "name_pattern", "expect_every_s"
 ONLY_FOR_CAMERAS = "password_credential", "transport", "ca_file", "tls_verify", "size", "format"
 MAX_ASPECT = 8
 
 _RATIO = re.compile(r"(\d+(?:\.\d+)?) *[:/xX] *([1-9]\d*(?:\.\d+)?)")
 
 
-class ZoneConfig(Settings):
+def _readable(windows: list[str]) -> list[str]:
+    Schedule.parse(windows)
+    return windows
+
+
+class Armable(Settings):
+    armed: Annotated[list[str], AfterValidator(_readable)] | None = Field(
+        default=None, min_length=1, max_length=50
+    )
+    """When it is in force, such as `["Mon-Fri 18:00-07:00", "Sat-Sun"]`. Unset: always."""
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule.parse(self.armed) if self.armed else ALWAYS
+
+
+class LineConfig(Armable):
+    points: list[Corner] = Field(min_length=2, max_length=2)
+    """Its two ends. Drawn top to bottom, "in" is left to right."""
+
+    @field_validator("points")
+    @classmethod
+    def _has_length(cls, points: list[Corner]) -> list[Corner]:
+        if points[0] == points[1]:
+            raise ValueError("its two ends are the same")
+        return points
+
+    def line(self, name: str) -> Line:
+        start, end = ((x, y) for x, y in self.points)
+        return Line(name, start, end, self.schedule)
+
+
+class ZoneConfig(Armable):
     role: ZoneRole
     polygon: list[Corner] = Field(min_length=3, max_length=1000)
     silences: Kinds = Field(default_factory=list)
@@ -39,16 +72,18 @@ class ZoneConfig(Settings):
         return polygon
 
     @model_validator(mode="after")
-    def _silences_go_with_ignore(self) -> Self:
+    def _keys_suit_the_role(self) -> Self:
         if self.role == "ignore" and not self.silences:
             raise ValueError('an ignore zone names what it silences: silences = ["person_down"]')
         if self.role != "ignore" and self.silences:
             raise ValueError('only a zone with role = "ignore" can have `silences`')
+        if self.armed and self.role in ("privacy", "display"):
+            raise ValueError(f"a {self.role} zone is always in force, so it cannot be `armed`")
         return self
 
     def zone(self, name: str) -> Zone:
         corners = tuple((x, y) for x, y in self.polygon)
-        return Zone(name, self.role, corners, frozenset(self.silences))
+        return Zone(name, self.role, corners, frozenset(self.silences), self.schedule)
 
 
 class SourceConfig(Settings):
@@ -77,10 +112,11 @@ class SourceConfig(Settings):
     name_pattern: str | None = Field(default=None, max_length=100)
     """Where a file's name gives the time of its first frame, such as `%Y%m%d_%H%M%S`."""
     time_zone: str | None = None
-    """The recorder's, such as `Europe/Paris`."""
+    """That of the recorder's clock and of `armed`, such as `Europe/Paris`."""
     fov_deg: float = Field(default=View.fov_deg, gt=5, lt=170)
     camera_pitch_deg: float = Field(default=0.0, ge=-60, le=60)
     zones: dict[str, ZoneConfig] = Field(default_factory=dict, max_length=100)
+    lines: dict[str, LineConfig] = Field(default_factory=dict, max_length=100)
     plugins: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
     @field_validator("camera")
@@ -143,6 +179,8 @@ class SourceConfig(Settings):
             self.fov_deg,
             self.camera_pitch_deg,
             fov_stated="fov_deg" in self.model_fields_set,
+            lines=tuple(line.line(label) for label, line in self.lines.items()),
+            time_zone=self.time_zone,
         )
 
 

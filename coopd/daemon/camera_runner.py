@@ -4,7 +4,6 @@ import time
 from collections import deque
 from typing import Any
 
-from coopd.daemon.crops import CropShelf, without_crops
 from coopd.daemon.health import DEGRADED, OFFLINE
 from coopd.daemon.live_recording import LiveRecording
 from coopd.daemon.messages import (
@@ -19,31 +18,33 @@ from coopd.daemon.messages import (
 from coopd.daemon.process import WorkerProcess
 from coopd.daemon.runner import Runner
 from coopd.daemon.settings import RunSettings
+from coopd.daemon.shelves import CROP_S, Shelves, without_crops
 from coopd.daemon.snapshot import Picture, SourceStatus, State
 from coopd.daemon.write_queue import WriteQueue
-from coopd.records import ShotOffer
+from coopd.records import URGENT_KINDS, ClipRecord, ShotOffer
 from coopd.store.entries import Fault
 
 WIND_DOWN_S = 4.0
 """How long a worker gets to finish its passages."""
 VIEWING_S, MAX_PICTURES = 3.0, 16
 """Pictures come for this long after a command last asked for them, and are then forgotten."""
-AS_IT_RUNS = {"zones", "plugins", "fov_deg", "camera_pitch_deg", "camera"}
+AS_IT_RUNS = {"zones", "lines", "time_zone", "plugins", "fov_deg", "camera_pitch_deg", "camera"}
 """The source's keys that need no new worker. Its address is compared apart, with its password."""
 
 
 class CameraRunner(Runner[CameraSetup]):
     def __init__(
-        self, source: str, threads: int, settings: RunSettings, queue: WriteQueue, shelf: CropShelf
+        self, source: str, threads: int, settings: RunSettings, queue: WriteQueue, shelves: Shelves
     ) -> None:
         setup = CameraSetup(*settings.of([source]), source=source, threads=threads)
         super().__init__(source, [source], setup, settings, queue)
         self._address = settings.cameras[source]
-        self._shelf = shelf
+        self._shelves = shelves
         self._recording: LiveRecording | None = None
         self._reconnects = 0
         self._pictures: deque[Picture] = deque(maxlen=MAX_PICTURES)
-        self._viewed_until = 0.0
+        self._viewed_until: dict[float, float] = {}
+        """For each interval between pictures that a viewer has asked for."""
 
     def stands_in_for(self, successor: Runner[Any]) -> bool:
         """New zones and plugin settings go to the running worker, so that its stream survives.
@@ -81,22 +82,23 @@ class CameraRunner(Runner[CameraSetup]):
             )
         ]
 
-    def pictures(self, after: float) -> list[Picture]:
+    def pictures(self, after: float, every_s: float) -> list[Picture]:
         """The recent ones that arrived after a moment. Any thread may ask."""
-        self._viewed_until = time.monotonic() + VIEWING_S
+        self._viewed_until[every_s] = time.monotonic() + VIEWING_S
         return [each for each in list(self._pictures) if each.arrived > after]
 
     def _serve(self, worker: WorkerProcess) -> None:
-        in_force, is_sending = self.setup.toml, False
+        in_force, sending = self.setup.toml, SendPictures(None)
         try:
             while not (self.stopping.is_set() or self._is_due()):
                 if (toml := self.setup.toml) != in_force:
                     worker.send(Reconfigure(in_force := toml))
-                if is_sending != (time.monotonic() < self._viewed_until):
-                    worker.send(SendPictures(is_sending := not is_sending))
-                if not is_sending:
+                viewers = self._viewed_until.copy().items()
+                asked = (every_s for every_s, until in viewers if time.monotonic() < until)
+                if sending != (wanted := SendPictures(min(asked, default=None))):
+                    worker.send(sending := wanted)
+                if sending.every_s is None:
                     self._pictures.clear()
-                self._shelf.expire()
                 self._health.review_store()
                 self._step(worker)
             self._wind_down(worker, WIND_DOWN_S)
@@ -117,19 +119,26 @@ class CameraRunner(Runner[CameraSetup]):
                 self._record(recording, report)
             case Reconfigured(provenance) if recording:
                 recording.continue_under(provenance)
+            case ClipRecord() if recording:
+                recording.keep_clip(report, self.settings.config.privacy)
             case Sight(fault):
                 self._set_sight(fault)
             case Picture():
                 self._pictures.append(report)
 
     def _record(self, recording: LiveRecording, found: Found) -> None:
-        keeps_crops = self.settings.config.privacy.keep_crops
+        privacy, (crops, stills, urgent_stills) = self.settings.config.privacy, self._shelves
         offers = [record for record in found.records if isinstance(record, ShotOffer)]
-        with self._shelf.mutex:  # A sink must not find the row before its crop.
-            kept = found.records if keeps_crops else without_crops(found.records)
+        with crops.mutex, stills.mutex, urgent_stills.mutex:  # No row is found before its picture.
+            kept = found.records if privacy.keep_crops else without_crops(found.records)
             recording.add(kept, found.time_s, found.origin)
             for offer in offers:
-                self._shelf.hold(recording.passage_id(offer.passage) or 0, offer)
+                passage_id = recording.passage_id(offer.passage) or 0
+                crops.hold(passage_id, offer if offer.jpeg_base64 else None, CROP_S)
+            for number, jpeg in found.stills.items():
+                if event := recording.event(number):
+                    shelf = urgent_stills if event[1].kind in URGENT_KINDS else stills
+                    shelf.hold(event[0], jpeg, 60 * privacy.still_minutes)
         self._health.plugin_faults[self.label] = recording.plugin_faults
         if found.last:
             self._close_recording()
@@ -159,4 +168,7 @@ class CameraRunner(Runner[CameraSetup]):
         ]
         loaded = config.places, config.models, detectors, config.tracking, config.privacy.body_only
         reading = config.sources[self.label].model_dump(exclude=AS_IT_RUNS)
-        return self._address, reading, config.daemon, loaded
+        # The frames in a clip's buffer must not outlast the terms on which they were taken.
+        privacy, hidden = config.privacy, config.view(self.label).zones_of("privacy")
+        buffered = privacy.keep_clips and (privacy.pixelate_faces, hidden)
+        return self._address, reading, config.daemon, loaded, buffered

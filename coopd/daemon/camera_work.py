@@ -43,7 +43,9 @@ class CameraWork:
         self._live: LiveStream | None = None
         self._told: object = None
         self._last_arrival = time.monotonic()
-        self._stopping = self._sends_pictures = False
+        self._stopping = False
+        self._picture_every_s: float | None = None
+        self._pictured = 0.0
         self._learn_view()
 
     def run(self) -> None:
@@ -96,9 +98,7 @@ class CameraWork:
             frame = self._stabiliser.apply(frame, connection.arrived)
             if self._is_fit(frame, connection.key_frames):
                 self._process(frame)
-            if self._sends_pictures:
-                jpeg = base64.b64encode(jpeg_bytes(frame.rgb())).decode()
-                self._channel.send(Picture(connection.arrived, jpeg))
+            self._send_picture(frame)
             now, newly = time.monotonic(), connection.dropped - dropped
             self._budget.note(now - taken, waited_s, newly)
             dropped, waited_s = dropped + newly, 0.0
@@ -106,6 +106,12 @@ class CameraWork:
             pulse.dropped_frames += newly
             pulse.lag_s = max(pulse.lag_s, now - connection.arrived)
             pulse.pace = self._budget.pace
+
+    def _send_picture(self, frame: Frame) -> None:
+        every_s, arrived = self._picture_every_s, self._last_arrival
+        if every_s is not None and arrived - self._pictured >= every_s:
+            self._pictured = arrived
+            self._channel.send(Picture(arrived, base64.b64encode(jpeg_bytes(frame.rgb())).decode()))
 
     def _is_fit(self, frame: Frame, key_frames: int) -> bool:
         watchman, now = self._watchman, self._last_arrival
@@ -151,8 +157,8 @@ class CameraWork:
             match self._channel.receive(Reconfigure | SendPictures, 0):
                 case Reconfigure(toml):
                     self._reconfigure(toml)
-                case SendPictures(wanted):
-                    self._sends_pictures = wanted
+                case SendPictures(every_s):
+                    self._picture_every_s = every_s
 
     def _reconfigure(self, toml: str) -> None:
         config = from_table(tomllib.loads(toml), self._pipeline.config.places.config_file)

@@ -1,5 +1,6 @@
 """How commands reach the store's writer: through the daemon's socket, or else under the lock."""
 
+import base64
 import inspect
 import os
 import socket
@@ -14,7 +15,7 @@ from coopd.daemon.channel import Channel, checked
 from coopd.daemon.snapshot import Picture, Snapshot
 from coopd.errors import CoopdError
 from coopd.scoring import ScoreModel
-from coopd.store.entries import Erased, Erasure, FileEntry, Stored, Stretch
+from coopd.store.entries import Erased, Erasure, FileEntry, Signature, Stored, Stretch
 from coopd.store.errors import StoreInUseError
 
 if TYPE_CHECKING:
@@ -37,7 +38,9 @@ class Operations(Protocol):
 
     def erase(self, erasure: Erasure, /) -> Erased: ...
 
-    def mark_false_alarm(self, event_id: int, false_alarm: bool) -> None: ...
+    def acknowledge(self, event_id: int, signature: Signature) -> bool: ...
+
+    def mark_false_alarm(self, event_id: int, false_alarm: bool, signature: Signature) -> None: ...
 
     def record_outcomes(self, accepted: dict[int, bool]) -> None: ...
 
@@ -107,10 +110,19 @@ def snapshot(state_dir: Path) -> Snapshot | None:
     return cast(Snapshot, checked(Snapshot, result))
 
 
-def pictures(state_dir: Path, source: str, after: float) -> list[Picture]:
+def pictures(state_dir: Path, source: str, after: float, every_s: float = 0.0) -> list[Picture]:
     """A camera's frames since a moment on the monotonic clock. Asking starts them coming."""
-    result = _ask(state_dir, Request("pictures", [source, after]), STATUS_WAIT_S)
+    result = _ask(state_dir, Request("pictures", [source, after, every_s]), STATUS_WAIT_S)
     return cast(list[Picture], checked(list[Picture], result))
+
+
+def still(state_dir: Path, event_id: int) -> bytes | None:
+    """The JPEG of a camera's event, for as long as the daemon holds it."""
+    try:
+        jpeg = _ask(state_dir, Request("still", [event_id]), STATUS_WAIT_S)
+    except NotRunningError:
+        return None
+    return base64.b64decode(jpeg) if jpeg else None
 
 
 @contextmanager

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 from coopd.config.privacy import PrivacyConfig
-from coopd.daemon.crops import CropShelf
 from coopd.daemon.messages import SinkCheck
 from coopd.daemon.process import WorkerProcess
 from coopd.daemon.runner import load, retire
 from coopd.daemon.settings import RunSettings
+from coopd.daemon.shelves import Shelves
 from coopd.daemon.sink_runner import SinkRunner
 from coopd.daemon.snapshot import SinkStatus, Snapshot
 from coopd.daemon.write_queue import WriteQueue
@@ -20,7 +20,7 @@ GRACE_DAYS = 1.0
 
 class Dispatch:
     def __init__(self, queue: WriteQueue, snapshot: Callable[[], Snapshot]) -> None:
-        self.shelf = CropShelf()
+        self.shelves = Shelves()
         self._queue, self._snapshot = queue, snapshot
         self._runners: list[SinkRunner] = []
         self._listening: tuple[str, int] | None = None
@@ -35,7 +35,7 @@ class Dispatch:
         self._listen(settings)
         retire(self._runners)
         self._runners = [
-            SinkRunner(name, destination, settings, self._queue, self.shelf)
+            SinkRunner(name, destination, settings, self._queue, self.shelves)
             for name, destination in destinations.items()
         ]
         for runner in self._runners:

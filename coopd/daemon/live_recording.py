@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from coopd.config.privacy import PrivacyConfig
 from coopd.daemon import news
 from coopd.daemon.write_queue import News, WriteQueue
 from coopd.records import (
     INTERRUPTED,
+    ClipRecord,
     EventRecord,
     Merge,
     PassageRecord,
@@ -40,6 +42,15 @@ class LiveRecording:
 
     def passage_id(self, number: int | None) -> int | None:
         return self._passages[number][0] if number in self._passages else None
+
+    def event(self, number: int) -> tuple[int, EventRecord] | None:
+        """Its id and its latest record."""
+        return self._events.get(number)
+
+    def keep_clip(self, clip: ClipRecord, privacy: PrivacyConfig) -> None:
+        """While the store is held up, clips are dropped, or they would fill the memory."""
+        if (event := self.event(clip.event)) and not self._queue.error:
+            self._queue.submit(lambda writer: writer.keep_clip(event[0], clip, privacy))
 
     def add(self, records: Sequence[Record], time_s: float, origin: float | None) -> None:
         """`origin` is the date of the stream's second 0, as reckoned now."""

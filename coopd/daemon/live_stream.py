@@ -1,19 +1,25 @@
 """A camera's stream, which carries on over a short loss of sight, and its reports to the daemon."""
 
+import base64
 import time
 from contextlib import suppress
 
 from coopd.api import Box, Frame
 from coopd.daemon.channel import Channel
+from coopd.daemon.clip_recorder import ClipRecorder
 from coopd.daemon.hindsight import Hindsight
 from coopd.daemon.messages import Found, Opened
+from coopd.daemon.still_chooser import StillChooser
 from coopd.engine.budget import Budget
 from coopd.engine.pipeline import Pipeline
 from coopd.errors import CoopdError
+from coopd.export.stills import STILL_SIDE_PX, stamped
+from coopd.pictures import jpeg_bytes
 from coopd.records import Record
 from coopd.store import feed
 from coopd.store.database import reading
 from coopd.store.entries import Stream
+from coopd.tracking.results import TrackedFrame
 
 REPORT_S = 5.0
 """How often the store hears how far the stream has come: what a crash can leave uncertain."""
@@ -44,7 +50,9 @@ class LiveStream:
         with suppress(CoopdError), reading(pipeline.config.places.state_dir) as db:
             places = feed.places_to_look_again(db, source)
         self.stream = pipeline.open(source, live=budget, look_at=places, zones_rest=zones_rest)
-        self._hindsight = Hindsight()
+        self.stream.watch = self._see
+        self._pipeline, self._source = pipeline, source
+        self._hindsight, self._stills, self._clips = Hindsight(), StillChooser(), ClipRecorder()
         self._last: Frame | None = None
         self._shift: tuple[int, float] | None = None
         """From the present connection's indexes and times to the stream's."""
@@ -77,21 +85,46 @@ class LiveStream:
         origin = _date_of(arrived) - frame.time_s
         if not -MAX_EARLY_S < origin - self._origin < MAX_DRIFT_S:
             self._origin = origin
+        self.stream.analysis.calendar.mark(frame.time_s, self._origin)
         records = self.stream.process(frame)
+        stills = self._draw_stills(records)
         if records or frame.time_s - self._reported_s >= REPORT_S:
-            self._report(records)
+            self._report(records, stills)
+        self._send_clips(records)
 
     def close(self, frozen_since: float | None = None) -> None:
         records = self.stream.close()
-        self._report(records)
+        self._report(records, self._draw_stills(records))
         taken_back = [] if frozen_since is None else self._hindsight.retractions(frozen_since)
-        self._report([*taken_back], last=True)
+        self._send_clips([*records, *taken_back], last=True)
+        self._report([*taken_back], {}, last=True)
 
-    def _report(self, records: list[Record], *, last: bool = False) -> None:
+    def _see(self, tracked: TrackedFrame) -> None:
+        privacy = self._pipeline.config.privacy
+        if privacy.still_minutes:
+            self._stills.see(tracked)
+        if privacy.keep_clips:
+            self._clips.see(tracked, privacy)
+
+    def _draw_stills(self, records: list[Record]) -> dict[int, str]:
+        time_zone, stills = self._pipeline.config.sources[self._source].time_zone, {}
+        for event, frame, box in self._stills.choose(records):
+            date = self.stream.analysis.calendar.date(frame.time_s, time_zone)
+            still = stamped(frame, [box], self._source, date, STILL_SIDE_PX)
+            stills[event.number] = base64.b64encode(jpeg_bytes(still)).decode()
+        return stills
+
+    def _send_clips(self, records: list[Record], *, last: bool = False) -> None:
+        if (privacy := self._pipeline.config.privacy).keep_clips:
+            self._clips.note(records, privacy)
+            for clip in self._clips.finished(privacy, last=last):
+                self._channel.send(clip)
+
+    def _report(self, records: list[Record], stills: dict[int, str], *, last: bool = False) -> None:
         for record in records:
             self._hindsight.note(record, self._arrived)
         self._reported_s = self._last.time_s if self._last else 0.0
-        self._channel.send(Found(records, self._reported_s, last, self._origin))
+        self._channel.send(Found(records, self._reported_s, last, self._origin, stills))
 
 
 def _date_of(arrived: float) -> float:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from coopd.daemon.snapshot import Figures, Picture
 from coopd.delivery.courier import Standing
-from coopd.records import Provenance, Record
+from coopd.records import ClipRecord, Provenance, Record
 from coopd.store.entries import Fault, FileEntry, Stream, Stretch
 
 
@@ -65,7 +65,8 @@ class Analyse:
 
 @dataclass(frozen=True)
 class SendPictures:
-    wanted: bool
+    every_s: float | None
+    """`None` stops them."""
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,8 @@ class Found:
     last: bool = False
     origin: float | None = None
     """The date of a camera's second 0, as reckoned now."""
+    stills: dict[int, str] = field(default_factory=dict, repr=False)
+    """Of the events that are new, by their numbers: JPEGs in base64."""
     type: Literal["found"] = "found"
 
 
@@ -198,6 +201,14 @@ class CropWanted:
 
 
 @dataclass(frozen=True)
+class StillWanted:
+    """The answer is the event's JPEG in base64, or null."""
+
+    event: int
+    type: Literal["still_wanted"] = "still_wanted"
+
+
+@dataclass(frozen=True)
 class EarlyWanted:
     """The answer is a list of `EarlyChange`."""
 
@@ -206,8 +217,8 @@ class EarlyWanted:
 
 
 _OfFiles = Reading | SetAside | Known | Analysed | TurnOver
-_OfCameras = Opened | Reconfigured | Found | Sight | Picture
-_OfSinks = SinkBeat | Sending | CropWanted | EarlyWanted
+_OfCameras = Opened | Reconfigured | Found | Sight | Picture | ClipRecord
+_OfSinks = SinkBeat | Sending | CropWanted | StillWanted | EarlyWanted
 Report = Annotated[
     Loaded | Refused | Beat | _OfFiles | _OfCameras | _OfSinks,
     Field(discriminator="type"),

@@ -1,19 +1,23 @@
-"""The daemon's Unix socket. Its group may ask for the status; only its owner may do more."""
+"""The daemon's Unix socket. Its group may see the status and acknowledge; its owner may do more."""
 
 import os
+import pwd
 import socket
 import socketserver
 import struct
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, get_type_hints
 
 from coopd.daemon.channel import Channel, checked
 from coopd.daemon.control import OPERATIONS, SOCKET, Reply, Request, socket_address
+from coopd.daemon.shelves import Shelves
 from coopd.daemon.snapshot import Picture, Snapshot
 from coopd.errors import CoopdError
 from coopd.store.database import identity
+from coopd.store.entries import Erasure, Signature
 from coopd.store.writer import Writer
 
 SOCKET_MODE = 0o660
@@ -28,16 +32,13 @@ class Service:
     def __init__(
         self,
         writer: Writer,
+        shelves: Shelves,
         status: Callable[[], Snapshot],
         changed: Callable[[], None],
-        pictures: Callable[[str, float], list[Picture]],
+        pictures: Callable[[str, float, float], list[Picture]],
     ) -> None:
-        self._writer, self._status, self._changed, self._pictures = (
-            writer,
-            status,
-            changed,
-            pictures,
-        )
+        self._writer, self._shelves = writer, shelves
+        self._status, self._changed, self._pictures = status, changed, pictures
         self._path = writer.state_dir / SOCKET
         self._server = self._listen()
 
@@ -69,24 +70,31 @@ class Service:
             request: Request = channel.receive(Request, CLIENT_WAIT_S)
             if request.operation == "status":
                 return Reply(self._status())
-            if request.operation == "pictures":
-                asked = checked(tuple[str, float], request.arguments)
-                if not _is_owner(uid):
-                    return Reply(
-                        error="only root and the daemon's user may see its pictures; use sudo"
-                    )
-                return Reply(self._pictures(*asked))
+            if request.operation in ("pictures", "still"):
+                return self._show(request, uid)
             kinds = get_type_hints(OPERATIONS[request.operation]).values()
             arguments = list(map(checked, kinds, request.arguments))
         except (ValueError, KeyError, RecursionError):
             return Reply(error="the daemon does not understand; restart it after an upgrade")
-        if not _is_owner(uid):
+        if not _is_owner(uid) and request.operation != "acknowledge":
             return Reply(error="only the daemon's own user and root may change what is stored")
+        return self._change(request.operation, [_vouched(each, uid) for each in arguments])
+
+    def _show(self, request: Request, uid: int) -> Reply:
+        if not _is_owner(uid):
+            return Reply(error="only root and the daemon's user may see its pictures; use sudo")
+        if request.operation == "still":
+            return Reply(self._shelves.still(*checked(tuple[int], request.arguments)))
+        return Reply(self._pictures(*checked(tuple[str, float, float], request.arguments)))
+
+    def _change(self, operation: str, arguments: list[Any]) -> Reply:
         try:
-            return Reply(getattr(self._writer, request.operation)(*arguments))
+            return Reply(getattr(self._writer, operation)(*arguments))
         except CoopdError as error:
             return Reply(error=str(error))
         finally:
+            if any(isinstance(each, Erasure) and not each.dry_run for each in arguments):
+                self._shelves.clear()  # Anyone's picture may show the erased.
             self._changed()
 
 
@@ -113,6 +121,15 @@ class _Server(socketserver.ThreadingUnixStreamServer):
                 channel.send(self._reply(channel, _peer_uid(request)))
         finally:
             self._places.release()
+
+
+def _vouched(argument: object, uid: int) -> object:
+    """A member of the group signs with their own login, whatever name they give."""
+    if not isinstance(argument, Signature) or _is_owner(uid):
+        return argument
+    with suppress(KeyError):
+        return replace(argument, by=pwd.getpwuid(uid).pw_name)
+    return replace(argument, by=f"user {uid}")
 
 
 def _is_owner(uid: int) -> bool:

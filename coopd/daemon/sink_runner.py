@@ -3,11 +3,11 @@
 import time
 from dataclasses import replace
 
-from coopd.daemon.crops import CropShelf
-from coopd.daemon.messages import CropWanted, EarlyWanted, Sending, SinkBeat, SinkSetup
+from coopd.daemon.messages import CropWanted, EarlyWanted, Sending, SinkBeat, SinkSetup, StillWanted
 from coopd.daemon.process import WorkerProcess
 from coopd.daemon.runner import Runner
 from coopd.daemon.settings import RunSettings
+from coopd.daemon.shelves import Shelves
 from coopd.daemon.snapshot import SinkStatus
 from coopd.daemon.write_queue import WriteQueue
 from coopd.errors import CoopdError
@@ -28,11 +28,11 @@ class SinkRunner(Runner[SinkSetup]):
         destination: str,
         settings: RunSettings,
         queue: WriteQueue,
-        shelf: CropShelf,
+        shelves: Shelves,
     ) -> None:
         super().__init__(name, [], SinkSetup(*settings.of([]), name=name), settings, queue)
         self.sink = SinkStatus(name, destination)
-        self._shelf = shelf
+        self._shelves = shelves
         self._failing_since_s: float | None = None
         self._has_missed = False
 
@@ -56,7 +56,9 @@ class SinkRunner(Runner[SinkSetup]):
     def _handle(self, worker: WorkerProcess, report: object) -> None:
         match report:
             case CropWanted(passage):
-                worker.send(self._shelf.find(passage))
+                worker.send(self._shelves.crops.find(passage))
+            case StillWanted(event):
+                worker.send(self._shelves.still(event))
             case EarlyWanted(after):
                 worker.send(self._queue.early_changes(after))
             case Sending(key):

@@ -22,7 +22,7 @@ from coopd.api import (
 )
 from coopd.daemon import control
 from coopd.daemon.channel import Channel
-from coopd.daemon.messages import CropWanted, EarlyWanted, Loaded, Sending, SinkBeat
+from coopd.daemon.messages import CropWanted, EarlyWanted, Loaded, Sending, SinkBeat, StillWanted
 from coopd.daemon.sink_runner import SOURCE
 from coopd.delivery.alerts import AlertCourier
 from coopd.delivery.copies import CopyCourier
@@ -115,6 +115,11 @@ class SinkWork:
         self._channel.send(CropWanted(passage))
         offer: ShotOffer | None = self._channel.receive(ShotOffer | None)
         return offer
+
+    def find_still(self, event: int) -> str | None:
+        self._channel.send(StillWanted(event))
+        jpeg: str | None = self._channel.receive(str | None)
+        return jpeg
 
     def early_changes(self, after: int) -> list[EarlyChange]:
         self._channel.send(EarlyWanted(after))

@@ -14,6 +14,7 @@ from concurrent.futures import Future
 from contextlib import closing, suppress
 from typing import Any
 
+from coopd.api import Zone
 from coopd.daemon import systemd
 from coopd.daemon.camera_runner import CameraRunner
 from coopd.daemon.dispatch import Dispatch
@@ -66,7 +67,9 @@ class Supervisor:
                 Writer.recover
             )  # A full disk must not keep the cameras from starting.
             self._dispatch = Dispatch(self._queue, self._snapshot)
-            self._service = Service(writer, self._snapshot, self._rescan, self._pictures)
+            self._service = Service(
+                writer, self._dispatch.shelves, self._snapshot, self._rescan, self._pictures
+            )
             with closing(self._queue), closing(self._service):
                 manager = threading.Thread(target=self._manage, name="manager", daemon=True)
                 manager.start()
@@ -147,6 +150,8 @@ class Supervisor:
             self._reload_error = str(error)
             log.error("the old configuration stays in force: %s", error)
         else:
+            if _hidden(settings) != _hidden(self._settings):
+                self._dispatch.shelves.clear()
             self._adopt(settings)
             self._reload_error = None
             log.info("configuration reloaded")
@@ -155,9 +160,9 @@ class Supervisor:
 
     def _adopt(self, settings: RunSettings) -> None:
         """Start the runners that the settings call for, keeping those that they do not change."""
-        cpus, cameras, shelf = available_cpus(), len(settings.cameras), self._dispatch.shelf
+        cpus, cameras, shelves = available_cpus(), len(settings.cameras), self._dispatch.shelves
         wanted: list[Runner[Any]] = [
-            CameraRunner(source, max(1, cpus // cameras), settings, self._queue, shelf)
+            CameraRunner(source, max(1, cpus // cameras), settings, self._queue, shelves)
             for source in settings.cameras
         ]
         if settings.folders:
@@ -171,6 +176,8 @@ class Supervisor:
         self._settings, self._runners = settings, runners
 
     def _pause(self) -> None:
+        for shelf in self._dispatch.shelves:
+            shelf.expire()
         if self._stopping.wait(TICK_S):
             raise StoppedError
 
@@ -184,9 +191,9 @@ class Supervisor:
             if isinstance(runner, FileRunner):
                 runner.rescan()
 
-    def _pictures(self, source: str, after: float) -> list[Picture]:
-        cameras = (each for each in self._runners if isinstance(each, CameraRunner))
-        return [p for camera in cameras if camera.label == source for p in camera.pictures(after)]
+    def _pictures(self, source: str, after: float, every_s: float) -> list[Picture]:
+        cameras = (r for r in self._runners if isinstance(r, CameraRunner) and r.label == source)
+        return [picture for camera in cameras for picture in camera.pictures(after, every_s)]
 
     def _snapshot(self) -> Snapshot:
         file = self._settings.config.places.config_file
@@ -200,3 +207,8 @@ class Supervisor:
             sources=[source for runner in self._runners for source in runner.status()],
             sinks=self._dispatch.status(),
         )
+
+
+def _hidden(settings: RunSettings) -> list[Zone]:
+    """The cameras' privacy zones. A picture that is older than one shows what it hides."""
+    return [z for name in settings.cameras for z in settings.config.view(name).zones_of("privacy")]

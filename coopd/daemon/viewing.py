@@ -4,18 +4,23 @@ import base64
 import os
 import time
 from collections.abc import Callable, Generator
-
-import cv2
-import numpy as np
+from contextlib import closing, suppress
 
 from coopd.api import Frame
 from coopd.config.schema import Config
 from coopd.daemon import control
 from coopd.errors import CoopdError
+from coopd.pictures import decoded
 from coopd.sources.blanking import blanked
+from coopd.sources.container import BadVideoError
+from coopd.sources.decode import frame_at
 from coopd.sources.glance import camera_frames
+from coopd.sources.scan import newest_videos
 
 POLL_S = 0.05
+GLANCE_S = 0.5
+"""Between the pictures that the daemon makes for someone who wants only the latest."""
+FILES_TO_TRY = 5
 
 OnKeyInterval = Callable[[float], None]
 
@@ -29,8 +34,29 @@ def live_frames(
     return camera_frames(config, source, on_key_interval)
 
 
+def view_now(config: Config, source: str) -> Frame:
+    """One picture: of a camera, or from a folder's newest file. Privacy zones are blank."""
+    folder = config.sources[source].folder
+    if folder is None:
+        live = control.snapshot(config.places.state_dir)
+        is_watched = live and source in (each.name for each in live.sources)
+        if is_watched and os.geteuid() in (0, config.places.state_dir.stat().st_uid):
+            # This spares the camera a second connection, and a refused login another try.
+            with closing(daemon_frames(config, source, every_s=GLANCE_S)) as frames:
+                return next(frames)
+        with closing(live_frames(config, source)) as frames:
+            return next(frames)
+    for file in newest_videos(config, folder)[:FILES_TO_TRY]:
+        with suppress(BadVideoError):
+            return frame_at(file, 0.0, config.intake(source))
+    raise CoopdError(f"{folder} holds no readable video yet; name one with --video")
+
+
 def daemon_frames(
-    config: Config, source: str, on_key_interval: OnKeyInterval = lambda seconds: None
+    config: Config,
+    source: str,
+    on_key_interval: OnKeyInterval = lambda seconds: None,
+    every_s: float = 0.0,
 ) -> Generator[Frame, None, None]:
     state_dir, zones = config.places.state_dir, config.view(source).zones
     first, index, last = None, 0, time.monotonic()
@@ -47,9 +73,8 @@ def daemon_frames(
         if status.state == "offline" or time.monotonic() - last > 3 * config.daemon.offline_s:
             raise CoopdError(f"{source} ({status.address}) is offline: {status.problem}")
         on_key_interval(status.figures.key_interval_s)
-        for picture in control.pictures(state_dir, source, last):
+        for picture in control.pictures(state_dir, source, last, every_s):
             first, last, index = first or picture.arrived, picture.arrived, index + 1
-            data = np.frombuffer(base64.b64decode(picture.jpeg_base64), np.uint8)
-            rgb = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB), np.uint8)
+            rgb = decoded(base64.b64decode(picture.jpeg_base64))
             yield blanked(Frame.of(rgb, index - 1, last - first), zones)
         time.sleep(POLL_S)

@@ -8,14 +8,15 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from coopd.api import Event, Sink, SourceState, UnreachableError
+from coopd.delivery import reminders
 from coopd.delivery.choice import Chooser
-from coopd.delivery.compose import Composer, events_by_id
+from coopd.delivery.compose import Composer, Pictures, events_by_id
 from coopd.delivery.courier import Standing, describe
 from coopd.delivery.early import EarlyChange
 from coopd.delivery.outbox import Note, Outbox
 from coopd.delivery.progress import Progress, ProgressFile
-from coopd.records import ShotOffer
 from coopd.store import feed, follow
+from coopd.store.batch import RESPONSES
 from coopd.store.database import Connection
 
 log = logging.getLogger(__name__)
@@ -26,10 +27,8 @@ SAVE_S = 10.0
 """Saving more often would wear a flash disk. A crash repeats what was sent since."""
 
 
-class Host(Protocol):
+class Host(Pictures, Protocol):
     """The daemon, as a sink's process sees it."""
-
-    def find_crop(self, passage: int) -> ShotOffer | None: ...
 
     def early_changes(self, after: int) -> Sequence[EarlyChange]:
         """Those past a serial that the store is holding back."""
@@ -60,7 +59,7 @@ class AlertCourier:
         self._serial = 0
         self._outbox = Outbox(self._progress.pending)
         self._chooser = Chooser(sink.settings, self._progress)
-        self._composer = Composer(db, sink.settings, host.find_crop, self._early)
+        self._composer = Composer(db, sink.settings, host, self._early)
         self._suspect = suspect
         self._refusal = "a message was refused"
         self._missed = self._is_dirty = False
@@ -77,6 +76,9 @@ class AlertCourier:
         has_read = self._read_log()  # After asking: what was stored meanwhile is then known.
         for each in early:
             self._take_early(each)
+        for reminder in reminders.due(self._progress.reminders, self._sink.settings):
+            self._progress.pending.append(reminder)
+            self._is_dirty = True
         note = self._outbox.next(time.monotonic())
         if note:
             self._send(note)
@@ -131,6 +133,9 @@ class AlertCourier:
         keys, event_id = self._progress.early, change.subject_id
         if change.subject != "event" or all(each != event_id for each, _ in keys):
             return False
+        if change.action in RESPONSES:
+            self._early.pop(event_id, None)  # The store has it, or nobody could have responded.
+            return False
         is_removal = change.action in ("retract", "erase")
         if was_taken := (event_id, change.action) in keys:
             keys.remove((event_id, change.action))
@@ -145,8 +150,10 @@ class AlertCourier:
         elif change.subject == "event":
             if change.action in ("retract", "erase"):
                 yield from self._chooser.for_removal(change)
-            elif change.subject_id in events:
-                yield from self._chooser.for_event(change, events[change.subject_id])
+            elif event := events.get(change.subject_id):
+                is_response = change.action in RESPONSES
+                choose = self._chooser.for_response if is_response else self._chooser.for_event
+                yield from choose(change, event)
 
     def _send(self, note: Note) -> None:
         if note.key == self._suspect:

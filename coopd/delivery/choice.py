@@ -1,17 +1,20 @@
 """Decides which messages a change calls for: filters, cooldowns, and what was said before."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from coopd.api import AlertSettings, Event
+from coopd.api.messages import MessageType
 from coopd.delivery.outbox import Note
 from coopd.delivery.progress import Progress, Seen
+from coopd.delivery.reminders import Reminder
+from coopd.records import URGENT_KINDS
 from coopd.store.follow import Change
 
 MAX_REMEMBERED = 1000
 """A retraction is sent for this many of the latest events."""
-URGENT_KINDS = frozenset({"person_down"})
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,17 @@ class Chooser:
 
     def for_removal(self, change: Change) -> Iterator[Note]:
         """An erasure is news only to a receiver that is waiting for the event to close."""
+        self.progress.reminders.pop(change.subject_id, None)
         seen = self.progress.events.pop(change.subject_id, None)
         if seen and seen.announced and (change.action == "retract" or seen.open):
             yield Note(change.id, "event_retracted", change.subject_id, seen.kind, seen.source)
+
+    def for_response(self, change: Change, event: Event) -> Iterator[Note]:
+        if event.acknowledged or event.false_alarm:
+            self.progress.reminders.pop(event.id, None)
+        if self.settings.wants(event.kind, event.source):
+            said: MessageType = "event_marked" if change.action == "mark" else "event_acknowledged"
+            yield Note(change.id, said, event.id, event.kind, event.source)
 
     def for_event(self, change: Change, event: Event) -> Iterator[Note]:
         """A file's events are stored closed, and are announced as opening all the same.
@@ -49,7 +60,10 @@ class Chooser:
             event.id, Seen(event.kind, event.source, announced, change.action != "close")
         )
         if announced and (seen is None or is_reopened):
-            yield Note(change.id, "event_opened", event.id, event.kind, event.source)
+            note = Note(change.id, "event_opened", event.id, event.kind, event.source)
+            if event.kind in URGENT_KINDS:
+                self.progress.reminders[event.id] = Reminder(note, time.time())
+            yield note
         if announced and change.action == "close":
             yield Note(change.id, "event_closed", event.id, event.kind, event.source)
 

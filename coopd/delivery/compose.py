@@ -1,9 +1,10 @@
 """Makes a message from what the store holds at the moment of sending."""
 
 import time
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from typing import Protocol
 
 from coopd.api import AlertSettings, Event, Message, ReadyShot, RetractedEvent
 from coopd.delivery.outbox import Note
@@ -13,20 +14,25 @@ from coopd.store.columns import to_ms
 from coopd.store.database import Connection
 from coopd.store.dates import iso
 
-FindCrop = Callable[[int], ShotOffer | None]
-"""The offer that is still in memory for a passage's id."""
+
+class Pictures(Protocol):
+    """What the daemon still holds in memory, by id."""
+
+    def find_crop(self, passage: int) -> ShotOffer | None: ...
+
+    def find_still(self, event: int) -> str | None: ...
 
 
 def events_by_id(db: Connection, ids: Collection[int]) -> dict[int, Event]:
     rows = queries.events(db, queries.Filter(events=tuple(ids))) if ids else ()
-    return {row["id"]: Event(**{f.name: row[f.name] for f in fields(Event)}) for row in rows}
+    return {row["id"]: Event.of(row) for row in rows}
 
 
 @dataclass(frozen=True)
 class Composer:
     db: Connection
     settings: AlertSettings
-    find_crop: FindCrop
+    pictures: Pictures
     early: Mapping[int, Event]
     """Those that the store has yet to show as they are."""
 
@@ -47,15 +53,21 @@ class Composer:
         )
         if event is None:
             return None
-        when = event.started_at if note.type == "event_opened" else event.ended_at
+        if note.type == "event_reminder" and (event.acknowledged or event.false_alarm):
+            return None
         # An event that has opened again will close again.
-        return self._wrap(note, datetime.fromisoformat(when).timestamp(), event) if when else None
+        if (when := _when(note, event)) is None:
+            return None
+        if self.settings.pictures and note.type in ("event_opened", "event_reminder"):
+            event = replace(event, jpeg_base64=self.pictures.find_still(event.id))
+        moment = datetime.fromisoformat(when).timestamp() + note.repeat * self.settings.remind_s
+        return self._wrap(note, moment, event)
 
     def _shot(self, note: Note) -> Message | None:
         live = feed.live_shot(self.db, note.subject)
         if live is None:
             return None
-        offer = self.find_crop(note.subject) if self.settings.crops else None
+        offer = self.pictures.find_crop(note.subject) if self.settings.crops else None
         shot, jpeg = (offer.shot, offer.jpeg_base64) if offer else (live.shot, None)
         ready = ReadyShot(
             note.subject, live.source, **asdict(shot), jpeg_base64=jpeg, final=note.final
@@ -65,3 +77,15 @@ class Composer:
     def _wrap(self, note: Note, moment: float, data: Event | RetractedEvent | ReadyShot) -> Message:
         site, is_late = self.settings.site, time.time() - moment > self.settings.late_s
         return Message(f"{site}-{note.key}", note.type, site, iso(to_ms(moment)), is_late, data)
+
+
+def _when(note: Note, event: Event) -> str | None:
+    match note.type:
+        case "event_closed":
+            return event.ended_at
+        case "event_acknowledged":
+            return (event.acknowledged or {}).get("at")
+        case "event_marked":
+            return (event.marked or {}).get("at")
+        case _:
+            return event.started_at

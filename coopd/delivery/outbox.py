@@ -27,10 +27,12 @@ class Note:
     """Refusals with another message delivered since the last: the receiver is not simply down."""
     final: bool = False
     """Of a shot: no other of its passage follows."""
+    repeat: int = 0
+    """Of a reminder: which one it is."""
 
     @property
     def key(self) -> str:
-        return f"{self.change}-{self.type}"
+        return f"{self.change}-{self.type}" + f"-{self.repeat}" * bool(self.repeat)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from coopd.delivery.outbox import Note
+from coopd.delivery.reminders import Reminder
 from coopd.errors import CoopdError
 from coopd.store import follow
 from coopd.store.database import reading
@@ -38,6 +39,8 @@ class Progress:
     """When the last event that was sent started, by source and kind."""
     early: list[tuple[int, str]] = field(default_factory=list)
     """The changes that were taken ahead of the log, each as an event's id and an action."""
+    reminders: dict[int, Reminder] = field(default_factory=dict)
+    """The urgent events that nobody has responded to, by id."""
 
 
 _FORMAT = TypeAdapter(Progress)

@@ -11,6 +11,7 @@ from coopd.api.timing import MAX_STEP_S
 from coopd.calibration.calibrator import Calibrator
 from coopd.engine import rows
 from coopd.engine.budget import Budget
+from coopd.engine.calendar import Calendar
 from coopd.engine.faults import FaultLog
 from coopd.engine.guard import Fault, Guard, Meter
 from coopd.engine.passage import Context, OpenPassage, SeenPerson
@@ -40,6 +41,7 @@ class Analysis:
         site_score: Callable[[], ScoreModel | None] = lambda: None,
         camera_file: CameraFile | None = None,
     ) -> None:
+        self.calendar = Calendar()
         self._camera_file = camera_file
         self._calibrator: Calibrator | None = None
         self._budget, self._site_score = budget or Budget(), site_score
@@ -107,7 +109,7 @@ class Analysis:
         for absorbed, kept in tracked.merged:
             self._merge(absorbed, kept)
         people = self.people(frame, tracked.sightings)
-        scene = Scene(frame, people, self._calibrate(frame, people))
+        scene = Scene(frame, people, self._calibrate(frame, people), self._context.date)
         with_faces = self._budget.takes_faces(frame.time_s)
         for name, analyzer in self._analyzers.items():
             if with_faces or FACE not in analyzer.needs:
@@ -222,6 +224,7 @@ class Analysis:
 
     def _set_clock(self, time_s: float) -> None:
         self._context.time_s = self._guard.time_s = time_s
+        self._context.date = self.calendar.date(time_s, self._context.view.time_zone)
 
     def _drain(self) -> list[Record]:
         records = self._outbox.copy()

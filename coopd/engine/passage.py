@@ -3,11 +3,13 @@
 import base64
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from pydantic import JsonValue
 
 from coopd.api import Box, EventRule, Frame, Image, Key, Shot, View
+from coopd.api.scene import UNDATED
 from coopd.engine import payloads
 from coopd.engine.episodes import Episode, Report
 from coopd.engine.guard import Meter
@@ -34,6 +36,7 @@ class Context:
     """The analyzers that may not raise events."""
     events: Numbering = field(default_factory=Numbering)
     time_s: float = 0.0
+    date: datetime = UNDATED
 
 
 class OpenPassage:
@@ -102,7 +105,8 @@ class OpenPassage:
         box = sighting.box
         # Someone lying on a bed touches it with their middle, not with the box's lower edge.
         ground = box.centre if box.width > box.height else box.foot
-        zones = self._context.view.zones_of("ignore")
+        context = self._context
+        zones = (z for z in context.view.zones_of("ignore") if z.armed.contains(context.date))
         self._silenced = frozenset(
             kind for zone in zones if zone.contains(ground, frame.size) for kind in zone.silences
         )

@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from coopd.api import Shot
-from coopd.records import ShotRecord
+from coopd.records import MAX_CROSSINGS, Crossing, ShotRecord
 
 _KIND = re.compile(r"[a-z][a-z0-9_]{0,39}")
 
@@ -29,6 +30,12 @@ def shot_record(shot: Shot) -> ShotRecord:
     x1, y1, x2, y2 = (float(round(value)) for value in shot.box.xyxy)
     utility = None if shot.utility is None else round(float(shot.utility), 1)
     return ShotRecord(float(shot.time_s), (x1, y1, x2, y2), round(float(shot.score), 1), utility)
+
+
+def crossings(given: Sequence[Crossing]) -> list[Crossing]:
+    if len(given) > MAX_CROSSINGS or any(each.direction not in ("in", "out") for each in given):
+        raise ValueError(f"a passage can have {MAX_CROSSINGS:,} crossings, each `in` or `out`")
+    return [Crossing(str(c.line), c.direction, round(c.time_s * 1000) / 1000) for c in given]
 
 
 def _number(value: object) -> object:

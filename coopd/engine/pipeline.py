@@ -3,6 +3,7 @@
 import hashlib
 import importlib.metadata
 import json
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -111,9 +112,14 @@ class Pipeline:
         *,
         extra: Sequence[Step] = (),
         watch: Callable[[TrackedFrame], None] | None = None,
+        origin: float | None = None,
     ) -> Iterator[Record]:
-        """Analyse some frames as a whole stream. They may be read in another thread."""
+        """Analyse some frames as a whole stream. They may be read in another thread.
+
+        `origin` is the Unix time of their second 0, which by default is now.
+        """
         stream = self.open(source, extra=extra, saves_camera=False)
+        stream.analysis.calendar.mark(0.0, time.time() if origin is None else origin)
         stream.watch = watch
         yield from stream.process_all(frames)
         yield from stream.close()
@@ -138,6 +144,8 @@ class Pipeline:
             "camera": [view.fov_deg, view.camera_pitch_deg],
             "intake": [intake.rotate_deg, intake.aspect, intake.fps],
             "zones": [[z.name, z.role, z.polygon, sorted(z.silences)] for z in view.zones],
+            "lines": view.lines,
+            "armed": [view.time_zone, *(zone.armed for zone in view.zones)],
             "plugins": {s.analyzer.name: s.settings.model_dump() for s in self.plan.steps(source)},
         }
         digest = hashlib.sha256(json.dumps(shaping, sort_keys=True, default=str).encode())

@@ -21,6 +21,10 @@ def with_summary(row: PassageRecord, name: str, summary: Summary) -> PassageReco
     if summary.readings:
         readings = {**row.readings, name: dict(summary.readings)}
         row = replace(row, readings=payloads.plain(readings, "readings", MAX_READINGS_BYTES))
+    if summary.crossings is not None:
+        row = replace(
+            row, crossings=(*(row.crossings or ()), *payloads.crossings(summary.crossings))
+        )
     reasons = list(dict.fromkeys((*row.reasons, *map(str, summary.reasons))))
     return replace(
         row,
@@ -47,6 +51,7 @@ def is_news(stored: PassageRecord | None, row: PassageRecord) -> bool:
         or not row.open
         or (row.verdict, row.person, row.start_s) != (stored.verdict, stored.person, stored.start_s)
         or (row.best_shot is None) != (stored.best_shot is None)
+        or row.crossings != stored.crossings
         or row.end_s - stored.end_s >= REFRESH_S
     )
 

@@ -44,6 +44,7 @@ def annotated(
     for frame in frames:
         canvas = Canvas(frame)
         canvas.zones(view.zones)
+        canvas.lines(view.lines)
         sightings = [Sighting(n, n, box) for n, box in boxes.get(frame.index, {}).items()]
         for person in reading.people(frame, sightings):
             passage = results.passages[person.passage.number]

@@ -1,11 +1,12 @@
-"""Draws zones, boxes, skeletons and labels on a picture."""
+"""Draws zones, lines, boxes, skeletons and labels on a picture."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from coopd.api import Box, Camera, Frame, Image, Joint, Point, Skeleton, Zone, ZoneRole
+from coopd.api import Box, Camera, Frame, Image, Joint, Line, Point, Skeleton, Zone, ZoneRole
 
 Colour = tuple[int, int, int]
 
@@ -18,6 +19,7 @@ ZONE_COLOURS: dict[ZoneRole, Colour] = {
     "privacy": GREY,
     "display": VIOLET,
 }
+LINE_COLOUR = 255, 120, 200
 LIMBS = (
     ("SHOULDER", "ELBOW"),
     ("ELBOW", "WRIST"),
@@ -41,12 +43,11 @@ LEGIBLE_WIDTH_PX = 640
 class Canvas:
     """Takes positions in the frame's own pixels."""
 
-    def __init__(self, frame: Frame) -> None:
-        self._size = frame.size
-        self._zoom = max(1, LEGIBLE_WIDTH_PX // max(frame.size))
-        self.image: Image = frame.rgb(
-            (frame.size[0] * self._zoom, frame.size[1] * self._zoom)
-        ).copy()
+    def __init__(self, frame: Frame, side_px: int | None = None) -> None:
+        """A picture with a side longer than `side_px` is shrunk."""
+        self._size, longest = frame.size, max(frame.size)
+        self._zoom = min(max(1, LEGIBLE_WIDTH_PX // longest), (side_px or math.inf) / longest)
+        self.image: Image = frame.rgb(self._at(frame.size)).copy()
         self._pen = max(1, round(max(self.image.shape) / 900))
 
     def zones(self, zones: Sequence[Zone]) -> None:
@@ -55,6 +56,17 @@ class Canvas:
             outline = np.array([self._at(corner) for corner in corners], np.int32)
             cv2.polylines(self.image, [outline], True, colour, 2 * self._pen, cv2.LINE_AA)
             self.label([f"{zone.name} ({zone.role})"], corners[0], colour)
+
+    def lines(self, lines: Sequence[Line]) -> None:
+        """Each with an arrow that points in."""
+        for line in lines:
+            start, end = (complex(*point) for point in line.ends_px(self._size))
+            middle = (start + end) / 2
+            tip = middle - 1j * (end - start) / abs(end - start) * max(self._size) / 20
+            a, b, c, d = (self._at((z.real, z.imag)) for z in (start, end, middle, tip))
+            cv2.line(self.image, a, b, LINE_COLOUR, 2 * self._pen, cv2.LINE_AA)
+            cv2.arrowedLine(self.image, c, d, LINE_COLOUR, 2 * self._pen, cv2.LINE_AA, 0, 0.4)
+            self.label([f"{line.name} (in)"], (start.real, start.imag), LINE_COLOUR)
 
     def camera(self, camera: Camera) -> None:
         """The horizon, and poles as tall as someone standing there would be."""
@@ -76,9 +88,9 @@ class Canvas:
             if (start := skeleton.joint(first)) and (stop := skeleton.joint(second)):
                 cv2.line(self.image, self._at(start), self._at(stop), AMBER, self._pen, cv2.LINE_AA)
 
-    def label(self, lines: Sequence[str], above: Point, colour: Colour) -> None:
+    def label(self, lines: Sequence[str], above: Point, colour: Colour, size: float = 1) -> None:
         """Lines of text that end just above a point, moved if need be to stay in the picture."""
-        scale, line_px = 0.4 * self._pen, 14 * self._pen
+        scale, line_px = 0.4 * size * self._pen, round(14 * size * self._pen)
         x, y = self._at(above)
         y = max(y - line_px * len(lines), 0)
         for line in lines:

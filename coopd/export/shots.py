@@ -56,9 +56,12 @@ def original(name: str, content: str | None) -> Path:
     file = Path(name)
     if not file.is_file():
         raise CoopdError(f"{file} is gone, and coopd keeps no copy of it")
-    if _fingerprint(file) != content:
+    if _fingerprint(file, file.stat().st_ctime_ns) != content:
         raise CoopdError(f"{file} has changed since it was analysed")
     return file
 
 
-_fingerprint = functools.lru_cache(maxsize=64)(fingerprint)
+@functools.lru_cache(maxsize=64)
+def _fingerprint(file: Path, changed_ns: int) -> str:
+    """The time is there only to outdate the cache."""
+    return fingerprint(file)

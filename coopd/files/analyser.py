@@ -32,6 +32,9 @@ IDLE_S = 120.0
 class Host:
     """Whoever asked for the analysis. Only the last two methods need do anything."""
 
+    stores = True
+    """Otherwise it is a trial, and what is learnt of the camera is not kept either."""
+
     def tick(self) -> None:
         """A sign of life, during work that analyses no frame."""
 
@@ -118,7 +121,7 @@ class FileAnalyser:
         began_s, lead = 0.0, list[Piece]()
         if self._neighbours:
             began_s, lead = self._neighbours.before(piece.file, self._asked)
-        run = Run(self._pipeline, piece.file.source)
+        run = Run(self._pipeline, piece.file.source, saves_camera=self._host.stores)
         self._host.on_run(run)
         if lead:  # A stream's time starts at 0.
             run.play((replace(p, offset_s=p.offset_s - began_s) for p in lead), self._host.on_frame)

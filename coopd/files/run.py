@@ -22,8 +22,8 @@ HELD_BACK_S = 2.0
 
 
 class Run:
-    def __init__(self, pipeline: Pipeline, source: str) -> None:
-        self.source, self.stream = source, pipeline.open(source)
+    def __init__(self, pipeline: Pipeline, source: str, *, saves_camera: bool = True) -> None:
+        self.source, self.stream = source, pipeline.open(source, saves_camera=saves_camera)
         self.pieces: list[Piece] = []
         """Those not yet stored, after the one that they carry on from."""
         self.last_two: deque[Frame] = deque(maxlen=2)
@@ -104,6 +104,7 @@ class Run:
                 if first_index is None:
                     first_index = (last.index + 1 if last else 0) - frame.index
                     self.first_indexes[file.content] = first_index
+                    self.stream.analysis.calendar.mark(time_s, file.started_at - piece.offset_s)
                 self.last_two.append(frame.at(first_index + frame.index, time_s))
                 yield self.last_two[-1]
 

@@ -13,7 +13,7 @@ from coopd.errors import CoopdError
 from coopd.store import erasure, integrity, schema, tables
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
-from coopd.store.database import DATABASE, connect, driver, exists, revision
+from coopd.store.database import DATABASE, connect, driver, exists, holds, revision
 from coopd.store.entries import Erasure
 from coopd.store.errors import ReleaseError, StoreDamagedError, StoreUnavailableError, explained
 from coopd.store.lock import FILE_MODE, FOLDER_MODE, hand_over
@@ -35,7 +35,7 @@ def new_name(state_dir: Path, occasion: str) -> Path:
 
 
 def back_up(state_dir: Path, target: Path | None = None, occasion: str = "manual") -> Path:
-    """Copy the database, which may be in use. Crops are left out: they have to expire."""
+    """Copy the database, which may be in use. Crops and clips are left out: they have to expire."""
     file = state_dir / DATABASE
     if not exists(file) or integrity.check(file, quick=True) is None:
         raise CoopdError(f"nothing is stored in {state_dir} yet")
@@ -44,7 +44,8 @@ def back_up(state_dir: Path, target: Path | None = None, occasion: str = "manual
     target = target or new_name(state_dir, occasion)
     with copied(file, target.parent) as draft:
         with explained(target), connect(draft, write=True) as db, db.begin():
-            db.execute(delete(tables.crops))
+            for table in filter(lambda each: holds(db, each), (tables.crops, tables.clips)):
+                db.execute(delete(table))
         if target.parent == state_dir / FOLDER:
             hand_over(draft)
         draft.replace(target)

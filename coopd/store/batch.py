@@ -10,8 +10,11 @@ from coopd.store.clock import Clock
 from coopd.store.ids import Ids
 from coopd.store.tables import changes, crops, events, outcomes, passages
 
-Action = Literal["open", "update", "close", "shot", "final_shot", "retract", "erase"]
+Action = Literal[
+    "open", "update", "close", "acknowledge", "mark", "shot", "final_shot", "retract", "erase"
+]
 """`retract` withdraws a result as wrong or replaced; `erase` also stands for expiry."""
+RESPONSES = "acknowledge", "mark"
 
 _SUBJECTS = {events: "event", passages: "passage"}
 

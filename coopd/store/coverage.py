@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection, func, select
 
@@ -76,6 +76,14 @@ def coverage(db: Connection, which: Filter, cameras: Collection[str], now: float
         if not which.sources or source in which.sources
     )
     return [each for each in found if each != Coverage(each.source, (), 0, 0, False)]
+
+
+def has_footage(db: Connection, which: Filter) -> bool:
+    """Whether any footage of the filter's sources and period was analysed."""
+    c = streams.c
+    touching = replace(which, since=None, hours=None).on(streams)
+    query = select(c.id).where(*touching, c.ended_ms >= to_ms(which.since or 0), c.duration_s > 0)
+    return db.scalar(query.limit(1)) is not None
 
 
 def footage_ends(db: Connection, which: Filter, folders: Collection[str]) -> dict[str, int | None]:

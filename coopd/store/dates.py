@@ -1,7 +1,11 @@
 """Local time: its hours, days and months, where clocks change too."""
 
+import bisect
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import pairwise
+
+WEEK_S = 7 * 86400
 
 Period = Callable[[datetime], tuple[datetime, datetime]]
 """Gives the start and end of the hour, day or month that holds a local moment."""
@@ -13,6 +17,24 @@ def local(moment: float) -> datetime:
 
 def iso(moment_ms: int) -> str:
     return local(moment_ms / 1000).isoformat(timespec="milliseconds")
+
+
+def offsets(since: float, until: float) -> list[tuple[int, int]]:
+    """The local clock's lead over UTC at the start of a period and after each change, in seconds.
+
+    Each comes with the Unix time from which it holds.
+    """
+
+    def lead_s(moment: int) -> int:
+        return round((local(moment).utcoffset() or timedelta()).total_seconds())
+
+    found = [(int(since), lead_s(int(since)))]
+    for start, stop in pairwise(range(int(since), int(until) + WEEK_S, WEEK_S)):
+        if lead_s(stop) != found[-1][1]:
+            seconds = range(start, stop)
+            step = bisect.bisect_left(seconds, True, key=lambda s: lead_s(s) != found[-1][1])
+            found.append((start + step, lead_s(stop)))
+    return found
 
 
 def meanings(naive: datetime) -> list[datetime]:

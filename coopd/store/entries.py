@@ -157,6 +157,14 @@ class Fault:
 
 
 @dataclass(frozen=True)
+class Signature:
+    """Who responds to an event, and what they have to say."""
+
+    by: str
+    note: str | None = None
+
+
+@dataclass(frozen=True)
 class Erasure:
     """What to erase: the passages and events that match every field given."""
 
@@ -177,3 +185,4 @@ class Erased:
     """coopd's own backups that held some of it."""
     out_of_reach: tuple[str, ...]
     """The copies that remain, each as a sentence."""
+    clips: int = 0

@@ -25,10 +25,12 @@ from sqlalchemy import (
 from coopd.errors import CoopdError
 from coopd.store import periods, tombstones
 from coopd.store.batch import Batch
+from coopd.store.clips import showing
 from coopd.store.columns import MAX_ID, to_ms
 from coopd.store.database import holds
 from coopd.store.entries import Erased, Erasure
 from coopd.store.tables import (
+    clips,
     crops,
     erased_periods,
     erasures,
@@ -53,12 +55,14 @@ def survey(db: Connection, erasure: Erasure) -> Erased:
         crops=_count(db, crops, crops.c.passage.in_(chosen)),
         backups=(),
         out_of_reach=tuple(_videos(db, erasure)),
+        clips=_count(db, clips, _clips(erasure)) if holds(db, clips) else 0,
     )
 
 
 def erase(batch: Batch, erasure: Erasure) -> int:
     """Remove what matches, leaving tombstones. Returns how many rows went."""
     tombstones.bury(batch.db, _passages(erasure))
+    batch.db.execute(delete(clips).where(_clips(erasure)))
     count = batch.remove_passages(_passages(erasure), "erase")
     count += batch.remove_events(_loose_events(erasure), "erase")
     if _is_of_everyone(erasure):
@@ -142,6 +146,11 @@ def _passages(erasure: Erasure) -> ColumnElement[bool]:
         .where(_within(named, erasure), *terms)
     )
     return passages.c.id.in_(chosen)
+
+
+def _clips(erasure: Erasure) -> ColumnElement[bool]:
+    """Also those of other people's events, in which the erased may be seen."""
+    return _within(clips, erasure) if _is_of_everyone(erasure) else showing(_passages(erasure))
 
 
 def _in_other_sources(erasure: Erasure) -> Select[int]:

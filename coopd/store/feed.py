@@ -8,9 +8,10 @@ from coopd.api import Box
 from coopd.records import INTERRUPTED, ShotRecord
 from coopd.store import periods, tombstones
 from coopd.store.columns import to_ms
+from coopd.store.database import holds
 from coopd.store.entries import Stream
 from coopd.store.follow import latest
-from coopd.store.tables import changes, events, passages, streams
+from coopd.store.tables import changes, erased_periods, events, passages, streams
 
 LOOK_BACK_STREAMS, MAX_PLACES = 2, 8
 LONGEST_EVENT_MS = 86_400_000
@@ -49,11 +50,19 @@ def ended_after(db: Connection, cursor: int) -> Ended:
 def may_be_new(db: Connection, file: Stream, kind: str, start_s: float, end_s: float) -> bool:
     """Whether an event of a file that is not stored yet is surely neither known nor erased."""
     start_ms, end_ms = (to_ms(file.started_at + each) for each in (start_s, end_s))
-    c, visit = events.c, tombstones.Visit(None, start_s, end_s)
+    c = events.c
     same = select(c.id).filter_by(source=file.source, kind=kind).where(c.ended_ms >= start_ms)
     known = same.where(c.started_ms.between(start_ms - LONGEST_EVENT_MS, end_ms)).limit(1)
-    is_buried = any(map(visit.meets, tombstones.Screen.of(db, str(file.content)).erased))
-    return not (db.scalar(known) or is_buried or periods.covers(db, file.source, start_ms, end_ms))
+    return not (db.scalar(known) or may_be_erased(db, file, start_s, end_s))
+
+
+def may_be_erased(db: Connection, file: Stream, start_s: float, end_s: float) -> bool:
+    """Whether any erasure touches some seconds of a file."""
+    span_ms = (to_ms(file.started_at + each) for each in (start_s, end_s))
+    erased = tombstones.Screen.of(db, str(file.content)).erased
+    if any(map(tombstones.Visit(None, start_s, end_s).meets, erased)):
+        return True
+    return holds(db, erased_periods) and periods.covers(db, file.source, *span_ms)
 
 
 def live_shot(db: Connection, passage_id: int) -> LiveShot | None:

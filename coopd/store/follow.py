@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection, func, select
 
 from coopd.store import queries, tables
-from coopd.store.batch import Action
+from coopd.store.batch import RESPONSES, Action
 from coopd.store.database import Opener
 from coopd.store.queries import PAGE_ROWS, Fields, Filter
 
@@ -48,7 +48,7 @@ def follow(opener: Opener, which: Filter) -> Iterator[Fields]:
             }
             if len(shown) > MAX_REMEMBERED:
                 del shown[next(iter(shown))]
-            yield {**row, "change": action}
+            yield {**row, "change": "update" if action in RESPONSES else action}
         elif known and action in ("retract", "erase"):
             yield {**known, "change": action}
         elif known:

@@ -10,7 +10,16 @@ from coopd.store.batch import Batch
 from coopd.store.chains import Chain
 from coopd.store.entries import FileEntry, Piece
 from coopd.store.retention import DIGEST_CHARACTERS
-from coopd.store.tables import erased_periods, events, expired, files, parts, passages, streams
+from coopd.store.tables import (
+    crossings,
+    erased_periods,
+    events,
+    expired,
+    files,
+    parts,
+    passages,
+    streams,
+)
 from coopd.text import printable
 
 
@@ -65,7 +74,7 @@ def follow_renames(
                 batch.log(
                     table, db.scalars(select(table.c.id).filter_by(source=old)).all(), "update"
                 )
-            for table in files, streams, passages, events, erased_periods:
+            for table in files, streams, passages, events, crossings, erased_periods:
                 db.execute(update(table).filter_by(source=old).values(source=new))
     return renamed
 

@@ -1,11 +1,12 @@
 """Keeps what people recorded, while an analysis does not find what they recorded it of.
 
-A mark is a false alarm's, by its event's kind, or the gate's outcome of a passage, with no kind.
+A mark is what was said of an event, by its kind, or the gate's outcome of a passage, with no kind.
 """
 
-from sqlalchemy import Connection, delete, insert, literal, null, select
+from sqlalchemy import Connection, delete, insert, null, select
 
-from coopd.store.chains import Chain
+from coopd.store import responses
+from coopd.store.chains import AnyRow, Chain
 from coopd.store.tables import events, marks, outcomes, passages
 from coopd.store.tombstones import Visit
 
@@ -15,9 +16,10 @@ _COLUMNS = "stream", "kind", "start_s", "end_s", "value"
 
 
 def shelve_event(db: Connection, event_id: int) -> None:
-    marked = select(*events.c["stream", "kind", "start_s", "end_s"], literal(True))
-    found = marked.where(events.c.id == event_id, events.c.false_alarm)
-    db.execute(insert(marks).from_select(_COLUMNS, found))
+    event = db.execute(select(events).filter_by(id=event_id)).one()
+    if (response := responses.of(db, event_id)) or event.false_alarm:
+        values = event.stream, event.kind, event.start_s, event.end_s, event.false_alarm
+        db.execute(insert(marks), dict(zip(_COLUMNS, values, strict=True), response=response))
 
 
 def shelve_passage(db: Connection, passage_id: int) -> None:
@@ -26,8 +28,8 @@ def shelve_passage(db: Connection, passage_id: int) -> None:
     db.execute(insert(marks).from_select(_COLUMNS, found.where(c.id == passage_id)))
 
 
-def take(chain: Chain, kind: str | None, start_s: float, end_s: float) -> bool | None:
-    """The value of the shelved mark that fits a new row best, which leaves the shelf."""
+def take(chain: Chain, kind: str | None, start_s: float, end_s: float) -> AnyRow | None:
+    """The shelved mark that fits a new row best, which leaves the shelf."""
     new = Visit(None, start_s, end_s)
     near = chain.rows(marks, start_s - SAME_EVENT_S, end_s + SAME_EVENT_S)
     fits = [(new.likeness(Visit(None, *span)), row) for row, *span in near if row.kind == kind]
@@ -35,4 +37,4 @@ def take(chain: Chain, kind: str | None, start_s: float, end_s: float) -> bool |
         return None
     _, best = max(fits, key=lambda each: each[0])
     chain.db.execute(delete(marks).filter_by(id=best.id))
-    return bool(best.value)
+    return best

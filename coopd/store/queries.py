@@ -1,20 +1,40 @@
 """Queries, in SQL that SQLite and PostgreSQL both run. Rows come out ready for JSON."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, desc, func, null, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Table,
+    case,
+    desc,
+    func,
+    literal,
+    null,
+    or_,
+    select,
+)
 
+from coopd.errors import CoopdError
+from coopd.schedule import WEEK_MINUTES, Schedule
 from coopd.store import caveats, tables
 from coopd.store.columns import FLEET_ID_SPAN, MAX_ID, to_ms
 from coopd.store.database import holds
-from coopd.store.dates import iso
+from coopd.store.dates import WEEK_S, iso, offsets
 from coopd.store.entries import Stream
 
 VERDICTS = "cooperative", "non_cooperative", "not_assessable"
 PAGE_ROWS = 1000
 """Each page is its own transaction: a reader stuck on a pipe must not make the journal grow."""
+
+FIRST_MONDAY_S = -3 * 86400
+"""The start of the week in which Unix time began."""
 
 Fields = dict[str, Any]
 
@@ -22,7 +42,7 @@ _TIMES = "started_at", "ended_at", "start_s", "end_s"
 _ORIGIN = "time_basis", "content", "version", "config_digest", "models"
 EVENT_FIELDS = (
     *("id", "kind", "source", "file", "passage", *_TIMES),
-    *("reasons", "details", "false_alarm", *_ORIGIN),
+    *("reasons", "details", "false_alarm", *_ORIGIN, "acknowledged", "marked"),
 )
 PASSAGE_FIELDS = (
     *("id", "person", "source", "file", *_TIMES, "open", "verdict", "score", "reasons"),
@@ -50,6 +70,11 @@ class Filter:
     """Only this many of the latest."""
     as_stored: bool = False
     """Order by id, which no step of the system's date can upset, rather than by start."""
+    hours: Schedule | None = None
+    """When in the local week they started."""
+    acknowledged: bool | None = None
+    false_alarm: bool | None = None
+    """Both of events."""
 
     def on(self, table: Table) -> list[ColumnElement[bool]]:
         """The conditions that apply to the table of events, passages or streams."""
@@ -59,18 +84,45 @@ class Filter:
         if table is tables.events:
             ids, names[c.kind] = {c.passage: self.passage}, self.kinds
             terms += [c.id.in_(self.events)] if self.events else []
+            terms += self._on_responses()
         elif table is tables.passages:
             ids, names[c.verdict] = {c.id: self.passage, c.person: self.person}, self.verdicts
         terms += [column == value for column, value in ids.items() if value is not None]
         # An id narrows most, but SQLite cannot know that: hide the other columns' indexes from it.
-        by_id = bool(terms)
+        by_id = bool(self.events and table is tables.events) or any(
+            v is not None for v in ids.values()
+        )
         terms += [(name + "" if by_id else name).in_(v) for name, v in names.items() if v]
         started_ms = c.started_ms + 0 if by_id else c.started_ms
         if self.since is not None:
             terms.append(started_ms >= to_ms(self.since))
         if self.until is not None:
             terms.append(started_ms < to_ms(self.until))
+        return terms + (self._on_hours(c.started_ms, self.hours) if self.hours else [])
+
+    def _on_responses(self) -> list[ColumnElement[bool]]:
+        events, responses = tables.events.c, tables.responses.c
+        terms = [] if self.false_alarm is None else [events.false_alarm == self.false_alarm]
+        if self.acknowledged is not None:
+            answered = select(responses.event).where(responses.acknowledged.is_not(None))
+            terms.append(
+                events.id.in_(answered) if self.acknowledged else events.id.not_in(answered)
+            )
         return terms
+
+    def _on_hours(
+        self, moment_ms: ColumnElement[int], hours: Schedule
+    ) -> list[ColumnElement[bool]]:
+        (_, first_s), *changes = self._offsets
+        later_first = [(moment_ms >= to_ms(since), lead_s) for since, lead_s in changes[::-1]]
+        lead_s = case(*later_first, else_=first_s) if changes else literal(first_s)
+        minute = (moment_ms // 1000 + lead_s - FIRST_MONDAY_S) // 60 % WEEK_MINUTES
+        return [or_(*(minute.between(start, stop - 1) for start, stop in hours.spans))]
+
+    @cached_property
+    def _offsets(self) -> list[tuple[int, int]]:
+        horizon = time.time() + 60 * WEEK_S
+        return offsets(min(self.since or 0, horizon), min(self.until or horizon, horizon))
 
 
 @dataclass(frozen=True)
@@ -94,7 +146,28 @@ class Shot:
 
 def events(db: Connection, which: Filter) -> Iterator[Fields]:
     """Oldest first."""
+    if which.acknowledged is not None and not holds(db, tables.responses):
+        if which.acknowledged:
+            return iter(())
+        which = replace(which, acknowledged=None)
     return map(_event_fields, _in_order(db, tables.events, which))
+
+
+def event(db: Connection, event_id: int) -> Fields:
+    for found in events(db, Filter(events=(event_id,))):
+        return found
+    raise CoopdError(f"there is no event {event_id}; `coopd events` lists them")
+
+
+def events_in(db: Connection, file: Stream) -> list[Fields]:
+    """Those that start in a stored file."""
+    c = tables.streams.c
+    query = _with_stream(db, tables.events).where(
+        c.content == file.content, c.source == file.source
+    )
+    rows = db.execute(query.order_by(tables.events.c.started_ms)).all()
+    db.rollback()
+    return list(map(_event_fields, rows))
 
 
 def passages(db: Connection, which: Filter) -> Iterator[Fields]:
@@ -145,7 +218,7 @@ def stored_files(db: Connection, which: Filter, content: str | None = None) -> l
 def totals(db: Connection) -> dict[str, int]:
     """How many rows of each kind are stored."""
     counted = tables.events, tables.passages, tables.crops, tables.files, tables.erasures
-    present = (table for table in (*counted, tables.outcomes) if holds(db, table))
+    present = (table for table in (*counted, tables.outcomes, tables.clips) if holds(db, table))
     return {t.name: db.execute(select(func.count()).select_from(t)).scalar_one() for t in present}
 
 
@@ -159,6 +232,9 @@ def _with_stream(db: Connection, table: Table) -> Select[Any]:
     query = select(table, *origin).outerjoin(tables.streams, table.c.stream == tables.streams.c.id)
     if table is tables.passages and holds(db, tables.outcomes):
         return query.outerjoin(tables.outcomes).add_columns(tables.outcomes.c.accepted)
+    if table is tables.events and holds(db, tables.responses):
+        said = tables.responses.c["acknowledged", "marked"]
+        return query.outerjoin(tables.responses).add_columns(*said)
     return query
 
 
@@ -174,7 +250,12 @@ def _event_fields(row: Row[Any]) -> Fields:
         "details": row.details,
         "false_alarm": row.false_alarm,
         **_origin(row),
+        **{name: _signature(getattr(row, name, None)) for name in ("acknowledged", "marked")},
     }
+
+
+def _signature(stored: Fields | None) -> Fields | None:
+    return stored and {"by": stored["by"], "at": iso(stored["at_ms"]), "note": stored["note"]}
 
 
 def _passage_fields(db: Connection, row: Row[Any]) -> Fields:

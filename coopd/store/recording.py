@@ -1,6 +1,7 @@
 """Turns records into rows, and applies a camera's as they come."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from sqlalchemy import Row, Table, delete, func, insert, select, update
 
 from coopd.records import (
     INTERRUPTED,
+    Crossing,
     EventRecord,
     Merge,
     PassageRecord,
@@ -21,7 +23,7 @@ from coopd.store import periods, tombstones
 from coopd.store.batch import Action, Batch
 from coopd.store.columns import to_ms
 from coopd.store.entries import Reserved, Stream
-from coopd.store.tables import crops, events, passages, streams
+from coopd.store.tables import crops, crossings, events, passages, streams
 
 Values = dict[str, Any]
 
@@ -113,6 +115,10 @@ class Recording:
             return
         values = passage_values(record) | {"person": self._person(record.person)}
         self._put(passages, record, values, record.open)
+        if record.crossings is not None and (row := self._find(passages, record.number)):
+            origin_ms = row.started_ms - to_ms(row.start_s)
+            found = [(each, origin_ms + to_ms(each.time_s)) for each in record.crossings]
+            put_crossings(self.batch, row.id, self.source, found)
 
     def _person(self, number: int) -> int:
         same = (passages.c.stream == self.id) & (passages.c.person_number == number)
@@ -218,6 +224,27 @@ def times(origin_ms: int, start_s: float, end_s: float | None) -> Values:
         "started_ms": origin_ms + to_ms(start_s),
         "ended_ms": None if end_s is None else origin_ms + to_ms(end_s),
     }
+
+
+def put_crossings(
+    batch: Batch,
+    passage_id: int,
+    source: str,
+    dated: Sequence[tuple[Crossing, int]],
+    within_ms: tuple[int, int] | None = None,
+) -> bool:
+    """Replace a passage's crossings, or those of a span. Returns whether that changed any."""
+    c = crossings.c
+    theirs = [c.passage == passage_id, *([c.started_ms.between(*within_ms)] if within_ms else [])]
+    before = batch.db.scalars(select(c.started_ms).where(*theirs)).all()
+    batch.db.execute(delete(crossings).where(*theirs))
+    same = {"passage": passage_id, "source": source}
+    if rows := [
+        same | {"line": each.line, "inward": each.direction == "in", "started_ms": date_ms}
+        for each, date_ms in dated
+    ]:
+        batch.db.execute(insert(crossings), rows)
+    return sorted(before) != sorted(date_ms for _, date_ms in dated)
 
 
 def keep_crop(batch: Batch, passage_id: int, shot: Values, jpeg_base64: str) -> None:

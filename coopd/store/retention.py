@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, select, true
 
 from coopd.config.privacy import PrivacyConfig
+from coopd.store import clips
 from coopd.store.batch import Batch
 from coopd.store.tables import changes, crops, events, expired, passages, streams
 
@@ -20,6 +21,7 @@ def expire(batch: Batch, privacy: PrivacyConfig) -> int:
     db, now_s = batch.db, batch.clock.reading_s
     stale = select(crops.c.passage).where(crops.c.stored_s < now_s - privacy.crop_hours * 3600)
     count = db.execute(delete(crops).where(crops.c.passage.in_(stale.limit(STEP_ROWS)))).rowcount
+    count += clips.expire(batch, privacy)
     if privacy.retention_days is None:
         return count
     before_s = now_s - privacy.retention_days * DAY_S

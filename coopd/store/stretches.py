@@ -5,33 +5,25 @@ or a replay finds it again. So each is announced once, in whatever order the fil
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from sqlalchemy import Table, func, insert, select, update
 
 from coopd.records import INTERRUPTED, EventRecord, PassageRecord, Results, ShotRecord
-from coopd.store import caveats, ledger, marks, partial, periods, recording, tombstones
+from coopd.store import caveats, ledger, marks, partial, periods, recording, responses, tombstones
 from coopd.store.batch import Action, Batch
-from coopd.store.chains import ROUNDING_S, AnyRow, Chain, stored_in
+from coopd.store.chains import ROUNDING_S, Chain, stored_in
 from coopd.store.columns import to_ms
 from coopd.store.entries import MARGIN_S, Reserved, Stored, Stretch
 from coopd.store.marks import SAME_EVENT_S
+from coopd.store.pairing import Old, paired
 from coopd.store.queries import VERDICTS
 from coopd.store.recording import Values
-from coopd.store.tables import events, outcomes, passages
+from coopd.store.tables import crossings, events, outcomes, passages
 from coopd.store.tombstones import Visit
 
 JUDGEMENT = "verdict", "score", "reasons", "best_shot", "readings"
-
-
-@dataclass(frozen=True, eq=False)
-class _Old:
-    """A stored row, on the analysis's timeline."""
-
-    row: AnyRow
-    visit: Visit
 
 
 def save(batch: Batch, stretch: Stretch, reserved: Reserved) -> dict[str, Stored]:
@@ -69,15 +61,17 @@ class _Reconciliation:
         )
         self._ids: dict[int, int] = {}
         self._persons: dict[int, int] = {}
+        self._responses: dict[int, responses.Response] = {}
+        """Those of the events that are being replaced, by their old ids."""
 
     def apply(self) -> None:
         since_s, batch, new = self._stretch.since_s, self._batch, self._results
         old_passages = self._stored(passages, since_s - MARGIN_S)
-        twins = _paired(new.passages.values(), old_passages, self._passage_likeness)
+        twins = paired(new.passages.values(), old_passages, self._passage_likeness)
         earliest_s = min((each.start_s for each in new.passages.values()), default=since_s)
         old_events = self._stored(events, max(min(earliest_s, since_s) - MARGIN_S, self._from_s))
         owners = {number: twin.row.id for number, twin in twins.items()}
-        repeats = _paired(
+        repeats = paired(
             new.events.values(), old_events, lambda e, o: self._event_likeness(e, o, owners)
         )
 
@@ -96,7 +90,9 @@ class _Reconciliation:
             lapsed = [old for old in lapsed if partial.reports(only, old.row)]
             replaceable = [old for old in replaceable if partial.owns(batch.db, only, old.row)]
         for event_id in self._gone(lapsed, repeats):
-            if event_id not in repeated:
+            if event_id in repeated:
+                self._responses[event_id] = responses.of(batch.db, event_id)
+            else:
                 marks.shelve_event(batch.db, event_id)
             batch.remove_events(events.c.id == event_id, "retract")
         gone = self._gone(replaceable, twins)
@@ -115,20 +111,20 @@ class _Reconciliation:
                 marks.shelve_event(batch.db, event_id)
             batch.remove_passages(passages.c.id == passage_id, "retract")
 
-    def _stored(self, table: Table, since_s: float) -> list[_Old]:
+    def _stored(self, table: Table, since_s: float) -> list[Old]:
         rows = self._chain.rows(table, since_s, self._to_s)
-        return [_Old(row, Visit(row.number, start_s, end_s)) for row, start_s, end_s in rows]
+        return [Old(row, Visit(row.number, start_s, end_s)) for row, start_s, end_s in rows]
 
-    def _gone(self, candidates: Iterable[_Old], pairs: Mapping[int, _Old]) -> list[int]:
+    def _gone(self, candidates: Iterable[Old], pairs: Mapping[int, Old]) -> list[int]:
         """The ids of those that the analysis contradicts, and of those that it replaces."""
-        paired = set(pairs.values())
+        twinned = set(pairs.values())
         within = (
             o for o in candidates if self._from_s <= o.visit.start_s and o.visit.end_s <= self._to_s
         )
-        replaced = (old for old in paired if old.row.stream in self._renewed)
-        return sorted(old.row.id for old in (*(o for o in within if o not in paired), *replaced))
+        replaced = (old for old in twinned if old.row.stream in self._renewed)
+        return sorted(old.row.id for old in (*(o for o in within if o not in twinned), *replaced))
 
-    def _passage_likeness(self, new: PassageRecord, old: _Old) -> tuple[float, ...] | None:
+    def _passage_likeness(self, new: PassageRecord, old: Old) -> tuple[float, ...] | None:
         mine, theirs = _visit(new), old.visit.clipped(self._from_s, self._to_s)
         if not mine.meets(theirs):
             return None
@@ -136,7 +132,7 @@ class _Reconciliation:
         return same, *mine.likeness(theirs)
 
     def _event_likeness(
-        self, new: EventRecord, old: _Old, owners: Mapping[int, int]
+        self, new: EventRecord, old: Old, owners: Mapping[int, int]
     ) -> tuple[float, ...] | None:
         theirs = old.visit.clipped(self._from_s, self._to_s)
         apart_s = abs(new.start_s - theirs.start_s)
@@ -146,7 +142,7 @@ class _Reconciliation:
             return None
         return owners.get(new.passage or 0) == old.row.passage, -apart_s
 
-    def _put_passage(self, record: PassageRecord, old: _Old | None) -> None:
+    def _put_passage(self, record: PassageRecord, old: Old | None) -> None:
         if old and not self._is_current(record.end_s, old):
             self._ids[record.number], self._persons[record.person] = old.row.id, old.row.person
         if not self._is_current(record.end_s, old):
@@ -163,16 +159,34 @@ class _Reconciliation:
             passages, record.number, values, old, "update"
         )
         if old and row_id != old.row.id:
-            theirs = update(outcomes).filter_by(passage=old.row.id)
-            self._batch.db.execute(theirs.values(passage=row_id))
-        accepted = None if old else marks.take(self._chain, None, record.start_s, record.end_s)
-        if accepted is not None:
-            self._batch.db.execute(insert(outcomes), {"passage": row_id, "accepted": accepted})
+            for table in outcomes, crossings:
+                theirs = update(table).filter_by(passage=old.row.id)
+                self._batch.db.execute(theirs.values(passage=row_id))
+        if mark := None if old else marks.take(self._chain, None, record.start_s, record.end_s):
+            self._batch.db.execute(insert(outcomes), {"passage": row_id, "accepted": mark.value})
+        if record.crossings is not None or (old and not self._stretch.only):
+            self._put_crossings(row_id, record, span, old)
         if (offer := self._results.shots.get(record.number)) and offer.jpeg_base64:
             shot = self._shot(offer.shot, span["stream"])
             recording.keep_crop(self._batch, row_id, shot, offer.jpeg_base64)
 
-    def _put_event(self, record: EventRecord, old: _Old | None) -> None:
+    def _put_crossings(
+        self, row_id: int, record: PassageRecord, span: Values, old: Old | None
+    ) -> None:
+        """Those of a stored passage stay, where this analysis has seen only a part of it."""
+
+        def date_ms(time_s: float) -> int:
+            part = self._chain.at(time_s)
+            return to_ms(part.file.started_at + time_s - part.offset_s)
+
+        seen_ms = None
+        if old and self._is_cut(old):
+            seen_ms = date_ms(record.start_s), date_ms(record.end_s)
+        found = [(each, date_ms(each.time_s)) for each in record.crossings or ()]
+        if recording.put_crossings(self._batch, row_id, span["source"], found, seen_ms) and old:
+            self._batch.log(passages, [row_id], "update")
+
+    def _put_event(self, record: EventRecord, old: Old | None) -> None:
         owner = self._results.passages.get(record.passage or 0)
         is_current = self._is_current(owner.end_s if owner else self._end_of(record), old)
         if not is_current or (owner and owner.number not in self._ids):
@@ -183,18 +197,18 @@ class _Reconciliation:
             values["details"] |= {INTERRUPTED: True}
         if old and old.visit.end_s > self._to_s:
             values["details"] = old.row.details
-        values["false_alarm"] = bool(
-            old.row.false_alarm
-            if old
-            else marks.take(self._chain, record.kind, record.start_s, self._end_of(record))
-        )
+        span_s = record.start_s, self._end_of(record)
+        mark = None if old else marks.take(self._chain, record.kind, *span_s)
+        values["false_alarm"] = bool(old.row.false_alarm if old else mark and mark.value)
+        response = self._responses.get(old.row.id) if old else mark and mark.response
         has_ended = (
             old and old.row.details.get(INTERRUPTED) and INTERRUPTED not in values["details"]
         )
-        self._put(events, record.number, values, old, "close" if has_ended else "update")
+        row_id = self._put(events, record.number, values, old, "close" if has_ended else "update")
+        responses.put(self._batch.db, row_id, response or {})
 
     def _put(
-        self, table: Table, number: int, values: Values, old: _Old | None, action: Action
+        self, table: Table, number: int, values: Values, old: Old | None, action: Action
     ) -> int:
         reserved = self._reserved.events.get(number) if table is events else None
         kept = old.row if old and old.row.stream not in self._renewed else None
@@ -211,7 +225,7 @@ class _Reconciliation:
             self._batch.change(table, kept.id, values, action)
         return int(kept.id)
 
-    def _span(self, start_s: float, end_s: float, old: _Old | None) -> Values:
+    def _span(self, start_s: float, end_s: float, old: Old | None) -> Values:
         """The file in which it starts, and its times there."""
         if old and old.visit.start_s < self._from_s:
             start_s = old.visit.start_s
@@ -234,7 +248,7 @@ class _Reconciliation:
         offset_s = part.offset_s + self._chain.origin_s - own.origin_s
         return values | {"stream": part.id, "offset_s": round(offset_s, 3)}
 
-    def _person(self, record: PassageRecord, old: _Old | None) -> int:
+    def _person(self, record: PassageRecord, old: Old | None) -> int:
         if record.person not in self._persons:
             earlier = self._stretch.persons.get(record.person)
             rows = self._chain.rows(passages, *earlier) if earlier else []
@@ -251,34 +265,12 @@ class _Reconciliation:
         last_s = max(owner.end_s if owner else self._stretch.until_s, event.start_s)
         return last_s if event.end_s is None else event.end_s
 
-    def _is_current(self, end_s: float, old: _Old | None) -> bool:
+    def _is_current(self, end_s: float, old: Old | None) -> bool:
         """What ended earlier was sent only to be told from what did not."""
         return max(end_s, old.visit.end_s if old else end_s) >= self._stretch.since_s
 
-    def _is_cut(self, old: _Old) -> bool:
+    def _is_cut(self, old: Old) -> bool:
         return old.visit.start_s < self._from_s or old.visit.end_s > self._to_s
-
-
-def _paired(
-    records: Iterable[Any],
-    olds: list[_Old],
-    likeness: Callable[[Any, _Old], tuple[float, ...] | None],
-) -> dict[int, _Old]:
-    """Each record's stored twin, by its number: greedily, the most alike first."""
-    waiting, near = sorted(olds, key=lambda old: -old.visit.start_s), list[_Old]()
-    fits = []
-    for new in sorted(records, key=lambda each: each.start_s):  # A sweep, as a file may be long.
-        end_s = math.inf if new.end_s is None else new.end_s
-        while waiting and waiting[-1].visit.start_s <= end_s + SAME_EVENT_S:
-            near.append(waiting.pop())
-        near = [old for old in near if old.visit.end_s >= new.start_s - SAME_EVENT_S]
-        fits += [(fit, new.number, old) for old in near if (fit := likeness(new, old))]
-    pairs, taken = dict[int, _Old](), set[_Old]()
-    for _, number, old in sorted(fits, key=lambda each: each[0], reverse=True):
-        if number not in pairs and old not in taken:
-            pairs[number] = old
-            taken.add(old)
-    return pairs
 
 
 def _visit(passage: PassageRecord) -> Visit:

@@ -24,9 +24,9 @@ from sqlalchemy import (
 
 from coopd.store.columns import FilePath, Id, Json, Line
 
-REVISION = "0004"
+REVISION = "0005"
 """The migration that leads to these tables. Queries check it without loading Alembic."""
-READABLE = "0001", "0002", "0003", REVISION
+READABLE = "0001", "0002", "0003", "0004", REVISION
 """Queries work on these as they are, since later migrations only add tables: see `holds`."""
 
 metadata = MetaData()
@@ -163,7 +163,52 @@ outcomes = Table(
     Column("accepted", Boolean, nullable=False),
 )
 
-# False alarms and outcomes whose rows a later analysis did not find.
+# Who acknowledged an event, and who last marked it as false or genuine: `by`, `at_ms`, `note`.
+responses = Table(
+    "responses",
+    metadata,
+    Column(
+        "event",
+        Id,
+        ForeignKey("events.id", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("acknowledged", Json),
+    Column("marked", Json),
+)
+
+crossings = Table(
+    "crossings",
+    metadata,
+    Column("passage", Id, ForeignKey("passages.id", ondelete="CASCADE"), nullable=False),
+    Column("source", Line, nullable=False),
+    Column("line", Line, nullable=False),
+    Column("inward", Boolean, nullable=False),
+    Column("started_ms", BigInteger, nullable=False),
+    Index("crossings_by_passage", "passage"),
+    Index("crossings_tally", "source", "line", "inward", "started_ms"),
+)
+
+clips = Table(
+    "clips",
+    metadata,
+    Column(
+        "event",
+        Id,
+        ForeignKey("events.id", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("source", Line, nullable=False),
+    Column("started_ms", BigInteger, nullable=False),
+    Column("ended_ms", BigInteger, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("stored_s", Double, nullable=False),
+    Column("boxes", Json, nullable=False),
+)
+
+# False alarms, responses and outcomes whose rows a later analysis did not find.
 marks = Table(
     "marks",
     metadata,
@@ -173,6 +218,7 @@ marks = Table(
     Column("start_s", Double, nullable=False),
     Column("end_s", Double, nullable=False),
     Column("value", Boolean, nullable=False),
+    Column("response", Json),
     Index("marks_by_stream", "stream"),
 )
 

@@ -12,16 +12,18 @@ from sqlalchemy import delete, select, true
 
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
-from coopd.records import Provenance, Record
+from coopd.records import ClipRecord, Provenance, Record
 from coopd.resilience import Backoff
 from coopd.scoring import ScoreModel
 from coopd.store import (
     backups,
+    clips,
     erasure,
     health,
     integrity,
     ledger,
     outcomes,
+    responses,
     retention,
     schema,
     score_file,
@@ -31,7 +33,17 @@ from coopd.store import (
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
 from coopd.store.database import DATABASE, Connection, connect, driver, identity
-from coopd.store.entries import Erased, Erasure, Fault, FileEntry, Reserved, Stored, Stream, Stretch
+from coopd.store.entries import (
+    Erased,
+    Erasure,
+    Fault,
+    FileEntry,
+    Reserved,
+    Signature,
+    Stored,
+    Stream,
+    Stretch,
+)
 from coopd.store.errors import StoreUnavailableError, explained
 from coopd.store.ids import Ids
 from coopd.store.lock import LOCK, locked, open_private
@@ -179,11 +191,20 @@ class Writer:
             which = health.named(source, kind, subject)
             health.close_faults(batch, which, batch.clock.reading_s - ago_s)
 
-    def mark_false_alarm(self, event_id: int, false_alarm: bool) -> None:
+    def acknowledge(self, event_id: int, signature: Signature) -> bool:
+        """Returns whether it is the first to do so."""
         with self._batch() as batch:
-            if not batch.db.scalar(select(tables.events.c.id).filter_by(id=event_id)):
-                raise CoopdError(f"there is no event {event_id}")
-            batch.change(tables.events, event_id, {"false_alarm": false_alarm}, "update")
+            return responses.acknowledge(batch, event_id, signature)
+
+    def mark_false_alarm(self, event_id: int, false_alarm: bool, signature: Signature) -> None:
+        with self._batch() as batch:
+            responses.mark(batch, event_id, false_alarm, signature)
+
+    def keep_clip(self, event_id: int, clip: ClipRecord, privacy: PrivacyConfig) -> None:
+        with self._batch() as batch:
+            clips.keep(batch, self.state_dir, event_id, clip)
+            clips.expire(batch, privacy)
+        self._sweep_clips()
 
     def record_outcomes(self, accepted: dict[int, bool]) -> None:
         """Note whether the gate accepted each of these passages."""
@@ -209,12 +230,14 @@ class Writer:
                     erasure.begin(batch, what)
             if not what.dry_run:
                 changed, missed = self._finish_erasures(what)
+                missed += self._sweep_clips()
         return replace(found, backups=tuple(changed), out_of_reach=(*found.out_of_reach, *missed))
 
     def maintain(self, privacy: PrivacyConfig, steps: int = MAX_UPKEEP_STEPS) -> bool:
         """Remove what has expired. Call it about once a minute, and sooner if it returns true."""
         expired = self._in_steps(lambda batch: retention.expire(batch, privacy), steps)
         self._journal_holds_erased |= expired > 0
+        self._sweep_clips()
         trimmed = self._in_steps(retention.trim_log, steps)
         with self._mutex, explained(self._file):
             if self._clock.reading_s >= self._finish_at_s and self._finish_erasures()[1]:
@@ -280,6 +303,15 @@ class Writer:
         except StoreUnavailableError as error:
             remains.append(f"stray bytes in the database, until coopd can clear them: {error}")
         return changed, missed + remains
+
+    def _sweep_clips(self) -> list[str]:
+        """Delete the files of clips that are no longer kept. Says what remains."""
+        with self._mutex, explained(self._file), self._checked(self._reader).begin():
+            try:
+                clips.sweep(self._reader, self.state_dir)
+            except OSError as error:
+                return [f"the clip {error.filename}: {error.strerror}"]
+        return []
 
     def _clear_remains(self) -> Iterator[str]:
         """Clear free space and the journal, and name what could not be."""

@@ -256,6 +256,7 @@ class SparseTracker:
             parts = self._detector, self._picture, self._background, self._reid, self._p
             known = [self._start(each) for each in candidates([Detection(box, 1.0)], *parts)]
         for track in (each for each in known[:1] if each.standing_px < box.width):
+            self._background.forget(box)
             track.found_lying, track.turned_s = True, self._time_s
             track.state, track.figure, track.anchored = State.CONFIRMED, None, False
             track.score = 2 * self._p.confirm_score

@@ -18,6 +18,7 @@ from coopd.api import (
     Settings,
     Summary,
     View,
+    Zone,
     foot_region,
     hookimpl,
 )
@@ -83,11 +84,14 @@ class Zones(Analyzer[ZoneSettings]):
         self.authorised = view.zones_of("authorised")
 
     def analyze(self, scene: Scene) -> None:
-        if not self.authorised:
-            return
-        for person in scene.people:
-            passage, outside = person.passage, self._is_outside(person, scene.camera)
-            place = passage.state(Whereabouts)
+        armed = [zone for zone in self.authorised if zone.armed.contains(scene.date)]
+        for person in scene.people if self.authorised else ():
+            passage, place = person.passage, person.passage.state(Whereabouts)
+            if not armed:
+                place.streak_s, place.clock = 0.0, Sampler()
+                passage.report(self.rule, False)
+                continue
+            outside = _is_outside(person, scene.camera, armed)
             place.add(scene.frame.time_s, outside)
             if place.alerted:
                 passage.report(self.rule, outside, details=_details(place))
@@ -109,24 +113,24 @@ class Zones(Analyzer[ZoneSettings]):
             readings={**_details(place), **unplaced, "unknown_s": round(place.unknown_s, 1)}
         )
 
-    def _is_outside(self, person: Person, camera: Camera) -> bool | None:
-        """Unknown if hidden feet may be on either side of a zone's edge."""
-        if person.passage.scenery:
-            return None
-        feet, size = foot_region(person, camera), person.frame.size
-        count = PROBES if feet.area else 1
-        sides = (np.linspace(*ends, count).tolist() for ends in (feet.xyxy[::2], feet.xyxy[1::2]))
-        inside = {
-            any(zone.contains((x, y), size) for zone in self.authorised)
-            for x, y in itertools.product(*sides)
-        }
-        return not inside.pop() if len(inside) == 1 else None
-
     def _alert(self, passage: Passage, since_s: float | None) -> None:
         place = passage.state(Whereabouts)
         place.alerted = True
         reasons = ["outside_authorised_zone"]
         passage.report(self.rule, True, reasons=reasons, details=_details(place), since_s=since_s)
+
+
+def _is_outside(person: Person, camera: Camera, zones: list[Zone]) -> bool | None:
+    """Unknown if hidden feet may be on either side of a zone's edge."""
+    if person.passage.scenery:
+        return None
+    feet, size = foot_region(person, camera), person.frame.size
+    count = PROBES if feet.area else 1
+    sides = (np.linspace(*ends, count).tolist() for ends in (feet.xyxy[::2], feet.xyxy[1::2]))
+    inside = {
+        any(zone.contains((x, y), size) for zone in zones) for x, y in itertools.product(*sides)
+    }
+    return not inside.pop() if len(inside) == 1 else None
 
 
 def _details(place: Whereabouts) -> dict[str, float]:

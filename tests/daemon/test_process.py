@@ -17,6 +17,7 @@ import pytest
 from benchmarks.rig import Daemon, write_clip
 from coopd.daemon import control
 from coopd.errors import CoopdError
+from coopd.store.entries import Signature
 
 
 @pytest.fixture
@@ -128,7 +129,7 @@ def test_commands_write_through_the_socket_however_deep_the_state_folder(
         assert row["passages"] == len(daemon.passages()) > 0
         with control.writing(daemon.state_dir, "test") as writer:
             with pytest.raises(CoopdError, match="no event 999"):
-                writer.mark_false_alarm(999, false_alarm=True)
+                writer.mark_false_alarm(999, True, Signature("guard"))
             with pytest.raises(CoopdError, match="does not understand"):
                 writer.note_files(["not an entry"])
         assert daemon.stop(signal.SIGINT) == 0

@@ -34,6 +34,9 @@ class NoDaemon:
     def find_crop(self, passage):
         return None
 
+    def find_still(self, event):
+        return "c3RpbGw="
+
     def early_changes(self, after):
         return [each for each in self.early if each.serial > after]
 

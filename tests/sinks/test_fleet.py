@@ -7,10 +7,11 @@ import pytest
 from coopd.cli.selection import MAX_NOTES
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
-from coopd.records import Merge
-from coopd.store import backups, follow, queries
+from coopd.records import Crossing, Merge
+from coopd.schedule import Schedule
+from coopd.store import backups, counts, follow, queries
 from coopd.store.columns import FLEET_ID_SPAN
-from coopd.store.entries import Erasure, Fault
+from coopd.store.entries import Erasure, Fault, Signature
 from coopd.store.fleet.connection import Server, parse
 from coopd.store.fleet.mirror import Mirror
 from coopd.store.restore import restore
@@ -56,7 +57,8 @@ def test_the_copy_follows_every_kind_of_change(writer, state_dir, url):
             lambda: writer.apply(stream, [event(1, 2, end_s=None, details={"zone": ODD})], 6.0),
             lambda: writer.apply(stream, [Merge(2, 1)], 7.0),
             lambda: writer.close_stream(stream),
-            lambda: writer.mark_false_alarm(1, True),
+            lambda: writer.mark_false_alarm(1, True, Signature("guard")),
+            lambda: writer.acknowledge(1, Signature(ODD, ODD)),
             lambda: writer.open_fault(Fault("gate", "source_offline")),
             lambda: save_file(writer, clip(file="/\udcff.mp4"), visits(3)),
             lambda: save_file(writer, clip(file="/\udcff.mp4"), visits(2)),
@@ -121,7 +123,7 @@ def test_the_copy_follows_a_restore(state_dir, url):
     with Writer(state_dir, "a test") as writer, copying(state_dir, url):
         save_file(writer, clip("first"), visits(2))
         backup = backups.back_up(state_dir)
-        writer.mark_false_alarm(1, True)
+        writer.mark_false_alarm(1, True, Signature("guard"))
         save_file(writer, clip("lost"), visits(2))
     restore(state_dir, backup)
     with Writer(state_dir, "a test") as writer, copying(state_dir, url):
@@ -234,3 +236,15 @@ def test_no_message_holds_the_password(postgres, console, form):
 def test_a_password_may_be_percent_encoded_or_given_apart():
     assert parse("postgres://box:a%40b@[::1]/fleet").password == "a@b"
     assert parse("postgres://box@[::1]/fleet", "a%40b").password == "a%40b"
+
+
+def test_counts_reach_a_fleet_that_lacked_their_table(writer, state_dir, url):
+    with copying(state_dir, url):
+        save_file(writer, clip("old"), visits(1))
+    with Server(url).connect() as db, db.begin():
+        db.exec_driver_sql("DROP TABLE crossings, responses")
+    with copying(state_dir, url):
+        save_file(writer, clip(), [passage(1, crossings=(Crossing("door", "in", 1.0),))])
+    with Server(url).reading() as db:
+        [found] = counts.counts(db, queries.Filter(hours=Schedule.parse(["Sat-Mon"])))
+    assert (found.source, found.line, found.inward, found.outward) == ("north/inbox", "door", 1, 0)

@@ -12,7 +12,7 @@ from coopd.delivery import choice, outbox
 from coopd.delivery.outbox import Note, Outbox
 from coopd.errors import CoopdError
 from coopd.records import Retraction
-from coopd.store.entries import Erasure, Fault
+from coopd.store.entries import Erasure, Fault, Signature
 from coopd.store.retention import CHANGE_LOG_S
 from tests.sinks.feeding import Listener, drain, feeding
 from tests.store.scenes import camera, clip, crop, event, passage, save_file, visits
@@ -179,3 +179,32 @@ def test_a_receiver_that_refuses_everything_for_a_month_loses_no_event():
         while note := box.next(now_s):
             box.refuse(note, now_s)
     assert [note.type for note in box.notes] == ["event_opened", "event_closed"]
+
+
+def test_an_urgent_event_is_repeated_until_someone_responds(writer, state_dir, monkeypatch):
+    sink, stream = (
+        Listener(reminders=2, pictures=True),
+        writer.open_stream(camera(started_at=time.time())),
+    )
+    falls = [event(n, 1, end_s=None, kind="person_down") for n in (1, 2, 3)]
+
+    def wait(courier):
+        drain(courier)
+        later = time.time() + 121
+        monkeypatch.setattr(time, "time", lambda: later)
+
+    with feeding(state_dir, sink) as courier:
+        writer.apply(stream, [passage(1, open=True), *falls, event(4, 1, end_s=None)], 1.0)
+        writer.mark_false_alarm(3, True, Signature("Ada"))
+        wait(courier)
+    with feeding(state_dir, sink) as courier:  # A restart forgets none.
+        drain(courier)
+        writer.acknowledge(1, Signature("Bob", "On my way"))
+        for _ in range(3):
+            wait(courier)
+    then = [("marked", 3), ("reminder", 1), ("reminder", 2), ("acknowledged", 1), ("reminder", 2)]
+    assert sink.heard()[4:] == then
+    assert sink.messages[-2].data.acknowledged["note"] == "On my way"
+    assert len({message.id for message in sink.messages}) == len(sink.messages)
+    assert [bool(m.data.jpeg_base64) for m in sink.messages[3:6]] == [True, False, True]
+    assert not sink.messages[-1].late

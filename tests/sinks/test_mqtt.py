@@ -108,3 +108,14 @@ def test_each_name_is_one_topic_level_of_its_own(names):
     first, second = map(slug, names)
     assert first != second
     assert re.fullmatch(r"[A-Za-z0-9_-]+", first)
+
+
+@pytest.mark.parametrize("pictures", [False, True])
+def test_home_assistant_gets_a_still_only_on_request(writer, state_dir, mosquitto, mqtt, pictures):
+    broker, stream = mosquitto(), writer.open_stream(camera(started_at=time.time()))
+    with feeding(state_dir, mqtt(broker, pictures=pictures)):
+        writer.apply(stream, [passage(1, open=True), event(1, 1, 1.0, None, "person_down")], 1.0)
+    until(lambda: broker.last("coopd/north/gate/event") and broker.last("coopd/north/gate/state"))
+    images = [json.loads(body) for t, body in broker.heard if t.startswith("homeassistant/image")]
+    assert [broker.last(each["image_topic"]) for each in images] == [b"still"] * pictures
+    assert (b"c3RpbGw" in broker.last("coopd/north/gate/event")) == pictures

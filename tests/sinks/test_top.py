@@ -7,7 +7,7 @@ import termios
 import time
 
 from benchmarks.rig import until
-from tests.store.scenes import clip, event, passage, rows, save_file, visits
+from tests.store.scenes import clip, event, passage, rows, save_file, stored, visits
 
 
 def test_in_a_pipe_it_prints_one_view(writer, console):
@@ -21,7 +21,7 @@ def test_in_a_pipe_it_prints_one_view(writer, console):
     assert [each["id"] for each in view["events"]] == [2, 1]
 
 
-def test_in_a_terminal_it_keeps_up_until_q_is_pressed(writer):
+def test_in_a_terminal_it_keeps_up_and_keys_answer_alerts(writer, state_dir):
     keyboard, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
     before, seen = termios.tcgetattr(terminal), bytearray()
@@ -38,6 +38,15 @@ def test_in_a_terminal_it_keeps_up_until_q_is_pressed(writer):
             until(lambda: shows(b"No events yet."))
             save_file(writer, clip(file="/[red]\x1b]0;x\a.mp4"), visits(50))
             until(lambda: shows(rb"[red]\x1b]0;x\x07"))
+            falls = [passage(1), *(event(n, 1, n, n, kind="person_down") for n in (1, 2))]
+            save_file(writer, clip("falls", started_at=time.time() - 9), falls)
+            writer.close()
+            until(lambda: shows(b"2 open alerts") and shows(b"41m> 52  person_down"))
+            os.write(keyboard, b"\x1b[Bs")
+            until(lambda: shows(b"/videos/a.mp4 is gone"))
+            os.write(keyboard, b"a")
+            until(lambda: shows(b"Event 51 is acknowledged"))
+            assert [each["id"] for each in stored(state_dir, acknowledged=True)] == [51]
         finally:
             os.write(keyboard, b"q")
             until(lambda: shows(b"\x1b[?1049l"))

@@ -9,7 +9,7 @@ import pytest
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
 from coopd.store import backups, database, integrity
-from coopd.store.entries import Erasure, Only, Piece, Stretch
+from coopd.store.entries import Erasure, Only, Piece, Signature, Stretch
 from coopd.store.errors import StoreUnavailableError
 from tests.store.scenes import (
     NOON,
@@ -46,7 +46,7 @@ def test_running_some_plugins_keeps_the_others_results(writer, state_dir):
 
 def test_marks_and_outcomes_outlive_an_analysis_that_finds_nothing(writer, state_dir):
     save_file(writer, clip(), visits(2))
-    writer.mark_false_alarm(2, false_alarm=True)
+    writer.mark_false_alarm(2, True, Signature("guard"))
     writer.record_outcomes({1: False})
     for between in [], visits(2)[:2]:
         save_file(writer, clip(), between)

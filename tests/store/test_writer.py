@@ -13,7 +13,7 @@ import coopd_migrations
 from coopd.records import Merge, Results, Retraction
 from coopd.store import backups, follow, queries, tables
 from coopd.store.database import reading
-from coopd.store.entries import Fault, Stored
+from coopd.store.entries import Fault, Signature, Stored
 from coopd.store.writer import Writer
 from tests.store.scenes import (
     NOON,
@@ -81,7 +81,7 @@ def test_results_follow_a_rename_but_not_a_copy(writer, state_dir):
 
 def test_a_false_alarm_stays_marked_through_reanalysis(writer, state_dir):
     save_file(writer, clip(), visits(2))
-    writer.mark_false_alarm(2, True)
+    writer.mark_false_alarm(2, True, Signature("guard"))
     save_file(writer, clip(), [*visits(2), event(2, 2, 21.4, 23.0)])
     assert [row["false_alarm"] for row in stored(state_dir)] == [False, True]
 

@@ -1,4 +1,7 @@
-"""SVG charts, built as element trees so that no name can become markup."""
+"""SVG charts, built as element trees so that no name can become markup.
+
+Places across are shares of the width and heights are pixels, so text keeps its size on a phone.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,13 +10,12 @@ from xml.etree.ElementTree import Element
 
 from coopd.text import printable
 
-WIDTH = 760
-LEFT, RIGHT = 56, 750
-TOP, BOTTOM = 10, 150
-LABELS_WIDTH = 160
-ROW_HEIGHT = 24
-MAX_LABEL_CHARACTERS = 22
+TOP, BOTTOM = 18, 150
+ROW_HEIGHT = 40
+MAX_LABEL_CHARACTERS = 36
 MAX_TICKS = 6
+MAX_CAPTIONS = 6
+"""With more columns, their captions would collide on a phone. The table under them has all."""
 STRIP_CELLS = 300
 """A coverage strip is drawn in this many cells, however many outages there were."""
 
@@ -25,7 +27,7 @@ class Slot:
     label: str
     values: Mapping[str, float]
     """By style class, from the bottom of the stack."""
-    tooltip: str
+    caption: str
 
 
 def element(tag: str, *children: Element, text: str = "", **attributes: object) -> Element:
@@ -40,25 +42,30 @@ def element(tag: str, *children: Element, text: str = "", **attributes: object) 
 
 
 def columns(slots: Sequence[Slot], title: str, *, percent: bool = False) -> Element:
-    """Stacked columns over time."""
+    """Stacked columns over time. A value of 0 is a stub, unlike a slot that has none."""
     top = 100 if percent else _round_up(max(sum(slot.values.values()) for slot in slots))
-    svg = _svg(BOTTOM + ROW_HEIGHT, title)
+    svg = _svg(BOTTOM + ROW_HEIGHT, title, "columns")
     for share in 0, 0.5, 1:
         y = BOTTOM - share * (BOTTOM - TOP)
-        svg.append(element("line", x1=LEFT, x2=RIGHT, y1=y, y2=y))
-        svg.append(_label(f"{top * share:,.0f}{'%' * percent}", LEFT - 6, y + 4, "end"))
-    pitch = (RIGHT - LEFT) / len(slots)
-    width = min(pitch * 0.8, 60.0) if pitch > 4 else pitch
+        svg.append(element("line", x1=0, x2="100%", y1=y, y2=y))
+        svg.append(_label(f"{top * share:,.0f}{'%' * percent}", 0, y + 4, "end", dx=-6))
+    pitch, every = 1 / len(slots), math.ceil(len(slots) / MAX_TICKS)
+    width = min(pitch * 0.8, 0.12) if len(slots) < 100 else pitch
     for index, slot in enumerate(slots):
-        centre, y = LEFT + (index + 0.5) * pitch, float(BOTTOM)
-        stack = element("g", element("title", text=f"{slot.label}: {slot.tooltip}"))
+        centre, y = (index + 0.5) * pitch, float(BOTTOM)
+        stack = element("g", element("title", text=f"{slot.label}: {slot.caption}"))
         for style, value in slot.values.items():
-            height = value / top * (BOTTOM - TOP)
+            height = max(value / top * (BOTTOM - TOP), 2.0 * percent)
             y -= height
             stack.append(_rect(centre - width / 2, y, width, height, style))
         svg.append(stack)
-        if index % math.ceil(len(slots) / MAX_TICKS) == 0:
-            svg.append(_label(slot.label, min(centre, RIGHT - 45), BOTTOM + 18, "middle"))
+        if slot.values and len(slots) <= MAX_CAPTIONS:
+            svg.append(_label(slot.caption.rpartition(" ")[2], centre, y - 5, "middle"))
+        if index % every == 0:
+            style = "minor" if index // every % 2 else "major"
+            for line, words in enumerate(reversed(slot.label.split(" "))):
+                place = min(centre, 0.9), BOTTOM + 17 + 15 * line
+                svg.append(_label(words, *place, "middle", class_=style))
     return svg
 
 
@@ -68,10 +75,8 @@ def bars(rows: Sequence[tuple[str, int, str]], title: str) -> Element:
     most = max(count for _, count, _ in rows) or 1
     for index, (name, count, style) in enumerate(rows):
         y = index * ROW_HEIGHT
-        width = count / most * (RIGHT - LABELS_WIDTH - 70)
-        svg.append(_row_label(name, y))
-        svg.append(_rect(LABELS_WIDTH, y + 3, width, ROW_HEIGHT - 6, style))
-        svg.append(_label(f"{count:,}", LABELS_WIDTH + width + 6, y + 16, "start"))
+        svg.extend([_row_label(name, y), _label(f"{count:,}", 1, y + 14, "end")])
+        svg.append(_rect(0, y + 19, count / most, 14, style))
     return svg
 
 
@@ -79,18 +84,17 @@ def strips(
     blind: Mapping[str, Sequence[tuple[float, float]]], ends: tuple[str, str], title: str
 ) -> Element:
     """A strip for each source, marked over spans that are given as shares of its length."""
-    svg = _svg(ROW_HEIGHT * (len(blind) + 1), title)
-    cell = (RIGHT - LABELS_WIDTH) / STRIP_CELLS
+    svg = _svg(ROW_HEIGHT * len(blind) + 18, title)
     for index, (name, spans) in enumerate(blind.items()):
         y = index * ROW_HEIGHT
-        svg.append(_row_label(name, y))
-        svg.append(_rect(LABELS_WIDTH, y + 3, RIGHT - LABELS_WIDTH, ROW_HEIGHT - 6, "watched"))
+        svg.extend([_row_label(name, y), _rect(0, y + 19, 1, 18, "watched")])
         for place, share in _cells(spans).items():
-            height = max(3.0, share * (ROW_HEIGHT - 6))
-            x = LABELS_WIDTH + place * cell
-            svg.append(_rect(x, y + ROW_HEIGHT - 3 - height, cell + 0.2, height, "blind"))
+            height = max(3.0, share * 18)
+            svg.append(
+                _rect(place / STRIP_CELLS, y + 37 - height, 1 / STRIP_CELLS, height, "blind")
+            )
     y = ROW_HEIGHT * len(blind) + 14
-    svg.extend([_label(ends[0], LABELS_WIDTH, y, "start"), _label(ends[1], RIGHT, y, "end")])
+    svg.extend([_label(ends[0], 0, y, "start"), _label(ends[1], 1, y, "end")])
     return svg
 
 
@@ -110,20 +114,20 @@ def _round_up(value: float) -> int:
     return next(step * scale for step in (1, 2, 4, 6, 8, 10) if step * scale >= max(value, 2))
 
 
-def _svg(height: int, title: str) -> Element:
-    return element("svg", viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=title)
+def _svg(height: int, title: str, style: str = "rows") -> Element:
+    return element("svg", height=height, class_=style, role="img", aria_label=title)
 
 
 def _rect(x: float, y: float, width: float, height: float, style: str) -> Element:
-    return element("rect", x=x, y=y, width=width, height=height, class_=style)
+    return element("rect", x=f"{x:.3%}", y=y, width=f"{width:.3%}", height=height, class_=style)
 
 
-def _label(text: str, x: float, y: float, anchor: str) -> Element:
-    return element("text", text=text, x=x, y=y, text_anchor=anchor)
+def _label(text: str, x: float, y: float, anchor: str, **more: object) -> Element:
+    return element("text", text=text, x=f"{x:.3%}", y=y, text_anchor=anchor, **more)
 
 
 def _row_label(name: str, y: float) -> Element:
     is_long = len(name) > MAX_LABEL_CHARACTERS
-    label = _label(name[: MAX_LABEL_CHARACTERS - 1] + "…" if is_long else name, 0, y + 16, "start")
+    label = _label(name[: MAX_LABEL_CHARACTERS - 1] + "…" if is_long else name, 0, y + 14, "start")
     label.append(element("title", text=name))
     return label

@@ -4,7 +4,7 @@ Rows are copied as they stand now, in the same transaction that moves the site's
 whichever side stops, and whenever, each row is there exactly once.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,14 +14,17 @@ from coopd.errors import CoopdError
 from coopd.store import tables
 from coopd.store.columns import FLEET_ID_SPAN
 from coopd.store.fleet import schema
-from coopd.store.fleet.schema import COPIES, sites
+from coopd.store.fleet.schema import ATTACHED, COPIES, sites
 from coopd.store.follow import Change, changes_after, latest
 from coopd.store.queries import PAGE_ROWS
 
-ID_COLUMNS = "id", "stream", "passage", "person"
+ID_COLUMNS = "id", "stream", "passage", "person", "event"
 SUBJECTS = {"passage": tables.passages, "event": tables.events}
 KEPT_CHANGES = 100_000
 """The fleet's own change log serves `--follow` alone."""
+
+Chooser = Callable[[ColumnElement[int], int], ColumnElement[bool]]
+"""Makes a condition on a column of ids, given what has been added to them."""
 
 
 @dataclass
@@ -87,6 +90,7 @@ class Mirror:
         with self.copy.begin():
             self.copy.execute(delete(COPIES[table]).where(self.within(table, start, stop)))
             self._write(table, rows)
+            self._attach(table, lambda column, base: column.between(base + start, base + stop - 1))
         return len(rows)
 
     def within(self, table: Table, start: int, stop: int) -> ColumnElement[bool]:
@@ -102,8 +106,17 @@ class Mirror:
         old = delete(target).where(target.c.id.in_([self.base + each for each in ids]))
         gone = self.copy.execute(old.returning(target)).all()
         self._write(table, rows)
+        self._attach(table, lambda column, base: column.in_([base + each for each in ids]))
         streams = (getattr(row, "stream", None) for row in (*gone, *rows))
         return {stream % FLEET_ID_SPAN for stream in streams if stream is not None}
+
+    def _attach(self, owner: Table, chosen: Chooser) -> None:
+        """Copy afresh the rows that go with some of a table's."""
+        if owner in ATTACHED:
+            table, copy, key = ATTACHED[owner]
+            self.copy.execute(delete(copy).where(chosen(copy.c[key], self.base)))
+            if rows := self._read(table, chosen(table.c[key], 0)):
+                self.copy.execute(insert(copy), [self._in_fleet(row) for row in rows])
 
     def _read(self, table: Table, which: ColumnElement[bool]) -> Sequence[Row[Any]]:
         rows = self.store.execute(select(table).where(which)).all()
@@ -117,7 +130,8 @@ class Mirror:
     def _in_fleet(self, row: Row[Any]) -> dict[str, Any]:
         values = row._asdict()
         ids = {name: self.base + values[name] for name in ID_COLUMNS if values.get(name)}
-        return values | ids | {"site": self.site, "source": f"{self.site}/{row.source}"}
+        source = {"source": f"{self.site}/{row.source}"} if "source" in values else {}
+        return values | ids | source | {"site": self.site}
 
     def _announce(self, changes: Sequence[Change]) -> None:
         if not changes:

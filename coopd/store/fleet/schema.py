@@ -75,6 +75,15 @@ COPIES = {table: _with_site(table) for table in (tables.streams, tables.passages
 _streams = COPIES[tables.streams].c
 Index("streams_open", _streams.id, postgresql_where=_streams.open)
 
+ATTACHED = {
+    tables.passages: (tables.crossings, _with_site(tables.crossings), "passage"),
+    tables.events: (tables.responses, _with_site(tables.responses), "event"),
+}
+"""The table whose rows go wherever another's do, its copy, and the column with their owner's id.
+
+A fleet that lacks these is given them, and a box that does not know them works on.
+"""
+
 # Queries look in these, so they exist. They stay empty.
 for _table in tables.files, tables.crops:
     _with_site(_table)
@@ -114,3 +123,5 @@ def create(db: Connection) -> None:
     if not is_present(db):
         metadata.create_all(db, checkfirst=False)
         db.execute(insert(layout), {"version": LAYOUT})
+    for _, copy, _ in ATTACHED.values():
+        copy.create(db, checkfirst=True)

@@ -51,13 +51,13 @@ class Cooperation(Analyzer[CooperationSettings]):
 
     def __init__(self, settings: CooperationSettings, view: View) -> None:
         super().__init__(settings, view)
-        self.checkpoints = view.zones_of("checkpoint")
+        self.checkpoints = self.armed = view.zones_of("checkpoint")
         self.camera_pitch_deg = view.camera_pitch_deg
         self.pitches_deg: deque[float] = deque(maxlen=PITCH_MEMORY)
 
     @provides(MOMENT)
     def moment(self, person: Person) -> Moment:
-        if person.passage.scenery or not at_checkpoint(person, self.checkpoints):
+        if person.passage.scenery or not self._is_at_checkpoint(person):
             return Moment("not_assessable", ("outside_checkpoint",))
         tally = person.passage.state(Tally)
         has_stared = tally.averted_s >= self.settings.averted_s
@@ -67,8 +67,9 @@ class Cooperation(Analyzer[CooperationSettings]):
 
     def analyze(self, scene: Scene) -> None:
         time_s = scene.frame.time_s
+        self.armed = tuple(zone for zone in self.checkpoints if zone.armed.contains(scene.date))
         for person in (each for each in scene.people if not each.passage.scenery):
-            tally, is_there = person.passage.state(Tally), at_checkpoint(person, self.checkpoints)
+            tally, is_there = person.passage.state(Tally), self._is_at_checkpoint(person)
             if is_there:
                 person.passage.state(Trend).sample(person)
             if not tally.clock.is_due(time_s, tally.look_every_s()):
@@ -110,6 +111,9 @@ class Cooperation(Analyzer[CooperationSettings]):
             "not_assessable": tally.excuses(),
         }
         return Summary(verdict, score(values, verdict), reasons[verdict], readings=readings)
+
+    def _is_at_checkpoint(self, person: Person) -> bool:
+        return not self.checkpoints or at_checkpoint(person, self.armed)
 
     def _report(self, passage: Passage, tally: Tally, moment: Moment) -> None:
         verdict = tally.verdict(self.settings)

@@ -48,7 +48,7 @@ def at_checkpoint(person: Person, checkpoints: tuple[Zone, ...]) -> bool:
     ground = ground_point(person)
     points = [ground] if ground else [person.box.foot, person.box.centre]
     size = person.frame.size
-    return not checkpoints or any(z.contains(p, size) for z in checkpoints for p in points)
+    return any(z.contains(p, size) for z in checkpoints for p in points)
 
 
 def judge(person: Person, limits: CooperationSettings, known: Circumstances) -> Moment:

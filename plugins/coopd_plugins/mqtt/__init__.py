@@ -1,11 +1,12 @@
 """Publishes events over MQTT, with Home Assistant discovery."""
 
+import base64
 import json
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from coopd.api import Message, RefusedError, Sink, SourceState, hookimpl, read_secret
+from coopd.api import Event, Message, RefusedError, Sink, SourceState, hookimpl, read_secret
 from coopd_plugins.mqtt.settings import MqttSettings
 from coopd_plugins.mqtt.topics import Topics
 
@@ -38,6 +39,9 @@ class Mqtt(Sink[MqttSettings]):
         self._retain(will, "online")
 
     def send(self, message: Message) -> None:
+        if isinstance(message.data, Event) and message.data.jpeg_base64:
+            picture = base64.b64decode(message.data.jpeg_base64)
+            self._publish_if_allowed(self._topics.of(message.data.source, "picture"), picture)
         leaf = "shot" if message.type == "shot_ready" else "event"
         self._broker.publish(self._topics.of(message.data.source, leaf), message.to_json())
 
@@ -57,9 +61,12 @@ class Mqtt(Sink[MqttSettings]):
             self._broker.close()
 
     def _retain(self, topic: str, payload: str) -> None:
+        self._publish_if_allowed(topic, payload.encode(), retain=True)
+
+    def _publish_if_allowed(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
         """A broker that forbids these topics must still get the events."""
         try:
-            self._broker.publish(topic, payload.encode(), retain=True)
+            self._broker.publish(topic, payload, retain=retain)
         except RefusedError as error:
             if topic not in self._refused:
                 self._refused.add(topic)

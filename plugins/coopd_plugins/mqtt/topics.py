@@ -19,8 +19,8 @@ SENSORS = {
 """The name and device class of each kind's binary sensor."""
 
 _NEWS = (
-    "{% if value_json.type == 'event_opened' and not value_json.late %}"
-    "{{ dict(value_json.data, event_type=value_json.data.kind) | tojson }}"
+    "{% if value_json.type in ['event_opened', 'event_reminder'] and not value_json.late %}"
+    "{{ dict(value_json.data, event_type=value_json.data.kind, jpeg_base64=none) | tojson }}"
     "{% endif %}"
 )
 """Home Assistant ignores an empty result, so old footage triggers no automation."""
@@ -55,7 +55,6 @@ class Topics:
         site = self.settings.site
         device_id = f"coopd_{slug(f'{site}/{source}')}"
         common = {
-            "state_topic": self.of(source, "state"),
             "device": {"identifiers": [device_id], "name": f"{site} {source}", "model": "coopd"},
             "origin": {"name": "coopd"},
             "qos": 1,
@@ -70,8 +69,9 @@ class Topics:
             unique_id = f"{device_id}_{key}"
             topic = f"{self.settings.discovery_prefix}/{component}/{unique_id}/config"
             # What a blind camera does not see is unknown, not absent.
-            available = while_up if key in ("problem", "event") else while_seeing
-            yield topic, {**common, **available, "unique_id": unique_id, **own}
+            available = while_up if key in ("problem", "event", "picture") else while_seeing
+            state = {} if component == "image" else {"state_topic": self.of(source, "state")}
+            yield topic, {**common, **state, **available, "unique_id": unique_id, **own}
 
     def _entities(self, source: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
         named = dict.fromkeys([*self.settings.kinds, *BUILT_IN_KINDS])
@@ -91,3 +91,6 @@ class Topics:
         if kinds:
             feed = {"state_topic": self.of(source, "event"), "value_template": _NEWS}
             yield "event", "event", {"name": "Event", "event_types": kinds, **feed}
+        if self.settings.pictures:
+            image = {"image_topic": self.of(source, "picture"), "content_type": "image/jpeg"}
+            yield "image", "picture", {"name": "Last alert", **image}

@@ -1,0 +1,1 @@
+"""The guard's page, and the editor of zones and lines."""
