@@ -1,12 +1,12 @@
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
 .PHONY: install demo test lint test-slow clean
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/.installed: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 

@@ -19,7 +19,7 @@ from benchmarks.rig import excerpt, write_clip
 RATE_HZ, LOOP_S = 7, 15
 
 
-def remux(packets: Iterable["av.Packet[av.VideoStream]"], like: av.VideoStream, path: Path) -> Path:
+def remux(packets: Iterable[av.Packet[av.VideoStream]], like: av.VideoStream, path: Path) -> Path:
     with av.open(path, "w") as video:
         video.metadata["title"] = path.stem  # The footage loops, and equal files count as copies.
         stream = video.add_stream_from_template(like)

@@ -72,7 +72,7 @@ def backlit(image: Image) -> Image:
     middle = np.zeros(image.shape, np.float32)
     cv2.ellipse(middle, ((width / 2, height / 2), (0.95 * width, 1.1 * height), 0), (1, 1, 1), -1)
     soft = np.asarray(cv2.blur(middle, (15, 15)), np.float32)
-    return (soft * (image * 0.3 + 25) + (1 - soft) * 250).astype(np.uint8)
+    return np.asarray(soft * (image * 0.3 + 25) + (1 - soft) * 250, np.uint8)
 
 
 def at_a_door(image: Image) -> Image:

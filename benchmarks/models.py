@@ -51,8 +51,8 @@ def read_mot(file: Path) -> Truth:
 
 def same_boxes(ones: Mapping[int, Box], others: Mapping[int, Box]) -> list[tuple[int, int]]:
     """The keys of boxes that show the same person, one to one."""
-    same = np.array([a.iou(b) > SAME_IOU for a in ones.values() for b in others.values()])
-    same = same.reshape(len(ones), len(others))
+    overlaps = [a.iou(b) for a in ones.values() for b in others.values()]
+    same = np.reshape(overlaps, (len(ones), len(others))) > SAME_IOU
     pairs = np.transpose(linear_sum_assignment(same, maximize=True)).tolist()
     return [(list(ones)[row], list(others)[column]) for row, column in pairs if same[row, column]]
 

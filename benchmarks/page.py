@@ -42,7 +42,7 @@ def main() -> None:
         ):
             assert site.stdout
             page.goto(site.stdout.readline())
-            seen, delays_s = set[int](), []
+            seen, delays_s = set[int](), list[float]()
             while len(delays_s) <= options.falls:
                 event = daemon.until(
                     lambda: next(

@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import av
 import tomlkit
@@ -26,13 +26,11 @@ from coopd.sources.decode import read_frames
 from coopd.store import queries
 from coopd.store.database import reading
 
-T = TypeVar("T")
-
 PATIENCE_S = 180.0
 """Far above any honest wait, so that a busy machine fails nothing."""
 
 
-def until(condition: Callable[[], T | None]) -> T:
+def until[T](condition: Callable[[], T | None]) -> T:
     """The condition's first true value."""
     deadline = time.monotonic() + PATIENCE_S
     while not (value := condition()):
@@ -199,7 +197,7 @@ class Daemon:
         self.signal(number)
         return self.process.wait(PATIENCE_S)
 
-    def until(self, condition: Callable[[], T | None]) -> T:
+    def until[T](self, condition: Callable[[], T | None]) -> T:
         def while_alive() -> T | None:
             assert self.process
             assert self.process.poll() is None, self.log

@@ -5,12 +5,9 @@ import sys
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def ahead(items: Iterator[T], depth: int) -> Generator[T, None, None]:
+def ahead[T](items: Iterator[T], depth: int) -> Generator[T]:
     """The same items, made in another thread up to `depth` early. Closing it ends that thread."""
     ready: queue.Queue[tuple[T] | BaseException | None] = queue.Queue(depth)
     wanted = True

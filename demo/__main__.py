@@ -67,7 +67,7 @@ def coopd(*arguments: str, capture: bool = False) -> str:
     return done.stdout
 
 
-def wait_for(dropped: Path, daemon: "subprocess.Popen[bytes]") -> None:
+def wait_for(dropped: Path, daemon: subprocess.Popen[bytes]) -> None:
     while daemon.poll() is None:
         time.sleep(1.5)
         for line in coopd("files", "--format", "json", capture=True).splitlines():

@@ -3,14 +3,12 @@
 import multiprocessing
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from benchmarks.data import VIDEO
 from benchmarks.models import ETH_SUNNYDAY, PETS09, TUD_CAMPUS
 from coopd.cli.main import configure_libraries
 from coopd.models.cpus import available_cpus
-
-T = TypeVar("T")
 
 QUEUE = VIDEO / "gate/chokepoint-queue.mp4"
 QUEUE_PEOPLE = 13
@@ -39,7 +37,7 @@ DOORS = {
 """Those with only a model-labelled count of people."""
 
 
-def on_every_core(work: Callable[..., T], jobs: Iterable[Sequence[Any]]) -> list[T]:
+def on_every_core[T](work: Callable[..., T], jobs: Iterable[Sequence[Any]]) -> list[T]:
     configure_libraries()
     with multiprocessing.get_context("spawn").Pool(available_cpus()) as pool:
         return pool.starmap(work, jobs, chunksize=1)

@@ -1,20 +1,16 @@
 """The class that an analysis derives from."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from coopd.api.keys import Key
 from coopd.api.scene import Passage, Person, Scene, Summary, View
 from coopd.api.settings import Settings
 
-S = TypeVar("S", bound=Settings)
-T = TypeVar("T")
-A = TypeVar("A")
-
-Reader = Callable[[A, Person], T | None]
+type Reader[A, T] = Callable[[A, Person], T | None]
 
 
-def provides(key: Key[T]) -> Callable[[Reader[A, T]], Reader[A, T]]:
+def provides[A, T](key: Key[T]) -> Callable[[Reader[A, T]], Reader[A, T]]:
     """Mark an analyzer's method as the source of a reading. It runs only when asked for."""
 
     def mark(method: Reader[A, T]) -> Reader[A, T]:
@@ -24,7 +20,7 @@ def provides(key: Key[T]) -> Callable[[Reader[A, T]], Reader[A, T]]:
     return mark
 
 
-class Analyzer(Generic[S]):
+class Analyzer[S: Settings]:
     """One instance serves one stream. Override only the methods that you need."""
 
     name: ClassVar[str]

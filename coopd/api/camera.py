@@ -52,7 +52,8 @@ class FloorMotion:
 
     @property
     def approach(self) -> Array:
-        return -self.right * np.sin(self.bearing_rad) - self.away * np.cos(self.bearing_rad)
+        across, along = np.sin(self.bearing_rad), np.cos(self.bearing_rad)
+        return np.asarray(-self.right * across - self.away * along)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +95,7 @@ class Camera:
         """How high the camera would be, were someone of the usual height to span these rows."""
         (forward, down), (_, to_feet) = self.ray(top_px), self.ray(bottom_px)
         extent = np.hypot(forward, BODY_DEPTH * down) * self.focal_px
-        return np.maximum(extent * to_feet / np.maximum(bottom_px - top_px, 1), TINY)
+        return np.asarray(extent * to_feet / np.maximum(bottom_px - top_px, 1)).clip(TINY)
 
     def standing_px(self, foot_px: Array | float) -> Array:
         """The height of someone whose feet are in a row; next to nothing above the horizon."""

@@ -46,7 +46,7 @@ class TlsSettings(Settings):
         names = self.ca_file, self.cert_file, self.key_file
         try:
             context = ssl.create_default_context(cafile=self.ca_file)
-            if self.ca_file:  # From Python 3.13 it refuses home-made authorities, as mosquitto's.
+            if self.ca_file:  # The strict rules refuse home-made authorities, such as mosquitto's.
                 context.verify_flags &= ~ssl.VERIFY_X509_STRICT
             if self.cert_file:
                 # Without a password, OpenSSL would ask for one at the terminal.

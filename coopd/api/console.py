@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Concatenate, Protocol, TypeVar
+from typing import Any, Concatenate, Protocol
 
 from coopd.api.frame import Image
 from coopd.api.messages import Event
-
-T = TypeVar("T")
 
 Row = Mapping[str, Any]
 """Values that JSON can hold, by field name."""
@@ -25,7 +23,7 @@ class Terminal(Protocol):
     def notice(self, message: str) -> None:
         """A line for the person at the terminal, kept out of standard output."""
 
-    def progress(self, items: Iterable[T], title: str, total: int) -> Iterator[T]:
+    def progress[T](self, items: Iterable[T], title: str, total: int) -> Iterator[T]:
         """The items, with a bar while they last."""
 
     def carrying_on(self) -> AbstractContextManager[None]:

@@ -43,7 +43,7 @@ class Frame:
 
         return cls(index, time_s, full, render)
 
-    def at(self, index: int, time_s: float) -> "Frame":
+    def at(self, index: int, time_s: float) -> Frame:
         """The same picture at another place in a stream."""
         moved = Frame(index, time_s, self.size, self._render)
         moved._images = self._images

@@ -55,36 +55,36 @@ class Box:
     def contains(self, point: Point) -> bool:
         return self.x1 <= point[0] <= self.x2 and self.y1 <= point[1] <= self.y2
 
-    def shared_area(self, other: "Box") -> float:
+    def shared_area(self, other: Box) -> float:
         if self.x2 <= other.x1 or other.x2 <= self.x1:
             return 0.0
         width = min(self.x2, other.x2) - max(self.x1, other.x1)
         height = min(self.y2, other.y2) - max(self.y1, other.y1)
         return max(width, 0.0) * max(height, 0.0)
 
-    def iou(self, other: "Box") -> float:
+    def iou(self, other: Box) -> float:
         shared = self.shared_area(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
 
-    def covered_by(self, other: "Box") -> float:
+    def covered_by(self, other: Box) -> float:
         """The share of this box that lies inside the other."""
         shared = self.shared_area(other)
         return shared / self.area if shared else 0.0
 
-    def grown(self, factor: float) -> "Box":
+    def grown(self, factor: float) -> Box:
         return Box.around(self.centre, self.width * factor, self.height * factor)
 
-    def scaled(self, across: float, down: float) -> "Box":
+    def scaled(self, across: float, down: float) -> Box:
         """About the picture's origin, as between pixels and fractions."""
         return Box(self.x1 * across, self.y1 * down, self.x2 * across, self.y2 * down)
 
-    def clipped(self, size: Size) -> "Box":
+    def clipped(self, size: Size) -> Box:
         if 0 <= self.x1 <= self.x2 <= size[0] and 0 <= self.y1 <= self.y2 <= size[1]:
             return self
         limits = (*size, *size)
         return Box(*(min(max(v, 0.0), top) for v, top in zip(self.xyxy, limits, strict=True)))
 
-    def towards(self, other: "Box", share: float) -> "Box":
+    def towards(self, other: Box, share: float) -> Box:
         """The box `share` of the way from this one to the other."""
         return Box(*(a + (b - a) * share for a, b in zip(self.xyxy, other.xyxy, strict=True)))
 

@@ -39,7 +39,7 @@ def coopd_sinks() -> Iterable[type[BaseSink[Any]]]:
 
 
 @hookspec
-def coopd_commands(console: Console) -> "Iterable[typer.Typer]":
+def coopd_commands(console: Console) -> Iterable[typer.Typer]:
     """The plugin's console commands: each Typer becomes `coopd NAME`.
 
     Only the command line calls this. An implementation may leave `console` out.

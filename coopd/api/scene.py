@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from pydantic import JsonValue
 
@@ -14,8 +14,6 @@ from coopd.api.frame import Frame, Image
 from coopd.api.geometry import Box, Line, Zone, ZoneRole
 from coopd.api.keys import Key
 from coopd.records import Crossing
-
-T = TypeVar("T")
 
 UNDATED = datetime.fromtimestamp(0, UTC)
 CROSSINGS: Key[tuple[Crossing, ...]] = Key("crossings")
@@ -106,7 +104,7 @@ class Passage(Protocol):
     def scenery(self) -> bool:
         """The figure never arrived and has not moved so far: a poster, or a mannequin."""
 
-    def state(self, kind: type[T]) -> T:
+    def state[T](self, kind: type[T]) -> T:
         """This passage's instance of a class, made by `kind()` and dropped with the passage.
 
         When two passages prove to be one, the earlier one's instance is asked to
@@ -158,7 +156,7 @@ class Person(Protocol):
     def others(self) -> Sequence[Box]:
         """The boxes of everyone else in the frame."""
 
-    def get(self, key: Key[T]) -> T | None:
+    def get[T](self, key: Key[T]) -> T | None:
         """A reading, or `None` if unknown. Computed when first asked for, once a frame."""
 
 

@@ -3,7 +3,7 @@
 import re
 import socket
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Generic, TypeVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -58,10 +58,6 @@ class AlertSettings(SinkSettings):
         return is_wanted and source in (self.sources or [source])
 
 
-S = TypeVar("S", bound=SinkSettings)
-A = TypeVar("A", bound=AlertSettings)
-
-
 class UnreachableError(Exception):
     """The receiver takes nothing at present. Every message waits, in order."""
 
@@ -75,7 +71,7 @@ class RefusedError(Exception):
     """The receiver did not take this message. It is tried again later, and the others go on."""
 
 
-class BaseSink(Generic[S]):
+class BaseSink[S: SinkSettings]:
     name: ClassVar[str]
     """Its name in the configuration: `[plugins.NAME]`."""
     settings_model: ClassVar[type[SinkSettings]]
@@ -85,7 +81,7 @@ class BaseSink(Generic[S]):
         self.settings = settings
 
 
-class Sink(BaseSink[A]):
+class Sink[S: AlertSettings](BaseSink[S]):
     """Gets each message at least once. A call that takes over a minute counts as a crash."""
 
     settings_model: ClassVar[type[AlertSettings]] = AlertSettings
@@ -104,7 +100,7 @@ class Sink(BaseSink[A]):
         """Disconnect. It is also called after an `open` that failed."""
 
 
-class DatabaseSink(BaseSink[S]):
+class DatabaseSink[S: SinkSettings](BaseSink[S]):
     """Names a PostgreSQL database, in which coopd itself keeps a copy of the store."""
 
     url: str

@@ -111,4 +111,4 @@ def _is_whole(person: Person) -> bool:
 def _is_a_walk(motion: BoxMotion) -> bool:
     across, _, bottom = motion.rate_px_s / motion.height_px
     moves = math.hypot(across, bottom / FORESHORTENING) > LEAST_SPEED
-    return moves and motion.error_px_s.max() < MOST_ERROR * motion.height_px
+    return moves and float(motion.error_px_s.max()) < MOST_ERROR * motion.height_px

@@ -63,7 +63,7 @@ def bench(
     notice("That was two drawn walkers. Your own footage is a truer test: coopd bench VIDEO")
 
 
-def _measure(pipeline: "Pipeline", video: Path) -> Row:
+def _measure(pipeline: Pipeline, video: Path) -> Row:
     """By CPU time, so that a running daemon hardly disturbs the result."""
     from coopd.models.cpus import available_cpus
     from coopd.records import Results

@@ -96,7 +96,7 @@ def apply(
     _report(folder, correct(folder, corrections), form)
 
 
-def _report(folder: Path, outcome: "Outcome", form: Format) -> None:
+def _report(folder: Path, outcome: Outcome, form: Format) -> None:
     from coopd.colours.study import CORRECTIONS, TRACKS
 
     fields = "people", "ambiguous", "unsettled", "corrections"

@@ -56,7 +56,7 @@ def example() -> None:
     print(shipped_text("etc/coopd.toml"), end="")
 
 
-def _sources(settings: "Config") -> list[str]:
+def _sources(settings: Config) -> list[str]:
     """No camera address: it may hold a password."""
     return [
         f"{name} ({source.folder or 'camera'}{''.join(f', zone {zone}' for zone in source.zones)})"

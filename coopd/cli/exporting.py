@@ -76,7 +76,7 @@ def export(
 
 
 def _export_clip(
-    db: Connection, event: Fields, config: "Config", output: Path, margin_s: float | None
+    db: Connection, event: Fields, config: Config, output: Path, margin_s: float | None
 ) -> None:
     from coopd.daemon.alert_pictures import footage_of
 
@@ -86,7 +86,7 @@ def _export_clip(
 
 
 def _export_evidence(
-    db: Connection, event: Fields, config: "Config", output: Path, margin_s: float | None
+    db: Connection, event: Fields, config: Config, output: Path, margin_s: float | None
 ) -> None:
     from coopd.cli.models import ensure_models
     from coopd.daemon.alert_pictures import held_still, no_picture

@@ -95,7 +95,7 @@ def import_log(
 def _zone(name: str | None) -> ZoneInfo | None:
     try:
         return ZoneInfo(name) if name else None
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise CoopdError(f"unknown time zone {name}; write it like Europe/Paris, or UTC") from None
 
 

@@ -67,7 +67,7 @@ def inspect(
 
 
 def _rows(
-    images: list[Path], outcomes: Iterator["list[Person] | CoopdError"], failures: Failures
+    images: list[Path], outcomes: Iterator[list[Person] | CoopdError], failures: Failures
 ) -> Iterator[Row]:
     for image, outcome in zip(images, outcomes, strict=True):
         if isinstance(outcome, CoopdError):
@@ -82,7 +82,7 @@ def _one_per_face(rows: Iterator[Row]) -> Iterator[Row]:
             yield {"file": row["file"], **face}
 
 
-def _readings(person: "Person") -> Row:
+def _readings(person: Person) -> Row:
     from coopd.api import EYES, FACE, FACE_QUALITY, HEAD_POSE, MOMENT, OCCLUSION, UTILITY
 
     row: dict[str, Any] = dict.fromkeys(FIELDS)

@@ -90,7 +90,7 @@ def pull(
         show([{"pulled": pulled, "models_dir": str(config.places.models_dir)}], (), form)
 
 
-def ensure_models(config: "Config") -> None:
+def ensure_models(config: Config) -> None:
     """Pull whatever the configuration needs and the models folder lacks."""
     from coopd.models.choice import needed_models
     from coopd.models.folder import lacking
@@ -98,7 +98,7 @@ def ensure_models(config: "Config") -> None:
     _install(config, dict.fromkeys(lacking(config, needed_models(config)), ()))
 
 
-def _install(config: "Config", files: "Mapping[Model, Sequence[Path]]") -> list[str]:
+def _install(config: Config, files: Mapping[Model, Sequence[Path]]) -> list[str]:
     """Returns the names of those that were not there yet."""
     from coopd.models.folder import lacking
     from coopd.models.install import installing
@@ -114,7 +114,7 @@ def _install(config: "Config", files: "Mapping[Model, Sequence[Path]]") -> list[
     return [model.name for model in absent]
 
 
-def _say_state(config: "Config") -> None:
+def _say_state(config: Config) -> None:
     from coopd.models.choice import needed_models
     from coopd.models.folder import lacking
 
@@ -126,7 +126,7 @@ def _say_state(config: "Config") -> None:
 
 
 @contextlib.contextmanager
-def _progress() -> "Iterator[Report]":
+def _progress() -> Iterator[Report]:
     """One bar for each step in turn."""
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 

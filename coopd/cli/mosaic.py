@@ -18,4 +18,4 @@ def mosaic(rgb: Image, columns: int, rows: int) -> Text:
         return "▀", Style.from_color(Color.from_rgb(*upper), Color.from_rgb(*lower))
 
     pairs = zip(pixels[::2], pixels[1::2], strict=True)
-    return Text("\n").join(Text.assemble(*map(cell, *pair)) for pair in pairs)
+    return Text("\n").join(Text.assemble(*map(cell, *pair, strict=True)) for pair in pairs)

@@ -51,7 +51,7 @@ def moment(text: str, now: datetime) -> float:
     """Unix seconds. Without an offset, the time is local."""
     try:
         return min(max(_read(text.strip(), now).timestamp(), 0.0), FAR_FUTURE_S)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise CoopdError(f"cannot tell what time {text!r} is; {SPELLINGS}") from None
 
 

@@ -89,7 +89,7 @@ def new(
     say(f"Wrote {folder}. Its README says how to test, install and enable it.")
 
 
-def _row(plan: "Plan", plugin: "Plugin", ms: dict[str, float], faults: list[Row]) -> Row:
+def _row(plan: Plan, plugin: Plugin, ms: dict[str, float], faults: list[Row]) -> Row:
     parts = plugin.parts if plugin.enabled else ()
     names = {plugin.name, *(part.name for part in parts)}
     own_faults = [fault for fault in faults if fault.get("plugin") in names]
@@ -107,7 +107,7 @@ def _row(plan: "Plan", plugin: "Plugin", ms: dict[str, float], faults: list[Row]
     }
 
 
-def _state(plan: "Plan", plugin: "Plugin") -> str:
+def _state(plan: Plan, plugin: Plugin) -> str:
     if not plugin.enabled:
         return "disabled"
     if plugin.error:
@@ -115,7 +115,7 @@ def _state(plan: "Plan", plugin: "Plugin") -> str:
     return "enabled" if set(plugin.analyzers) <= set(plan.analyzers) else "idle"
 
 
-def _stored_faults(config: "Config") -> list[Row]:
+def _stored_faults(config: Config) -> list[Row]:
     from coopd.store import queries
     from coopd.store.database import reading
 
@@ -124,7 +124,7 @@ def _stored_faults(config: "Config") -> list[Row]:
         return [event["details"] for event in queries.events(db, which)]
 
 
-def _timed_live(config: "Config") -> dict[str, float]:
+def _timed_live(config: Config) -> dict[str, float]:
     from coopd.daemon.control import snapshot
 
     live = snapshot(config.places.state_dir)
@@ -138,7 +138,7 @@ def _timed_live(config: "Config") -> dict[str, float]:
     return {name: 1000 * total / frames for name, total in seconds.items() if frames}
 
 
-def _timed_on(config: "Config", video: Path) -> dict[str, float]:
+def _timed_on(config: Config, video: Path) -> dict[str, float]:
     from coopd.cli.models import ensure_models
     from coopd.engine.pipeline import Pipeline
 

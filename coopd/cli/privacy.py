@@ -36,7 +36,7 @@ def privacy(form: FormatOption = Format.TABLE, config: ConfigOption = None) -> N
     show(rows, COLUMNS, form)
 
 
-def _stored(config: "Config") -> Iterator[tuple[str, str]]:
+def _stored(config: Config) -> Iterator[tuple[str, str]]:
     state_dir, privacy = config.places.state_dir, config.privacy
     with reading(state_dir) as db:
         totals = queries.totals(db)
@@ -76,7 +76,7 @@ def _readers(state_dir: Path) -> str:
     return "closed to all but its owner and group"
 
 
-def _in_memory(config: "Config") -> Iterator[tuple[str, str]]:
+def _in_memory(config: Config) -> Iterator[tuple[str, str]]:
     briefly = "while a person is being analysed"
     yield "pictures, skeletons", briefly
     if config.privacy.still_minutes:
@@ -93,7 +93,7 @@ def _in_memory(config: "Config") -> Iterator[tuple[str, str]]:
         yield "face embeddings", remembered
 
 
-def _unseen(config: "Config") -> Iterator[tuple[str, str]]:
+def _unseen(config: Config) -> Iterator[tuple[str, str]]:
     if config.privacy.body_only:
         yield "faces", "body_only is on: no face model is loaded"
     for name in config.sources:
@@ -102,7 +102,7 @@ def _unseen(config: "Config") -> Iterator[tuple[str, str]]:
             yield name, f"blanked: {', '.join(zones)}"
 
 
-def _network(config: "Config") -> Iterator[tuple[str, str]]:
+def _network(config: Config) -> Iterator[tuple[str, str]]:
     from coopd.sources.address import Address
 
     for name, source in config.sources.items():
@@ -116,7 +116,7 @@ def _network(config: "Config") -> Iterator[tuple[str, str]]:
         yield "metrics", f"counts and states, for anyone who can reach {where}"
 
 
-def _sinks(config: "Config") -> Iterator[tuple[str, str]]:
+def _sinks(config: Config) -> Iterator[tuple[str, str]]:
     from coopd.api import AlertSettings, SinkSettings
     from coopd.engine.plan import Plan
     from coopd.engine.registry import BUILT_IN

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import typer
 
 from coopd.cli.output import complain, notices
 from coopd.errors import CoopdError
 from coopd.text import printable
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -36,7 +33,7 @@ def bar() -> Iterator[Callable[[str, float | None], None]]:
         )
 
 
-def with_bar(items: Iterable[T], title: str, total: float | None) -> Iterator[T]:
+def with_bar[T](items: Iterable[T], title: str, total: float | None) -> Iterator[T]:
     with bar() as advance:
         for count, item in enumerate(items):
             advance(title, count / total if total else None)

@@ -80,7 +80,7 @@ def reanalyze(
     failures.exit_if_any()
 
 
-def _is_outdated(pipeline: "Pipeline", stream: "Stream") -> bool:
+def _is_outdated(pipeline: Pipeline, stream: Stream) -> bool:
     from coopd.sources.dating import time_in_name
 
     named = time_in_name(Path(str(stream.file)), pipeline.plan.config.sources.get(stream.source))
@@ -89,11 +89,11 @@ def _is_outdated(pipeline: "Pipeline", stream: "Stream") -> bool:
 
 
 def _rows(
-    pipeline: "Pipeline", due: list["Stream"], failures: Failures, dry_run: bool
+    pipeline: Pipeline, due: list[Stream], failures: Failures, dry_run: bool
 ) -> Iterator[Row]:
     from coopd.cli.file_job import FileJob
 
-    def row(file: "Stream", outcome: str, stored: "Stored | None" = None) -> Row:
+    def row(file: Stream, outcome: str, stored: Stored | None = None) -> Row:
         counts = asdict(stored) if stored else {"passages": None, "events": None}
         return {"file": file.file, "source": file.source, **counts, "outcome": outcome}
 
@@ -109,7 +109,7 @@ def _rows(
         yield row(done.piece.file, "replaced", done.stored)
 
 
-def excuse_for(pipeline: "Pipeline", old: "Stream") -> str | None:
+def excuse_for(pipeline: Pipeline, old: Stream) -> str | None:
     """Why a file's results must stay as they are."""
     from coopd.sources.footage import fingerprint
 

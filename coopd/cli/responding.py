@@ -25,7 +25,7 @@ def login() -> str:
     """Of the person at the terminal, also under sudo."""
     try:
         return os.environ.get("SUDO_USER") or getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         return f"user {os.getuid()}"
 
 

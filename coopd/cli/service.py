@@ -89,7 +89,7 @@ def reload(config: ConfigOption = None) -> None:
     say("The configuration is in force.")
 
 
-def _carry_out(steps: "Sequence[Step]", dry_run: bool) -> None:
+def _carry_out(steps: Sequence[Step], dry_run: bool) -> None:
     if not dry_run and os.geteuid() != 0:
         raise CoopdError("this takes root; run it with sudo, or see its steps with --dry-run")
     for number, step in enumerate(steps, 1):

@@ -90,7 +90,7 @@ def try_out(
     failures.exit_if_any()
 
 
-def _show(found: "Difference", files: int, form: Format) -> None:
+def _show(found: Difference, files: int, form: Format) -> None:
     def row(change: str, event: Row) -> Row:
         return {name: event.get(name) for name in FIELDS} | {"change": change}
 

@@ -37,7 +37,7 @@ class _Count:
     def note_key_interval(self, seconds: float) -> None:
         self.key_interval_s = max(self.key_interval_s, seconds)
 
-    def of(self, frames: "Iterator[Frame]") -> "Iterator[Frame]":
+    def of(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         for frame in frames:
             self.frames, self.span_s = self.frames + 1, frame.time_s
             yield frame
@@ -95,7 +95,7 @@ def walktest(
     show([*({"check": a.check, **blank, "advice": a.text} for a in advice), *rows], COLUMNS, form)
 
 
-def _read(settings: "Config", file: Path, source: str | None) -> "Iterator[Frame]":
+def _read(settings: Config, file: Path, source: str | None) -> Iterator[Frame]:
     from coopd.config.load import suggest
     from coopd.sources.decode import read_frames
     from coopd.sources.footage import describe
@@ -108,7 +108,7 @@ def _read(settings: "Config", file: Path, source: str | None) -> "Iterator[Frame
     return with_bar(read_frames(file, settings.intake(source)), file.name, footage.frames)
 
 
-def _watched(settings: "Config", name: str, seconds: float, count: _Count) -> "Iterator[Frame]":
+def _watched(settings: Config, name: str, seconds: float, count: _Count) -> Iterator[Frame]:
     from coopd.daemon.viewing import live_frames
 
     if settings.sources[name].camera is None:

@@ -67,8 +67,8 @@ def web(
 
 
 def serve(
-    site: "Flask",
-    access: "Access",
+    site: Flask,
+    access: Access,
     host: str,
     port: int,
     tls: tuple[Path, Path | None] | None = None,

@@ -78,7 +78,7 @@ def preview(
     notice(f"Wrote {output}")
 
 
-def _backdrop(config: Path | None, source: str, video: Path | None) -> "tuple[Config, Frame]":
+def _backdrop(config: Path | None, source: str, video: Path | None) -> tuple[Config, Frame]:
     from coopd.config.load import check_source, load
     from coopd.web.editor import backdrop
 

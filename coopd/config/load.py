@@ -4,7 +4,7 @@ import difflib
 import typing
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -12,8 +12,6 @@ from pydantic_core import ErrorDetails
 from coopd.config.locate import find_file, places_in, read_table
 from coopd.config.schema import Config
 from coopd.errors import CoopdError
-
-M = TypeVar("M", bound=BaseModel)
 
 FOLDER_KEYS = "state_dir", "models_dir"
 MAX_PROBLEMS_SHOWN = 10
@@ -32,7 +30,9 @@ def from_table(table: dict[str, Any], file: Path | None = None) -> Config:
     return validate(Config, {**rest, "places": places_in(file, table)}, file)
 
 
-def validate(model: type[M], table: object, file: Path | None, at: Sequence[str] = ()) -> M:
+def validate[M: BaseModel](
+    model: type[M], table: object, file: Path | None, at: Sequence[str] = ()
+) -> M:
     """Check a table that stands at the dotted path `at` in the file."""
     try:
         return model.model_validate(table, context={"base": file.parent if file else Path.cwd()})

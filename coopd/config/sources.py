@@ -149,7 +149,7 @@ class SourceConfig(Settings):
     def _known_time_zone(cls, name: str) -> str:
         try:
             zoneinfo.ZoneInfo(name)
-        except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        except zoneinfo.ZoneInfoNotFoundError, ValueError, OSError:
             raise ValueError("unknown time zone; write it like Europe/Paris, or UTC") from None
         return name
 

@@ -68,7 +68,7 @@ class NotRunningError(CoopdError):
 
 @contextmanager
 def writing(
-    state_dir: Path, holder: str, privacy: "PrivacyConfig | None" = None
+    state_dir: Path, holder: str, privacy: PrivacyConfig | None = None
 ) -> Iterator[Operations]:
     """The writer's operations. Leave soon: while this holds the lock, no daemon can start.
 

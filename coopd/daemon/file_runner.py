@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from coopd.daemon.file_news import FileNews, early_news
 from coopd.daemon.messages import Analyse, Analysed, FilesSetup, Known, Reading, SetAside, TurnOver
@@ -26,8 +26,6 @@ from coopd.store.database import reading
 from coopd.store.entries import FileEntry, Stored, Stretch
 from coopd.store.writer import Writer
 from coopd.text import counted
-
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -267,7 +265,7 @@ class FileRunner(Runner[FilesSetup]):
         if lines is not None:
             folder.ledger = {line.file: line for line in lines}
 
-    def _ask(self, question: Callable[[Writer], T]) -> T | None:
+    def _ask[T](self, question: Callable[[Writer], T]) -> T | None:
         """The answer, unless the store is held up."""
         future = self._queue.submit(question)
         return future.result() if self._await(future) and not future.exception() else None

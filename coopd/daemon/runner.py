@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from coopd.daemon.health import OFFLINE, Health
 from coopd.daemon.messages import Beat, Loaded, Refused, Setup
@@ -19,8 +19,6 @@ from coopd.daemon.write_queue import WriteQueue
 from coopd.errors import CoopdError
 from coopd.resilience import Backoff, CircuitBreaker
 from coopd.store.entries import Fault
-
-S = TypeVar("S", bound=Setup)
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +47,7 @@ def load(worker: WorkerProcess, setup: Setup, tick: Callable[[], None]) -> Loade
     return report
 
 
-class Runner(ABC, Generic[S]):
+class Runner[S: Setup](ABC):
     """Its thread alone changes its fields; other threads only read them."""
 
     def __init__(
@@ -80,7 +78,7 @@ class Runner(ABC, Generic[S]):
         worker = self._worker
         return worker is not None and worker.silent_s >= self._patience_s / 2
 
-    def stands_in_for(self, successor: "Runner[Any]") -> bool:
+    def stands_in_for(self, successor: Runner[Any]) -> bool:
         """Take a reload's new runner's place, if this one can. Failing plugins get a new chance."""
         is_failing = self._quarantined or any(self._health.plugin_faults.values())
         return self.setup == successor.setup and not is_failing

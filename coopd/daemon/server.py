@@ -56,7 +56,7 @@ class Service:
         self._server.shutdown()
         self._server.server_close()
 
-    def _listen(self) -> "_Server":
+    def _listen(self) -> _Server:
         self._path.unlink(missing_ok=True)
         with socket_address(self._writer.state_dir) as address:
             server = _Server(address, self._reply)
@@ -73,8 +73,8 @@ class Service:
             if request.operation in ("pictures", "still"):
                 return self._show(request, uid)
             kinds = get_type_hints(OPERATIONS[request.operation]).values()
-            arguments = list(map(checked, kinds, request.arguments))
-        except (ValueError, KeyError, RecursionError):
+            arguments = list(map(checked, kinds, request.arguments, strict=False))
+        except ValueError, KeyError, RecursionError:
             return Reply(error="the daemon does not understand; restart it after an upgrade")
         if not _is_owner(uid) and request.operation != "acknowledge":
             return Reply(error="only the daemon's own user and root may change what is stored")

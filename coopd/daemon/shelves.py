@@ -4,18 +4,16 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from coopd.records import Record, ShotOffer
-
-T = TypeVar("T")
 
 CROP_S = 10.0
 """A sink that asks later sends `shot_ready` without the picture."""
 MAX_HELD = 200
 
 
-class Shelf(Generic[T]):
+class Shelf[T]:
     """A cache whose items expire. Any thread may use it."""
 
     def __init__(self) -> None:

@@ -27,7 +27,7 @@ OnKeyInterval = Callable[[float], None]
 
 def live_frames(
     config: Config, source: str, on_key_interval: OnKeyInterval = lambda seconds: None
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """Recent frames, with `privacy` zones blanked. `CoopdError` ends it."""
     if config.sources[source].password_credential and "CREDENTIALS_DIRECTORY" not in os.environ:
         return daemon_frames(config, source, on_key_interval)
@@ -57,7 +57,7 @@ def daemon_frames(
     source: str,
     on_key_interval: OnKeyInterval = lambda seconds: None,
     every_s: float = 0.0,
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     state_dir, zones = config.places.state_dir, config.view(source).zones
     first, index, last = None, 0, time.monotonic()
     while True:

@@ -12,14 +12,12 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from coopd.api import Event
 from coopd.delivery.early import EarlyChange
 from coopd.errors import CoopdError
 from coopd.store.writer import Writer
-
-T = TypeVar("T")
 
 News = tuple[Literal["open", "update", "close", "retract"], Event]
 
@@ -80,7 +78,7 @@ class WriteQueue:
     def is_full(self) -> bool:
         return len(self._jobs) >= MAX_WAITING
 
-    def submit(self, change: Callable[[Writer], T], news: Iterable[News] = ()) -> Future[T]:
+    def submit[T](self, change: Callable[[Writer], T], news: Iterable[News] = ()) -> Future[T]:
         """`news` is what the change does to events, whose ids must have been reserved."""
         with self._changed:
             job = _Job(change, [EarlyChange(next(self._serials), *each) for each in news])

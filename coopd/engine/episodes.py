@@ -76,7 +76,7 @@ class Episode:
         if self._event:
             self._event = replace(self._event, passage=passage)
 
-    def follow_on(self, earlier: "Episode") -> list[EventRecord | Retraction]:
+    def follow_on(self, earlier: Episode) -> list[EventRecord | Retraction]:
         """Take over from the same rule's episode in an earlier part of the same passage."""
         first, second = earlier._event, self._event
         if first is None or not (earlier.is_open or self.rule.once):

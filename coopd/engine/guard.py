@@ -9,13 +9,11 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from coopd.api import Detection, Frame, PeopleDetector, Search
 from coopd.api.backends import profile_of
 from coopd.resilience import CircuitBreaker
-
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +95,7 @@ class Guard:
     def is_resting(self, name: str) -> bool:
         return name in self._breakers and self._breakers[name].is_open(self.time_s)
 
-    def call(self, name: str, function: Callable[..., T], *args: Any) -> T | None:
+    def call[T](self, name: str, function: Callable[..., T], *args: Any) -> T | None:
         """The function's result, or `None` if it failed or its plugin is resting."""
         if self.is_resting(name):
             return None

@@ -28,7 +28,7 @@ class Handoff:
     def final(self, passage: int) -> list[ShotOffer]:
         return [replace(self.best, passage=passage, final=True)] if self.best else []
 
-    def absorb(self, other: "Handoff") -> None:
+    def absorb(self, other: Handoff) -> None:
         offers = filter(None, [self.best, other.best])
         self.best = max(offers, key=lambda offer: offer.shot.score, default=None)
         self.sent, self.sent_score = (

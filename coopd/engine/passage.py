@@ -4,7 +4,7 @@ import base64
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pydantic import JsonValue
 
@@ -18,8 +18,6 @@ from coopd.numbering import Numbering
 from coopd.pictures import jpeg_bytes
 from coopd.records import MAX_DETAILS_BYTES, EventRecord, PassageRecord, Record, ShotOffer
 from coopd.tracking.results import Sighting
-
-T = TypeVar("T")
 
 MAX_KINDS = 32
 """Event kinds for one passage. More would mean that a plugin makes them up as it goes."""
@@ -57,7 +55,7 @@ class OpenPassage:
         self._silenced: frozenset[str] = frozenset()
         self._handoff = Handoff()
 
-    def state(self, kind: type[T]) -> T:
+    def state[T](self, kind: type[T]) -> T:
         if kind not in self._states:
             self._states[kind] = kind()
         return cast(T, self._states[kind])
@@ -111,7 +109,7 @@ class OpenPassage:
             kind for zone in zones if zone.contains(ground, frame.size) for kind in zone.silences
         )
 
-    def absorb(self, other: "OpenPassage", join: Callable[[Any, Any], object]) -> None:
+    def absorb(self, other: OpenPassage, join: Callable[[Any, Any], object]) -> None:
         """Become the whole of two passages. `join` makes one state absorb a later one."""
         earlier, later = sorted((self, other), key=lambda passage: passage.start_s)
         states = earlier._states | later._states
@@ -163,8 +161,8 @@ class SeenPerson:
     box: Box
     detected: bool
     others: Sequence[Box]
-    read: Callable[["SeenPerson", Key[Any]], Any] = field(repr=False)
+    read: Callable[[SeenPerson, Key[Any]], Any] = field(repr=False)
     readings: dict[Key[Any], Any] = field(default_factory=dict)
 
-    def get(self, key: Key[T]) -> T | None:
+    def get[T](self, key: Key[T]) -> T | None:
         return cast(T | None, self.read(self, key))

@@ -55,7 +55,9 @@ def examine(
             "one. In the camera, turn off the smart codec and set the I-frame interval to 2 s.",
         )
     found = [[_people(detector, frame, turns) for frame in frames] for turns in range(4)]
-    evidence = [sum(map(_evidence, each, [turns] * len(each))) for turns, each in enumerate(found)]
+    evidence = [
+        sum(_evidence(people, turns) for people in each) for turns, each in enumerate(found)
+    ]
     turns = evidence.index(max(evidence))
     if evidence[turns] > max(evidence[0] + TURNED_MARGIN, evidence[0] * TURNED_RATIO):
         degrees = (intake.rotate_deg - 90 * turns) % 360

@@ -67,7 +67,7 @@ class Pipeline:
     def config(self) -> Config:
         return self.plan.config
 
-    def read(self, file: Path, source: str | None = None) -> Generator[Frame, None, None]:
+    def read(self, file: Path, source: str | None = None) -> Generator[Frame]:
         """A file's frames for `run`, which may lack some that it would pass over."""
         return read_frames(file, self.config.intake(source), rate_hz=self.config.tracking.rate_hz)
 

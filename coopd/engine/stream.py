@@ -49,7 +49,7 @@ class Stream:
         self.analysis.interrupt()
         return [*self._analysed(self._tracking.flush()), *self.analysis.close()]
 
-    def fork(self) -> "Stream | None":
+    def fork(self) -> Stream | None:
         """A copy, to close in this one's place. `None` if a plugin holds what cannot be copied."""
         memo: dict[int, object] = {id(each): each for each in self._shared}
         try:

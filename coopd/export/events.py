@@ -79,7 +79,7 @@ class EventFootage:
         frames = self.frames(start_s, min(end_s, self.event["start_s"] + longest_s))
         encode_video(file, ((frame.time_s, frame.rgb()) for frame in frames))
 
-    def frames(self, start_s: float, end_s: float) -> Generator[Frame, None, None]:
+    def frames(self, start_s: float, end_s: float) -> Generator[Frame]:
         """The frames of a span, each once or, if it falls between two, the next one."""
         last_s, indexes = -math.inf, itertools.count()
         for file, intake, offset_s in self._files(start_s, end_s):

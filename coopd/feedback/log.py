@@ -83,7 +83,7 @@ def _json_rows(lines: Iterable[str]) -> Iterator[tuple[int, Fields | None]]:
             try:
                 pairs = json.loads(line).items()
                 yield number, {_word(name): str(v) for name, v in pairs if v is not None}
-            except (ValueError, AttributeError, RecursionError):
+            except ValueError, AttributeError, RecursionError:
                 yield number, None
 
 

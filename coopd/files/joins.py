@@ -99,7 +99,7 @@ class Joiner:
             return shift_s
         return earlier.duration_s + (0 if _may_abut(earlier, later) else max(gap_s, 0))
 
-    def _frames(self, file: Stream, since_s: float = 0.0) -> Generator[Frame, None, None]:
+    def _frames(self, file: Stream, since_s: float = 0.0) -> Generator[Frame]:
         with closing(read_frames(Path(str(file.file)), self.intake, since_s)) as frames:
             for frame in frames:
                 self.tick()

@@ -27,7 +27,7 @@ class BadWeightsError(CoopdError):
 
 
 @contextlib.contextmanager
-def installing(models_dir: Path, report: Report) -> Iterator["Installer"]:
+def installing(models_dir: Path, report: Report) -> Iterator[Installer]:
     """Waits for any other pull into this folder, and clears what a killed one left."""
     try:
         models_dir.mkdir(parents=True, exist_ok=True)

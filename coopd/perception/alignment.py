@@ -82,6 +82,5 @@ def _similarity(points: Floats) -> Floats:
     With points as complex numbers, that is the least-squares line through them.
     """
     factor, shift = np.polyfit(points @ [1, 1j], TEMPLATE @ [1, 1j], 1)
-    return np.array(
-        [[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]]
-    )
+    cos, sin = factor.real, factor.imag
+    return np.array([[cos, -sin, shift.real], [sin, cos, shift.imag]], np.float32)

@@ -44,7 +44,7 @@ class Colours:
         mass = (self.bands**2).sum(axis=0).reshape(LIGHTNESS_BINS.shape[1], -1).sum(axis=1)
         return float(mass[:2].sum() / max(mass.sum(), 1e-6))
 
-    def palette_likeness(self, other: "Colours") -> float:
+    def palette_likeness(self, other: Colours) -> float:
         """From 0 to 1, whichever part each colour is on, so that it holds for someone lying."""
         one, two = ((each.bands**2).sum(axis=0) for each in (self, other))
         return float(np.sqrt(one * two).sum() / max(np.sqrt(one.sum() * two.sum()), 1e-6))

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sys
+import sysconfig
 import tempfile
 from importlib import metadata
 from pathlib import Path
@@ -14,7 +15,7 @@ from coopd.service.layout import CURRENT, PREVIOUS, RELEASES, Root, is_hidden
 from coopd.service.programs import pip, run
 from coopd.service.wheels import extras_in_use, make_wheel, to_carry
 
-SYSTEM_PYTHON = Path("/usr/bin/python3")
+SYSTEM_PATH = "/usr/local/bin:/usr/bin"
 COMPLETE = ".complete"
 LAUNCHER = """#!/bin/sh
 exec "$(dirname "$(readlink -f "$0")")/python" -P -m coopd "$@"
@@ -23,13 +24,13 @@ exec "$(dirname "$(readlink -f "$0")")/python" -P -m coopd "$@"
 
 
 def service_python() -> Path:
-    """The running interpreter, or the system's if the daemon could not see that one."""
-    for python in Path(sys.executable).resolve(), SYSTEM_PYTHON.resolve():
-        if python.is_file() and not is_hidden(python):
-            return python
+    """The running interpreter or, if the daemon could not see it, the system's of that version."""
+    name = f"python{sysconfig.get_python_version()}"
+    for found in filter(None, (sys.executable, shutil.which(name, path=SYSTEM_PATH))):
+        if not is_hidden(Path(found)):
+            return Path(found).resolve()
     raise CoopdError(
-        "the service cannot use a Python in a home folder; install the system's: "
-        "apt install python3-venv"
+        f"the service cannot use a Python in a home folder; install {name} under /usr or /opt"
     )
 
 
@@ -76,7 +77,7 @@ def link(path: Path, target: Path) -> None:
 
 
 def _create(release: Path, python: Path, packages: list[str], bundle: Path | None) -> None:
-    failure = f"{python} cannot make an environment (on Debian: apt install python3-venv)"
+    failure = f"{python} cannot make an environment; it needs its venv and ensurepip modules"
     run(python, "-I", "-m", "venv", "--clear", release, failure=failure)
     if bundle:
         options = ["--no-index", f"--find-links={bundle.as_uri()}"]

@@ -7,7 +7,6 @@ import math
 import threading
 import time
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import av
 from av.container import InputContainer
@@ -22,7 +21,7 @@ from coopd.sources.demux import Demuxer, packet_of
 from coopd.sources.mailbox import Mailbox
 from coopd.sources.timeline import LiveTimeline
 
-Packet: TypeAlias = "av.Packet[av.VideoStream]"
+type Packet = av.Packet[av.VideoStream]
 
 MAX_FRAMES_WAITING = 16
 MAX_PACKETS_WAITING, MAX_BACKLOG_S = 600, 10.0
@@ -175,6 +174,7 @@ def _is_key(packet: Packet) -> bool:
 
 def _copied(packet: Packet) -> Packet:
     """A device's packets, and raw frames with them, lie in its buffers, which closing unmaps."""
+    assert packet.stream
     copy = packet_of(packet.stream, bytes(packet) if packet.size else b"")
     copy.time_base = packet.time_base
     copy.pts, copy.dts, copy.is_keyframe = packet.pts, packet.dts, packet.is_keyframe

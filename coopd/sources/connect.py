@@ -40,7 +40,6 @@ def open_camera(address: Address, source: SourceConfig, wait_s: float) -> InputC
         return av.open(
             *(address.url, "r", form, None, options | more),
             timeout=wait_s,
-            metadata_errors="replace",
             io_open=fetch,
         )
 

@@ -60,7 +60,6 @@ def open_video(path: Path) -> Iterator[av.VideoStream]:
             container_options={"format_whitelist": FILE_FORMATS, "protocol_whitelist": "file"},
             # For FFmpeg's probe, which would otherwise decode seven pictures to no purpose.
             options={"max_pixels": str(4 * MAX_PIXELS), "skip_frame": "nokey"},
-            metadata_errors="replace",
         ) as container:
             yield video_track(container)
     except UnusableError as error:

@@ -42,7 +42,7 @@ def read_frames(
     *,
     rate_hz: float = math.inf,
     due_s: float = -math.inf,
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """A file's frames, decoded ahead in another thread, with `privacy` zones blanked.
 
     With `start_s`, times stay as they are but indexes do not count what was skipped. Frames
@@ -71,7 +71,7 @@ def frame_at(path: Path, time_s: float, intake: Intake = PLAIN) -> Frame:
         return next(frames)
 
 
-def decoded(source: Iterable["av.Packet[av.VideoStream]"]) -> Iterator[av.VideoFrame]:
+def decoded(source: Iterable[av.Packet[av.VideoStream]]) -> Iterator[av.VideoFrame]:
     """The pictures in a run of packets. A damaged packet costs only itself."""
     for packet in source:
         try:
@@ -105,7 +105,7 @@ def _stamp_s(stream: av.VideoStream, picture: av.VideoFrame) -> float | None:
 
 def _frames(
     path: Path, intake: Intake, start_s: float, rate_hz: float, due_s: float
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     with open_video(path) as stream:
         timeline = file_timeline(stream, intake.fps)
         can_skip = intake.fps is None and stream.container.format.name.startswith(INDEXED_FORMATS)

@@ -15,7 +15,7 @@ ENDS_BADLY = "hxvs"
 """A whole CamHi file ends with an index, which FFmpeg takes for a damaged packet."""
 
 
-def packet_of(stream: av.VideoStream, content: bytes = b"") -> "av.Packet[av.VideoStream]":
+def packet_of(stream: av.VideoStream, content: bytes = b"") -> av.Packet[av.VideoStream]:
     packet = av.Packet(content or None)
     packet.stream = stream
     return cast("av.Packet[av.VideoStream]", packet)
@@ -30,7 +30,7 @@ class Demuxer:
         self.shortfall: str | None = None
         """After the last packet: how it shows that there should have been more."""
 
-    def __iter__(self) -> Iterator["av.Packet[av.VideoStream]"]:
+    def __iter__(self) -> Iterator[av.Packet[av.VideoStream]]:
         end_s = 0.0
         try:
             # PyAV fails to flush a track that began after the probe, but flushes the others first.
@@ -40,9 +40,9 @@ class Demuxer:
                     if stamp is not None:
                         stamp += packet.duration or 0
                         end_s = max(end_s, float(stamp * packet.time_base))
-                    if packet.stream.index == self._stream.index:
+                    if packet.stream is self._stream:
                         yield packet  # type: ignore[misc]
-        except (av.InvalidDataError, av.error.BlockingIOError):
+        except av.InvalidDataError, av.error.BlockingIOError:
             if self._container.format.name != ENDS_BADLY:
                 self.shortfall = "its end is not video"
             yield packet_of(self._stream)

@@ -14,7 +14,7 @@ WAIT_S = 1.0
 
 def camera_frames(
     config: Config, name: str, on_key_interval: Callable[[float], None] = lambda seconds: None
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """Recent frames from one connection, with `privacy` zones blanked. `CoopdError` ends it."""
     source = config.sources[name]
     address, zones = Address.of(source), source.intake().zones

@@ -4,15 +4,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 MAX_AGE_S = 0.5
 """Older items are skipped. With the time to analyse a frame, lag stays under a second."""
 
 
-class Mailbox(Generic[T]):
+class Mailbox[T]:
     """Items with their times of arrival, on the monotonic clock."""
 
     def __init__(

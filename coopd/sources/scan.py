@@ -62,7 +62,7 @@ class Scan:
     skipped_example: str | None = None
     newest_at: float | None = None
 
-    def run(self) -> "Scan":
+    def run(self) -> Scan:
         """Raises `OSError` if the folder itself cannot be listed."""
         self._walk(str(self.root), self.root.stat().st_dev, 0)
         return self
@@ -100,7 +100,7 @@ class Scan:
             own = entry.stat(follow_symlinks=False).st_dev
             self.mounts[entry.path] = own != device
             self._walk(entry.path, own, depth + 1)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise
         except OSError as error:  # A dead share must not hide the rest of the folder.
             self.unwatched[entry.path] = DENIED if isinstance(error, PermissionError) else UNMOUNTED

@@ -29,8 +29,8 @@ class Skipper:
         self._latest = -math.inf
 
     def marked(
-        self, packets: Iterable["av.Packet[av.VideoStream]"]
-    ) -> Iterator["av.Packet[av.VideoStream]"]:
+        self, packets: Iterable[av.Packet[av.VideoStream]]
+    ) -> Iterator[av.Packet[av.VideoStream]]:
         """The same packets, with the decoder told before each whether it may skip it."""
         waiting: deque[av.Packet[av.VideoStream]] = deque()
         for packet in packets:
@@ -52,7 +52,7 @@ class Skipper:
             index += max(passed, 1) if index >= 0 else 1
             yield index, picture
 
-    def _mark(self, packet: "av.Packet[av.VideoStream]") -> "av.Packet[av.VideoStream]":
+    def _mark(self, packet: av.Packet[av.VideoStream]) -> av.Packet[av.VideoStream]:
         """Only a picture that is shown before one already sent may go, so the last never does."""
         is_spare = False
         if packet.pts is not None and not packet.is_discard:

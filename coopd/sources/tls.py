@@ -41,7 +41,7 @@ def refusal(url: str, source: SourceConfig) -> str | None:
             f"its certificate is not trusted ({error.verify_message.rstrip('.')}); save the "
             'camera\'s own certificate and set ca_file = "camera.pem", or else tls_verify = false'
         )
-    except (OSError, ValueError):
+    except OSError, ValueError:
         pass
     return None
 

@@ -74,15 +74,15 @@ class Look:
     def is_blank(self) -> bool:
         return self.contrast < BLANK_LEVELS
 
-    def likeness(self, other: "Look") -> float:
+    def likeness(self, other: Look) -> float:
         scale = float(np.linalg.norm(self.edges) * np.linalg.norm(other.edges))
         return float(np.vdot(self.edges, other.edges)) / scale if scale else 0.0
 
-    def is_shifted_from(self, other: "Look") -> bool:
+    def is_shifted_from(self, other: Look) -> bool:
         shift, peak = cv2.phaseCorrelate(other.edges, self.edges)
         return peak >= CLEAR_PEAK and math.hypot(*shift) >= MIN_SHIFT * SIDE_PX
 
-    def towards(self, other: "Look", share: float) -> "Look":
+    def towards(self, other: Look, share: float) -> Look:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Look(*(mine + (theirs - mine) * share for mine, theirs in pairs))
 

@@ -79,7 +79,7 @@ def scrub(state_dir: Path, what: Erasure, current: Batch) -> tuple[list[str], li
                 changed.append(f"{file} (edited)")
         except StoreUnavailableError as error:
             missed.append(f"a backup, until coopd can edit it: {error}")
-        except (StoreDamagedError, ReleaseError):
+        except StoreDamagedError, ReleaseError:
             if not what.dry_run:
                 file.unlink(missing_ok=True)
             changed.append(f"{file} (deleted whole, as this release cannot edit it)")

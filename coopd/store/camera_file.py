@@ -43,7 +43,7 @@ class CameraFile:
     def load(self, size: Size) -> Walks:
         try:
             stored = Walks.model_validate_json(self.path.read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return Walks(size=size)
         return stored if stored.size == size else Walks(size=size)
 

@@ -33,10 +33,10 @@ class Clock:
         db.execute(delete(tables.clock))
         db.execute(insert(tables.clock), asdict(self))
 
-    def now(self) -> "Clock":
+    def now(self) -> Clock:
         return self.at(*_system())
 
-    def at(self, boot: str, uptime_s: float, wall_s: float) -> "Clock":
+    def at(self, boot: str, uptime_s: float, wall_s: float) -> Clock:
         # Only the date could tell how long the box was off, so that time does not count.
         passed_s = max(uptime_s - self.uptime_s, 0.0) if boot == self.boot else uptime_s
         return Clock(self.reading_s + passed_s, boot, uptime_s, wall_s)

@@ -116,10 +116,10 @@ def holds(db: Connection, table: Table) -> bool:
 
 
 def exists(file: Path) -> bool:
-    """Unlike `Path.exists` from Python 3.14, it does not take a closed folder for an empty one."""
+    """Unlike `Path.exists`, it does not take a closed folder for an empty one."""
     try:
         return bool(file.stat())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return False
     except PermissionError as error:
         raise CoopdError(

@@ -42,12 +42,12 @@ class Ids:
         stored = [db.scalar(select(func.max(column))) or 0 for column in SERIES.values()]
         self._saved = self._file.read_bytes() if self._file.exists() else b""
         if len(self._saved) == _LAYOUT.size:
-            highest = list(map(max, stored, _LAYOUT.unpack(self._saved)))
+            highest = list(map(max, stored, _LAYOUT.unpack(self._saved), strict=True))
         else:
             highest = [last + UNKNOWN_GAP * (restored or any(stored)) for last in stored]
         with self._mutex:
             self._highest = dict(
-                zip(SERIES, map(max, highest, self._highest.values()), strict=True)
+                zip(SERIES, map(max, highest, self._highest.values(), strict=True), strict=True)
             )
         return self
 

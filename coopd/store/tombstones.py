@@ -37,16 +37,16 @@ class Visit(NamedTuple):
     start_s: float
     end_s: float
 
-    def meets(self, other: "Visit") -> bool:
+    def meets(self, other: Visit) -> bool:
         return max(self.start_s, other.start_s) <= min(self.end_s, other.end_s) + ROUNDING_S
 
-    def shifted(self, by_s: float) -> "Visit":
+    def shifted(self, by_s: float) -> Visit:
         return Visit(self.number, self.start_s + by_s, self.end_s + by_s)
 
-    def clipped(self, since_s: float, until_s: float) -> "Visit":
+    def clipped(self, since_s: float, until_s: float) -> Visit:
         return Visit(self.number, max(self.start_s, since_s), min(self.end_s, until_s))
 
-    def likeness(self, other: "Visit") -> tuple[float, bool]:
+    def likeness(self, other: Visit) -> tuple[float, bool]:
         """Shared time over total time. Equal numbers settle a tie."""
         shared_s = min(self.end_s, other.end_s) - max(self.start_s, other.start_s)
         total_s = max(self.end_s, other.end_s) - min(self.start_s, other.start_s)

@@ -1,14 +1,16 @@
 """A minimal Debian, booted under its own systemd, with no network."""
 
 import os
+import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.rig import until
 
-PACKAGES = "systemd,dbus,sudo,python3-venv"
+PACKAGES = "systemd,dbus,sudo"
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 
 # The container gets a cgroup of its own as its whole tree, so the host needs no systemd.
@@ -59,6 +61,9 @@ class Container:
 def bootstrap(root):
     command = "debootstrap", "--variant=minbase", f"--include={PACKAGES}", "bookworm", root
     subprocess.run(command, check=True, capture_output=True)
+    python = root / sys.base_prefix.lstrip("/")  # Debian's own is too old.
+    shutil.copytree(sys.base_prefix, python, symlinks=True, dirs_exist_ok=True)
+    (root / "usr/local/bin/python3").symlink_to(Path(sys.executable).resolve())
     (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
 
 

@@ -5,10 +5,13 @@ import shutil
 import stat
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import pytest
 
 from coopd.config.locate import SYSTEM_FILE
+from coopd.errors import CoopdError
 from coopd.service import release
 from coopd.service.layout import COMMAND, CURRENT, INBOX, PREVIOUS, RELEASES, UNIT_FILE, Root
 
@@ -48,9 +51,15 @@ def test_a_bundle_is_never_mixed_with_other_files(coopd, models, tmp_path):
     assert "not empty" in coopd("service", "bundle", tmp_path, status=1).stderr
 
 
-def test_a_python_in_a_home_folder_is_passed_over(monkeypatch):
+def test_a_python_in_a_home_folder_is_passed_over_for_one_of_its_version(monkeypatch, tmp_path):
+    name = f"python{sysconfig.get_python_version()}"
     monkeypatch.setattr(sys, "executable", "/home/someone/.pyenv/bin/python")
-    assert release.service_python() == release.SYSTEM_PYTHON.resolve()
+    monkeypatch.setattr(release, "SYSTEM_PATH", str(tmp_path))
+    (tmp_path / "python3").symlink_to("/bin/sh")
+    with pytest.raises(CoopdError, match=f"install {name}"):
+        release.service_python()
+    (tmp_path / name).symlink_to("/bin/true")
+    assert release.service_python() == Path("/bin/true").resolve()
 
 
 def test_switching_keeps_one_release_to_go_back_to(root):

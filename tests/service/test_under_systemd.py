@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from benchmarks.rig import until, write_clip
+from coopd.service.layout import is_hidden
 from tests.service.container import booted, bootstrap
 from tests.service.packages import write_wheel
 
@@ -19,8 +20,9 @@ pytestmark = [
     pytest.mark.skipif(
         os.geteuid() != 0
         or not all(map(shutil.which, ["debootstrap", "systemd-nspawn"]))
-        or sys.version_info[:2] != (3, 11),
-        reason="needs root, debootstrap, systemd-container and Debian 12's version of Python",
+        or sys.base_prefix == "/usr"
+        or is_hidden(Path(sys.base_prefix)),
+        reason="needs root, debootstrap, systemd-container and a Python in a folder such as /opt",
     ),
 ]
 
@@ -198,7 +200,7 @@ def test_an_upgrade_checks_first_keeps_plugins_and_can_be_undone(box):
     (box.root / CONFIG).write_text(INBOX + '[plugins]\nenable = ["doorbell"]\n')
     box.run("systemctl reload coopd")
     old, pid = release(), box.unit("MainPID")
-    box.run("echo '# newer' >> setup/lib/python3.11/site-packages/coopd/errors.py", "admin")
+    box.run("echo '# newer' | tee -a setup/lib/python3.??/site-packages/coopd/errors.py", "admin")
 
     (box.root / CONFIG).write_text(INBOX + '[plugins]\nenable = ["doorbell", "gone"]\n')
     assert "plugin gone is not installed" in box.run(INSTALL, "admin", fails=True)

@@ -10,7 +10,7 @@ from coopd.service.programs import pip
 from coopd.service.wheels import extras_in_use, make_wheel, to_carry
 from tests.service.packages import PLUGIN, write_wheel
 
-SITE = "lib/python3.11/site-packages"
+SITE = "lib/python3.14/site-packages"
 
 
 def install(site, *wheels):

@@ -108,13 +108,7 @@ def test_a_mistake_is_refused_without_quoting_a_secret(table):
     assert "hunter2" not in str(refusal.value)
 
 
-def test_a_given_authority_is_not_held_to_the_strict_rules(certificates, monkeypatch):
-    def strict(*args, usual=ssl.create_default_context, **options):
-        context = usual(*args, **options)
-        context.verify_flags |= ssl.VERIFY_X509_STRICT  # As from Python 3.13.
-        return context
-
-    monkeypatch.setattr(ssl, "create_default_context", strict)
+def test_a_given_authority_is_not_held_to_the_strict_rules(certificates):
     context = webhook(url="https://host/", ca_file=certificates.ca).settings.tls_context()
     assert (context.verify_flags & ssl.VERIFY_X509_STRICT, context.check_hostname) == (0, True)
 

@@ -14,7 +14,7 @@ from coopd.sources.timeline import LiveTimeline
 
 def steps(stamps_s, arrivals):
     timeline = LiveTimeline()
-    return [b - a for a, b in pairwise(map(timeline.place, stamps_s, arrivals))]
+    return [b - a for a, b in pairwise(map(timeline.place, stamps_s, arrivals, strict=False))]
 
 
 @pytest.mark.parametrize("unit", [0, 1 / 90, 1 / 2, 2, 90])

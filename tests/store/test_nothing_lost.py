@@ -104,13 +104,12 @@ def test_an_erasure_that_the_disk_cuts_short_finishes_by_itself(writer, state_di
     assert not files_holding(state_dir, b"SECRET")
 
 
-def test_a_closed_state_folder_is_an_error_on_any_python(state_dir, monkeypatch):
+def test_a_closed_state_folder_is_an_error(state_dir, monkeypatch):
     def closed(path, **options):
         raise PermissionError
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "stat", closed)
-        patch.setattr(Path, "exists", lambda path: False)  # As Python 3.14 answers.
         with pytest.raises(CoopdError, match="you may not read"), database.reading(state_dir):
             pass
 

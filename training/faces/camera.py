@@ -20,7 +20,7 @@ class Viewpoint:
     y: Array
 
     @classmethod
-    def random(cls, canvas: Canvas) -> "Viewpoint":
+    def random(cls, canvas: Canvas) -> Viewpoint:
         return cls(*_viewpoint(canvas))
 
     def of(self, layer: Array) -> Array:
@@ -47,7 +47,7 @@ def lit(canvas: Canvas) -> Array:
 def _daylight(canvas: Canvas) -> tuple[Array, Array]:
     """Lambert's diffuse light and Blinn's highlight, from a grazing direction."""
     towards = floats(
-        [canvas.rng.choice([-1, 1]), canvas.between(-1, 0.3), canvas.between(-0.7, 0.6)]
+        [int(canvas.rng.choice([-1, 1])), canvas.between(-1, 0.3), canvas.between(-0.7, 0.6)]
     )
     towards /= np.linalg.norm(towards)
     halfway = (towards + TO_CAMERA) / np.linalg.norm(towards + TO_CAMERA)

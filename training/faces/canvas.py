@@ -31,7 +31,7 @@ def shape(points: ArrayLike, *, width: float = 0, closed: bool = False) -> Array
         cv2.polylines(mask, paths, closed, 255, max(1, round(width)), cv2.LINE_AA, SUBPIXEL_BITS)
     else:
         cv2.fillPoly(mask, paths, 255, cv2.LINE_AA, SUBPIXEL_BITS)
-    return mask * np.float32(1 / 255)
+    return np.multiply(mask, 1 / 255, dtype=np.float32)
 
 
 def oval(centre: ArrayLike, radii: ArrayLike, squareness: float = 2.0) -> Array:

@@ -86,7 +86,7 @@ def _finger(canvas: Canvas, bones: Array, width: float, skin: Array) -> None:
 def held_object(canvas: Canvas) -> None:
     """A cup, a phone, a fruit, a card."""
     radii = 9 * 4.5 ** canvas.rng.random() * np.exp(canvas.rng.normal(0, 0.3, 2))
-    outline = oval((0, 0), radii, canvas.rng.choice([2, 2, 4, 12]))
+    outline = oval((0, 0), radii, int(canvas.rng.choice([2, 2, 4, 12])))
     outline *= 1 + canvas.rng.normal(0, 0.12 * canvas.chance(0.3), (len(outline), 1))
     angle = canvas.between(0, np.pi)
     outline = outline @ [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]

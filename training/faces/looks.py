@@ -132,7 +132,7 @@ def lenses(canvas: Canvas, half_heights: tuple[float, float]) -> tuple[Array, Ar
     y = eyes[:, 1].mean() - canvas.between(0, 5)
     (a, c), (b, d) = pair[..., 0].min(axis=1), pair[..., 0].max(axis=1)
     bars = [[(a - 12, y - 2), (a, y)], [(b, y), (c, y)], [(d, y), (d + 12, y - 2)]]
-    width = canvas.rng.choice([1, 1, 2, 3, 4])
+    width = int(canvas.rng.choice([1, 1, 2, 3, 4]))
     frame = np.maximum(shape(pair, width=width, closed=True), shape(bars, width=width))
     return shape(pair), soft(frame, 0)
 

@@ -24,7 +24,9 @@ CREDIT = (
 def levelled(face: Face) -> Floats:
     """The mesh centred, with its eyes level and a standard distance apart."""
     points = (face.landmarks - face.landmarks.mean(axis=0)) * EYE_DISTANCE_MM / face.eye_distance_px
-    return Rotation.from_euler("z", -region_of(face).angle_rad).apply(points).astype(np.float32)
+    return np.asarray(
+        Rotation.from_euler("z", -region_of(face).angle_rad).apply(points), np.float32
+    )
 
 
 def main() -> None:

@@ -52,7 +52,7 @@ class Candidate:
     """More than the detector's word says that it is a face."""
 
     @classmethod
-    def of(cls, hit: Hit) -> "Candidate":
+    def of(cls, hit: Hit) -> Candidate:
         return cls(hit.box, hit.score, direction_rad(*hit.keypoints[:2]))
 
 

@@ -28,7 +28,7 @@ class Window:
         width, height = self.box.width * self.scale, self.box.height * self.scale
         return max(1, round(width)), max(1, round(height))
 
-    def joined(self, other: "Window") -> "Window":
+    def joined(self, other: Window) -> Window:
         corners = np.array([self.box.xyxy, other.box.xyxy])
         box = Box(*corners[:, :2].min(axis=0).tolist(), *corners[:, 2:].max(axis=0).tolist())
         return Window(box, max(self.scale, other.scale))

@@ -35,7 +35,7 @@ def pictures(config: Config) -> Iterator[Finding]:
             if SET_FPS in error.cause:
                 yield Finding("failure", name, str(error))
             continue
-        except (CoopdError, OSError):
+        except CoopdError, OSError:
             continue
         if pipeline and frames:
             advice = picture_check.examine(

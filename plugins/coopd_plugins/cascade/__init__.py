@@ -39,7 +39,7 @@ def coopd_backends() -> list[Backend]:
 
 
 @hookimpl
-def coopd_commands(console: Console) -> "list[typer.Typer]":
+def coopd_commands(console: Console) -> list[typer.Typer]:
     from coopd_plugins.cascade.commands import app
 
     return [app(console)]

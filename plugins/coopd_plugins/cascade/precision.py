@@ -69,6 +69,8 @@ class Curve:
         write("Recall", at(0.46, -0.1))
         write("Precision", at(-0.1, 1.04))
         write(f"Average precision {self.average_precision:.3f}", at(0.35, 1.07))
-        points = np.array(list(map(at, self.recall, self.precision)), np.int32).reshape(-1, 2)
+        points = np.array(
+            list(map(at, self.recall, self.precision, strict=True)), np.int32
+        ).reshape(-1, 2)
         cv2.polylines(picture, [points], False, LINE, 2, cv2.LINE_AA)
         return picture

@@ -55,7 +55,7 @@ def train(faces: Sequence[Image], scenes: Scenes, recipe: Recipe) -> Iterator[Ro
     random = np.random.default_rng(recipe.seed)
     order = random.permutation(len(faces))
     held_out, positives = (
-        _positives([faces[index] for index in part], recipe.features, random)
+        _positives([faces[index] for index in part.tolist()], recipe.features, random)
         for part in np.split(order, [round(HELD_OUT * len(faces))])
     )
     examples = len(held_out)
@@ -91,8 +91,8 @@ def _positives(faces: Sequence[Image], features: Features, random: np.random.Gen
 def _jittered(face: Image, random: np.random.Generator) -> Image:
     turn, zoom, *shift = random.uniform(-1, 1, 4)
     centre = ((WINDOW_PX - 1) / 2,) * 2
-    warp = cv2.getRotationMatrix2D(centre, turn * JITTER_DEG, 1 + zoom * JITTER_SCALE)
-    warp[:, 2] += np.multiply(shift, JITTER_PX)
+    turned = cv2.getRotationMatrix2D(centre, turn * JITTER_DEG, 1 + zoom * JITTER_SCALE)
+    warp = turned + np.outer(shift, [0, 0, JITTER_PX])
     return np.asarray(cv2.warpAffine(face, warp, face.shape, borderMode=cv2.BORDER_REFLECT))
 
 

@@ -48,7 +48,7 @@ def features(frame: Frame, face: Face, detail: FaceDetail) -> Floats:
     lines = (np.subtract(*face.landmarks[ends]) for ends in (ACROSS, DOWN))
     yaw, pitch = (line[2] / np.linalg.norm(line) for line in lines)
     sureness = min(max(face.score, 1e-4), 1 - 1e-6)
-    whole = [
+    whole: list[float | np.floating] = [
         *np.log([contrast, patch.mean() + 1, min(face.eye_distance_px, AMPLE_EYE_DISTANCE_PX) + 1]),
         *((patch > 245).mean(), (patch < 8).mean()),
         *(abs(yaw), pitch, abs(pitch), math.log(sureness / (1 - sureness))),

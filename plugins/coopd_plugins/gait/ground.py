@@ -24,7 +24,7 @@ class GroundPlane:
         if matrix is not None:
             self._matrix = matrix * np.sign(matrix[2] @ (*picture[0], 1.0))
             found = [self.locate((x, y)) or (math.inf, math.inf) for x, y in picture]
-            if max(map(math.dist, found, places_m)) < MAX_MISFIT_M:
+            if max(map(math.dist, found, places_m, strict=True)) < MAX_MISFIT_M:
                 return
         raise ValueError(
             "no camera sees a flat floor like this: look for swapped or mistyped marks"

@@ -40,7 +40,7 @@ def torso_px(skeleton: Skeleton) -> float | None:
 def knee_bend_deg(skeleton: Skeleton) -> float | None:
     """Of the knee that bends more."""
     thighs, shins = limbs(skeleton, HIPS, KNEES), limbs(skeleton, KNEES, ANKLES)
-    return max(map(_angle_deg, thighs, shins), default=None)
+    return max(map(_angle_deg, thighs, shins, strict=False), default=None)
 
 
 def heel_lift(skeleton: Skeleton) -> float | None:

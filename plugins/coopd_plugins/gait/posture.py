@@ -68,13 +68,13 @@ class Posture:
             self._review_reference(now_s, evidence, odds, settings.lying_tilt_deg)
         self.upright = odds.up > 0 and not self.down
 
-    def absorb(self, later: "Posture") -> None:
+    def absorb(self, later: Posture) -> None:
         reference = later.reference or self.reference
         if later.down or not self.down:
             vars(self).update(vars(later))
         self.reference = reference
 
-    def _evidence(self, person: Person, camera: Camera, pose: "_Pose") -> Evidence:
+    def _evidence(self, person: Person, camera: Camera, pose: _Pose) -> Evidence:
         box = person.box
         then_s, reference = self.reference or (0.0, None)
         standing_px, steepness = camera.at_row(box.y2) if camera.learnt else (None, 0.0)
@@ -88,7 +88,7 @@ class Posture:
             steepness=steepness,
         )
 
-    def _is_a_body(self, evidence: Evidence, pose: "_Pose") -> bool:
+    def _is_a_body(self, evidence: Evidence, pose: _Pose) -> bool:
         """Whether the box can bear the model's answer out. If not, the posture is unknown.
 
         A flat box of someone never seen upright may be a bag, so it needs a second witness. From

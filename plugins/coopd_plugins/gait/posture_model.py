@@ -92,9 +92,9 @@ def _pose(skeleton: Skeleton | None, box: Box, lying_tilt_deg: float) -> list[fl
         return [*values, 0, 0, 0]
     left, right = skeleton.points[list(limbs.SHOULDERS)]
     hips_px = skeleton.points[list(limbs.HIPS), 1].min()
-    is_head_up = skeleton.points[Joint.NOSE, 1] < max(left[1], right[1])
+    is_head_up = bool(skeleton.points[Joint.NOSE, 1] < max(left[1], right[1]))
     breadth = min(abs(left[0] - right[0]) / max(box.width, 1), 1)
-    return [*values, is_head_up, breadth, is_head_up and hips_px > box.y2]
+    return [*values, is_head_up, breadth, is_head_up and float(hips_px) > box.y2]
 
 
 def _log_ratio(one_px: float, other_px: float) -> float:

@@ -46,7 +46,7 @@ class Tally:
                 return speed_mps
         return None
 
-    def absorb(self, later: "Tally") -> None:
+    def absorb(self, later: Tally) -> None:
         self._kinds_ms += later._kinds_ms
         self._speeds_ms += later._speeds_ms
         self.unknown_s += later.unknown_s

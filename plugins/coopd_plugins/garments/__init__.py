@@ -18,7 +18,7 @@ def coopd_analyzers() -> list[type[Garments]]:
 
 
 @hookimpl
-def coopd_commands(console: Console) -> "list[typer.Typer]":
+def coopd_commands(console: Console) -> list[typer.Typer]:
     from coopd_plugins.garments.summary import app
 
     return [app(console)]
