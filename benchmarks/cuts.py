@@ -50,9 +50,9 @@ def cut(
         with av.open(files[-1], "w") as video:
             options = {"preset": "ultrafast", "qp": "0", "threads": "1"}
             stream = video.add_stream("h264", rate=rate, options=options)
-            stream.width, stream.height = (side // 2 * 2 for side in shown[0].size)
+            stream.cctx.width, stream.cctx.height = (side // 2 * 2 for side in shown[0].size)
             for frame in shown:
-                picture = frame.at(0, 0).rgb((stream.width, stream.height))
+                picture = frame.at(0, 0).rgb((stream.cctx.width, stream.cctx.height))
                 video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
             video.mux(stream.encode(None))
     return files

@@ -55,7 +55,7 @@ def write_clip(
         stream = clip.add_stream("h264", rate=rate, options=settings)
         for index, rgb in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = rgb.shape[:2]
+                stream.cctx.height, stream.cctx.width = rgb.shape[:2]
             clip.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
         clip.mux(stream.encode(None))
     return path

@@ -42,7 +42,7 @@ def decode(clip: Path) -> None:
     import av
 
     with av.open(clip) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].cctx.thread_type = "AUTO"
         for _ in container.decode(video=0):
             pass
 

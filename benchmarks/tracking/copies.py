@@ -131,7 +131,7 @@ class Copy:
         options = {"preset": "superfast", "crf": str(self.change.crf), "threads": "1"}
         with av.open(path, "w", "mp4") as video:
             stream = video.add_stream("h264", rate=rate, options=options)
-            stream.width, stream.height = self._size()
+            stream.cctx.width, stream.cctx.height = self._size()
             for picture in self._pictures():
                 video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
             video.mux(stream.encode(None))

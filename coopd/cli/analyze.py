@@ -26,25 +26,28 @@ COLUMNS = (
 @app.command(epilog="Example: coopd analyze gate.mp4 --source gate --annotate review/")
 def analyze(
     videos: Annotated[
-        list[Path], typer.Argument(metavar="VIDEO", readable=False, help="The video files.")
+        list[Path], typer.Argument(metavar="VIDEO", readable=False, description="The video files.")
     ],
     source: Annotated[
         str | None,
         typer.Option(
             metavar="NAME",
-            help="Use this source's zones and settings. Default: by the file's folder.",
+            description="Use this source's zones and settings. Default: by the file's folder.",
         ),
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="PLUGIN", help="Run only this plugin, and what it needs."),
+        typer.Option(metavar="PLUGIN", description="Run only this plugin, and what it needs."),
     ] = None,
     tracks_dir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write STEM.txt in MOTChallenge format.")
+        Path | None,
+        typer.Option(metavar="DIR", description="Write STEM.txt in MOTChallenge format."),
     ] = None,
     annotate: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Write STEM.annotated.mp4, with the results drawn."),
+        typer.Option(
+            metavar="DIR", description="Write STEM.annotated.mp4, with the results drawn."
+        ),
     ] = None,
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,

@@ -38,7 +38,7 @@ COLUMNS = (
 def bench(
     videos: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="VIDEO", help="Busy footage from the cameras to be served."),
+        typer.Argument(metavar="VIDEO", description="Busy footage from the cameras to be served."),
     ] = None,
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,

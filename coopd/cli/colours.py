@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 group = typer.Typer(
-    no_args_is_help=True, help="Track a known group of people by torso colour, offline."
+    no_args_is_help=True, description="Track a known group of people by torso colour, offline."
 )
 app.add_typer(group, name="colours")
 
@@ -33,17 +33,20 @@ COLUMNS = (
 
 @group.command(epilog="Example: coopd colours assign trial.mp4 --people 4 --out trial/ --annotate")
 def assign(
-    video: Annotated[Path, typer.Argument(metavar="VIDEO", readable=False, help="The video file.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the results.")],
+    video: Annotated[
+        Path, typer.Argument(metavar="VIDEO", readable=False, description="The video file.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", description="A new folder for the results.")],
     people: Annotated[
         int | None,
-        typer.Option(min=1, max=MAX_PEOPLE, help="By default, the most in view together."),
+        typer.Option(ge=1, le=MAX_PEOPLE, description="By default, the most in view together."),
     ] = None,
     source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Black out this source's privacy zones.")
+        str | None,
+        typer.Option(metavar="NAME", description="Black out this source's privacy zones."),
     ] = None,
     annotate: Annotated[
-        bool, typer.Option("--annotate", help="Also write the video with the numbers drawn.")
+        bool, typer.Option("--annotate", description="Also write the video with the numbers drawn.")
     ] = False,
     config_file: ConfigOption = None,
     form: FormatOption = Format.TABLE,
@@ -84,9 +87,9 @@ def assign(
 
 @group.command(epilog="Example: coopd colours apply trial/")
 def apply(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `assign` wrote.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", description="What `assign` wrote.")],
     corrections: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="By default, DIR/corrections.csv.")
+        Path | None, typer.Option(metavar="FILE", description="By default, DIR/corrections.csv.")
     ] = None,
     form: FormatOption = Format.TABLE,
 ) -> None:

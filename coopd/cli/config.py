@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from coopd.config.schema import Config
 
 app = typer.Typer()
-group = typer.Typer(no_args_is_help=True, help="Check the configuration, or print an example.")
+group = typer.Typer(
+    no_args_is_help=True, description="Check the configuration, or print an example."
+)
 app.add_typer(group, name="config")
 
 COLUMNS = Column("Setting", lambda row: row["setting"].replace("_", " ")), Column("Value", "value")

@@ -42,11 +42,11 @@ app = typer.Typer()
 )
 def counts(
     by: Annotated[
-        By, typer.Option(help="A row for each line, or for each of its periods.")
+        By, typer.Option(description="A row for each line, or for each of its periods.")
     ] = By.LINE,
     lines: Annotated[
         list[str] | None,
-        typer.Option("--line", metavar="NAME", help="Only this line. May be repeated."),
+        typer.Option("--line", metavar="NAME", description="Only this line. May be repeated."),
     ] = None,
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,

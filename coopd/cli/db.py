@@ -14,7 +14,7 @@ from coopd.store.database import DATABASE, exists
 from coopd.text import counted
 
 app = typer.Typer()
-group = typer.Typer(no_args_is_help=True, help="Back up, restore and check the database.")
+group = typer.Typer(no_args_is_help=True, description="Back up, restore and check the database.")
 app.add_typer(group, name="db")
 
 
@@ -22,7 +22,7 @@ app.add_typer(group, name="db")
 def backup(
     file: Annotated[
         Path | None,
-        typer.Argument(help="A new file. By default, one in the state folder's `backups`."),
+        typer.Argument(description="A new file. By default, one in the state folder's `backups`."),
     ] = None,
     form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
@@ -34,7 +34,7 @@ def backup(
 
 @group.command(epilog=examples("coopd db restore /mnt/usb/coopd.db"))
 def restore(
-    file: Annotated[Path, typer.Argument(help="A backup.")], config: ConfigOption = None
+    file: Annotated[Path, typer.Argument(description="A backup.")], config: ConfigOption = None
 ) -> None:
     """Put a backup in the database's place. Stop the daemon first."""
     from coopd.store.restore import restore
@@ -47,7 +47,7 @@ def restore(
 
 @group.command(epilog=examples("coopd db check", "coopd db check /mnt/usb/coopd.db"))
 def check(
-    file: Annotated[Path | None, typer.Argument(help="A backup to check instead.")] = None,
+    file: Annotated[Path | None, typer.Argument(description="A backup to check instead.")] = None,
     form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:

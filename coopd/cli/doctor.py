@@ -22,7 +22,8 @@ COLUMNS = (
 @app.command()
 def doctor(
     only: Annotated[
-        list[str] | None, typer.Option(metavar="CHECK", help="Run only this check. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="CHECK", description="Run only this check. Repeatable."),
     ] = None,
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,

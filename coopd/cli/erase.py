@@ -34,11 +34,17 @@ app = typer.Typer()
 def erase(
     passage: selection.PassageOption = None,
     person: selection.PersonOption = None,
-    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source.")] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", description="Only this source.")
+    ] = None,
     since: selection.SinceOption = None,
     until: selection.UntilOption = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask at a terminal.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", description="Only say what would go.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", description="Do not ask at a terminal.")
+    ] = False,
     form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:

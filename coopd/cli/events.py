@@ -83,7 +83,7 @@ def events(
     context: typer.Context,
     kinds: Annotated[
         list[str] | None,
-        typer.Option("--kind", metavar="KIND", help="Only this kind. May be repeated."),
+        typer.Option("--kind", metavar="KIND", description="Only this kind. May be repeated."),
     ] = None,
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
@@ -93,15 +93,18 @@ def events(
     acknowledged: Annotated[
         bool | None,
         typer.Option(
-            "--acknowledged/--unacknowledged", help="Only those that someone has, or nobody has."
+            "--acknowledged/--unacknowledged",
+            description="Only those that someone has, or nobody has.",
         ),
     ] = None,
     false_alarm: Annotated[
         bool | None,
-        typer.Option("--false-alarm/--genuine", help="Only those marked false, or the others."),
+        typer.Option(
+            "--false-alarm/--genuine", description="Only those marked false, or the others."
+        ),
     ] = None,
     follow: Annotated[
-        bool, typer.Option("--follow", "-f", help="Keep going, and show each change.")
+        bool, typer.Option("--follow", "-f", description="Keep going, and show each change.")
     ] = False,
     limit: selection.LimitOption = None,
     as_stored: selection.AsStoredOption = False,

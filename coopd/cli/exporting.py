@@ -34,20 +34,29 @@ def export(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help="A new .jpg or .mp4 file, or evidence folder."
+            "--output",
+            "-o",
+            metavar="FILE",
+            description="A new .jpg or .mp4 file, or evidence folder.",
         ),
     ] = None,
-    clip: Annotated[bool, typer.Option("--clip", help="A clip, rather than a still.")] = False,
+    clip: Annotated[
+        bool, typer.Option("--clip", description="A clip, rather than a still.")
+    ] = False,
     evidence: Annotated[
         bool,
         typer.Option(
-            "--evidence", help="Both, with the time burnt in, the person boxed, and a manifest."
+            "--evidence",
+            description="Both, with the time burnt in, the person boxed, and a manifest.",
         ),
     ] = False,
     margin: Annotated[
         float | None,
         typer.Option(
-            metavar="S", min=0, max=3600, help="Seconds around the event: 2, or all of a kept clip."
+            metavar="S",
+            ge=0,
+            le=3600,
+            description="Seconds around the event: 2, or all of a kept clip.",
         ),
     ] = None,
     form: FormatOption = Format.TABLE,

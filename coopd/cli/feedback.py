@@ -19,7 +19,7 @@ MAX_LISTED = 20
 COLUMNS = Column("Line", "line", numeric=True), Column("Why it is unmatched", "why")
 
 app = typer.Typer()
-feedback = typer.Typer(no_args_is_help=True, help="Tell coopd whom the gate accepted.")
+feedback = typer.Typer(no_args_is_help=True, description="Tell coopd whom the gate accepted.")
 app.add_typer(feedback, name="feedback")
 
 
@@ -33,30 +33,35 @@ app.add_typer(feedback, name="feedback")
 def import_log(
     file: Annotated[
         Path,
-        typer.Argument(readable=False, help="CSV or JSON Lines, with time, source and accepted."),
+        typer.Argument(
+            readable=False, description="CSV or JSON Lines, with time, source and accepted."
+        ),
     ],
     sources: Annotated[
         list[str] | None,
         typer.Option(
             "--source",
             metavar="[DOOR=]NAME",
-            help="The source of every line, or of those that say DOOR. May be repeated.",
+            description="The source of every line, or of those that say DOOR. May be repeated.",
         ),
     ] = None,
     time_zone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="Of times that state none. Default: local.")
+        str | None,
+        typer.Option(metavar="ZONE", description="Of times that state none. Default: local."),
     ] = None,
     day_first: Annotated[
         bool | None,
-        typer.Option("--day-first/--month-first", help="How to read 03/04/2026, if in doubt."),
+        typer.Option(
+            "--day-first/--month-first", description="How to read 03/04/2026, if in doubt."
+        ),
     ] = None,
     clock_ahead: Annotated[
         float | None,
         typer.Option(
             metavar="SECONDS",
-            min=-1e9,
-            max=1e9,
-            help="How far the gate's clock is ahead. Default: found from the log.",
+            ge=-1e9,
+            le=1e9,
+            description="How far the gate's clock is ahead. Default: found from the log.",
         ),
     ] = None,
     form: FormatOption = Format.TABLE,

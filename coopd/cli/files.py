@@ -25,7 +25,9 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-SourceOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's files.")]
+SourceOption = Annotated[
+    str | None, typer.Option(metavar="NAME", description="Only this source's files.")
+]
 
 STYLES = {State.RUNNING: "cyan", State.DONE: "green", State.FAILED: "red"}
 COLUMNS = (
@@ -40,7 +42,7 @@ COLUMNS = (
 def list_files(
     context: typer.Context,
     source: SourceOption = None,
-    state: Annotated[State | None, typer.Option(help="Only files in this state.")] = None,
+    state: Annotated[State | None, typer.Option(description="Only files in this state.")] = None,
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -61,7 +63,9 @@ def retry(
     context: typer.Context,
     names: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE", help="Paths or bare names. Default: all that failed."),
+        typer.Argument(
+            metavar="FILE", description="Paths or bare names. Default: all that failed."
+        ),
     ] = None,
     source: SourceOption = None,
     config: ConfigOption = None,

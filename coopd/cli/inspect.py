@@ -41,10 +41,11 @@ COLUMNS = (
 @app.command(epilog="Example: coopd inspect badge-photos/*.jpg --format json")
 def inspect(
     images: Annotated[
-        list[Path], typer.Argument(metavar="IMAGE", readable=False, help="The picture files.")
+        list[Path],
+        typer.Argument(metavar="IMAGE", readable=False, description="The picture files."),
     ],
     source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Use this source's lens and settings.")
+        str | None, typer.Option(metavar="NAME", description="Use this source's lens and settings.")
     ] = None,
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,

@@ -22,8 +22,12 @@ def learn(
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
     until: selection.UntilOption = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Compare, but adopt nothing.")] = False,
-    reset: Annotated[bool, typer.Option("--reset", help="Go back to the shipped score.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", description="Compare, but adopt nothing.")
+    ] = False,
+    reset: Annotated[
+        bool, typer.Option("--reset", description="Go back to the shipped score.")
+    ] = False,
     form: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:

@@ -126,7 +126,8 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def coopd(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+        bool,
+        typer.Option("--version", callback=_show_version, description="Show the version and exit."),
     ] = False,
 ) -> None:
     """Say whether an access-control camera got a usable face, and if not, why."""

@@ -60,14 +60,14 @@ def pull(
     context: typer.Context,
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="NAME", help="By default, all that the configuration needs."),
+        typer.Argument(metavar="NAME", description="By default, all that the configuration needs."),
     ] = None,
     source: Annotated[
         Path | None,
         typer.Option(
             "--from",
             metavar="PATH",
-            help="Use no network: the makers' files, or another box's models folder.",
+            description="Use no network: the makers' files, or another box's models folder.",
         ),
     ] = None,
     config_file: ConfigOption = None,

@@ -9,9 +9,9 @@ from coopd.cli.output import Format
 
 ConfigOption = Annotated[
     Path | None,
-    typer.Option("--config", "-c", metavar="FILE", help="The configuration file to use."),
+    typer.Option("--config", "-c", metavar="FILE", description="The configuration file to use."),
 ]
 FormatOption = Annotated[
     Format,
-    typer.Option("--format", case_sensitive=False, help="A table, JSON lines or CSV."),
+    typer.Option("--format", case_sensitive=False, description="A table, JSON lines or CSV."),
 ]

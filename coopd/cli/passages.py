@@ -63,7 +63,7 @@ TIMELINE_COLUMNS = (
 def passages(
     verdicts: Annotated[
         list[str] | None,
-        typer.Option("--verdict", metavar="VERDICT", help=f"Only: {', '.join(VERDICTS)}."),
+        typer.Option("--verdict", metavar="VERDICT", description=f"Only: {', '.join(VERDICTS)}."),
     ] = None,
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
@@ -72,7 +72,8 @@ def passages(
     passage: selection.PassageOption = None,
     person: selection.PersonOption = None,
     readings: Annotated[
-        bool, typer.Option("--readings", help="Show each in full, with every plugin's readings.")
+        bool,
+        typer.Option("--readings", description="Show each in full, with every plugin's readings."),
     ] = False,
     limit: selection.LimitOption = None,
     as_stored: selection.AsStoredOption = False,

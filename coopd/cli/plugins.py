@@ -54,7 +54,9 @@ def plugins(
     context: typer.Context,
     video: Annotated[
         Path | None,
-        typer.Option("--time", metavar="VIDEO", help="Time them on this, not in the daemon."),
+        typer.Option(
+            "--time", metavar="VIDEO", description="Time them on this, not in the daemon."
+        ),
     ] = None,
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,
@@ -76,9 +78,9 @@ def plugins(
 
 @group.command()
 def new(
-    name: Annotated[str, typer.Argument(help="Lower-case letters, digits and _.")],
+    name: Annotated[str, typer.Argument(description="Lower-case letters, digits and _.")],
     folder: Annotated[
-        Path | None, typer.Option("--dir", metavar="DIR", help="Where; by default ./NAME.")
+        Path | None, typer.Option("--dir", metavar="DIR", description="Where; by default ./NAME.")
     ] = None,
 ) -> None:
     """Write a plugin package that works and has a passing test, to make your own."""

@@ -36,13 +36,17 @@ COLUMNS = (
 def reanalyze(
     names: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE", help="Paths or bare names. Default: every file."),
+        typer.Argument(metavar="FILE", description="Paths or bare names. Default: every file."),
     ] = None,
     sources: SourcesOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
-    force: Annotated[bool, typer.Option("--force", help="Redo up-to-date files too.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what is due.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", description="Redo up-to-date files too.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", description="Only list what is due.")
+    ] = False,
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:

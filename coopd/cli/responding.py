@@ -17,8 +17,12 @@ from coopd.store.entries import Signature
 
 app = typer.Typer()
 
-NoteOption = Annotated[str | None, typer.Option(metavar="TEXT", help="What was found, or done.")]
-ByOption = Annotated[str | None, typer.Option(metavar="NAME", help="By default, your login.")]
+NoteOption = Annotated[
+    str | None, typer.Option(metavar="TEXT", description="What was found, or done.")
+]
+ByOption = Annotated[
+    str | None, typer.Option(metavar="NAME", description="By default, your login.")
+]
 
 
 def login() -> str:
@@ -53,7 +57,7 @@ def ack(
 def mark(
     event_id: selection.EventArgument,
     false_alarm: Annotated[
-        bool, typer.Option("--false-alarm/--genuine", help="--genuine takes the mark off.")
+        bool, typer.Option("--false-alarm/--genuine", description="--genuine takes the mark off.")
     ] = True,
     note: NoteOption = None,
     by: ByOption = None,

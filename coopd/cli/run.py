@@ -22,11 +22,14 @@ app = typer.Typer()
 @app.command(epilog="Example: coopd run --watch inbox/")
 def run(
     watch: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="Also watch this folder for videos.")
+        list[Path] | None,
+        typer.Option(metavar="DIR", description="Also watch this folder for videos."),
     ] = None,
     camera: Annotated[
         list[str] | None,
-        typer.Option(metavar="URL", help="Also watch this camera: RTSP, HTTP or /dev/videoN."),
+        typer.Option(
+            metavar="URL", description="Also watch this camera: RTSP, HTTP or /dev/videoN."
+        ),
     ] = None,
     config: ConfigOption = None,
 ) -> None:

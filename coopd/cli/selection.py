@@ -33,25 +33,26 @@ def whole_number(text: str) -> int:
 
 
 def _id_option(description: str) -> Any:
-    return typer.Option(metavar="ID", parser=whole_number, help=description)
+    return typer.Option(metavar="ID", parser=whole_number, description=description)
 
 
 EventArgument = Annotated[
-    int, typer.Argument(metavar="ID", parser=whole_number, help="The event's id.")
+    int, typer.Argument(metavar="ID", parser=whole_number, description="The event's id.")
 ]
 SourcesOption = Annotated[
     list[str] | None,
-    typer.Option("--source", metavar="NAME", help="Only this source. May be repeated."),
+    typer.Option("--source", metavar="NAME", description="Only this source. May be repeated."),
 ]
 SinceOption = Annotated[
     str | None,
-    typer.Option(metavar="TIME", help="From this time: 2h, yesterday, 14:30, 2026-03-01."),
+    typer.Option(metavar="TIME", description="From this time: 2h, yesterday, 14:30, 2026-03-01."),
 ]
-UntilOption = Annotated[str | None, typer.Option(metavar="TIME", help="Before this time.")]
+UntilOption = Annotated[str | None, typer.Option(metavar="TIME", description="Before this time.")]
 HoursOption = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="WHEN", help="Only at these times: 22:00-06:00, 'Mon-Fri 9-17'. May be repeated."
+        metavar="WHEN",
+        description="Only at these times: 22:00-06:00, 'Mon-Fri 9-17'. May be repeated.",
     ),
 ]
 PassageOption = Annotated[int | None, _id_option("Only this passage.")]
@@ -60,7 +61,7 @@ DatabaseOption = Annotated[
     str | None,
     typer.Option(
         metavar="URL",
-        help="Ask a fleet's PostgreSQL database. --source then takes SITE or SITE/SOURCE.",
+        description="Ask a fleet's PostgreSQL database. --source then takes SITE or SITE/SOURCE.",
     ),
 ]
 LimitOption = Annotated[
@@ -68,11 +69,12 @@ LimitOption = Annotated[
     typer.Option(
         metavar="N",
         parser=whole_number,
-        help=f"Only the latest N. A table shows {TABLE_ROWS}; JSON and CSV show all.",
+        description=f"Only the latest N. A table shows {TABLE_ROWS}; JSON and CSV show all.",
     ),
 ]
 AsStoredOption = Annotated[
-    bool, typer.Option("--as-stored", help="In the order of storing, whatever the date said.")
+    bool,
+    typer.Option("--as-stored", description="In the order of storing, whatever the date said."),
 ]
 
 

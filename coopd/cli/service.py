@@ -17,20 +17,24 @@ if TYPE_CHECKING:
     from coopd.service.steps import Step
 
 app = typer.Typer()
-group = typer.Typer(no_args_is_help=True, help="Install, upgrade and remove the systemd service.")
+group = typer.Typer(
+    no_args_is_help=True, description="Install, upgrade and remove the systemd service."
+)
 app.add_typer(group, name="service")
 
 RootOption = Annotated[
-    Path, typer.Option(metavar="DIR", help="Work on this tree, such as a mounted image.")
+    Path, typer.Option(metavar="DIR", description="Work on this tree, such as a mounted image.")
 ]
-DryRunOption = Annotated[bool, typer.Option("--dry-run", help="List the steps; change nothing.")]
+DryRunOption = Annotated[
+    bool, typer.Option("--dry-run", description="List the steps; change nothing.")
+]
 
 
 @group.command(epilog="Example: coopd service install --dry-run")
 def install(
     source: Annotated[
         Path | None,
-        typer.Option("--from", metavar="DIR", help="Use no network, but a `bundle` folder."),
+        typer.Option("--from", metavar="DIR", description="Use no network, but a `bundle` folder."),
     ] = None,
     root: RootOption = Path("/"),
     dry_run: DryRunOption = False,
@@ -65,7 +69,7 @@ def remove(root: RootOption = Path("/"), dry_run: DryRunOption = False) -> None:
 
 @group.command()
 def bundle(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", description="A new or empty folder.")],
     config: ConfigOption = None,
 ) -> None:
     """Put this coopd, its plugins, their packages and the models in a folder, to install from."""

@@ -52,10 +52,11 @@ def shots(
 @group.command(epilog=selection.examples("coopd shots export faces/ --since today"))
 def export(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="Where the pictures go.", show_default="shots")
+        Path,
+        typer.Argument(metavar="DIR", description="Where the pictures go.", show_default="shots"),
     ] = Path("shots"),
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help="The same as DIR.")
+        Path | None, typer.Option("--output", "-o", metavar="DIR", description="The same as DIR.")
     ] = None,
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,

@@ -76,7 +76,7 @@ app = typer.Typer()
 def stats(
     by: Annotated[
         By | None,
-        typer.Option(help="By default source, and in a table kind, reason and gate too."),
+        typer.Option(description="By default source, and in a table kind, reason and gate too."),
     ] = None,
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,

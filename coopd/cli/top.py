@@ -53,10 +53,11 @@ app = typer.Typer()
 @app.command(epilog=selection.examples("coopd top", "coopd top --once", "coopd top --format json"))
 def top(
     once: Annotated[
-        bool, typer.Option("--once", help="Print one view and exit, as in a pipe.")
+        bool, typer.Option("--once", description="Print one view and exit, as in a pipe.")
     ] = False,
     interval_s: Annotated[
-        float, typer.Option("--interval", metavar="SECONDS", min=0.2, max=3600, help="Per view.")
+        float,
+        typer.Option("--interval", metavar="SECONDS", ge=0.2, le=3600, description="Per view."),
     ] = 1.0,
     form: FormatOption = Format.TABLE,
     database: selection.DatabaseOption = None,

@@ -41,7 +41,9 @@ app = typer.Typer()
 def try_out(
     changed: Annotated[
         Path | None,
-        typer.Argument(metavar="FILE", help="A changed configuration. Default: the usual one."),
+        typer.Argument(
+            metavar="FILE", description="A changed configuration. Default: the usual one."
+        ),
     ] = None,
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,

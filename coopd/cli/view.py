@@ -19,7 +19,7 @@ def view(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help="A .jpg or .png. Default: the terminal."
+            "--output", "-o", metavar="FILE", description="A .jpg or .png. Default: the terminal."
         ),
     ] = None,
     config: ConfigOption = None,

@@ -46,10 +46,10 @@ class _Count:
 @app.command(epilog="Example: coopd walktest gate --seconds 30")
 def walktest(
     target: Annotated[
-        str, typer.Argument(metavar="SOURCE-OR-FILE", help="A source's name, or a video.")
+        str, typer.Argument(metavar="SOURCE-OR-FILE", description="A source's name, or a video.")
     ],
     seconds: Annotated[
-        float, typer.Option(min=1, max=600, help="How long to watch a camera.")
+        float, typer.Option(ge=1, le=600, description="How long to watch a camera.")
     ] = 20.0,
     config: ConfigOption = None,
     form: FormatOption = Format.TABLE,

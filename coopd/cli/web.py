@@ -30,22 +30,31 @@ app = typer.Typer()
     )
 )
 def web(
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 9748,
-    cert: Annotated[Path | None, typer.Option(metavar="FILE", help="A TLS certificate.")] = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", description="Where to listen.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(ge=0, le=65535, description="0 takes any free one.")] = 9748,
+    cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", description="A TLS certificate.")
+    ] = None,
     key: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Its key, unless --cert holds that too.")
+        Path | None,
+        typer.Option(metavar="FILE", description="Its key, unless --cert holds that too."),
     ] = None,
     insecure_http: Annotated[
-        bool, typer.Option("--insecure-http", help="Do without TLS, though not on loopback.")
+        bool, typer.Option("--insecure-http", description="Do without TLS, though not on loopback.")
     ] = False,
     names: Annotated[
         list[str] | None,
-        typer.Option("--name", metavar="HOST", help="Another name of this box. May be repeated."),
+        typer.Option(
+            "--name", metavar="HOST", description="Another name of this box. May be repeated."
+        ),
     ] = None,
     token_file: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Keeps the link valid across restarts. Made if missing."),
+        typer.Option(
+            metavar="FILE", description="Keeps the link valid across restarts. Made if missing."
+        ),
     ] = None,
     config: ConfigOption = None,
 ) -> None:

@@ -15,15 +15,15 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 group = typer.Typer(
-    no_args_is_help=True, help="Draw a source's zones and lines, or see them on a picture."
+    no_args_is_help=True, description="Draw a source's zones and lines, or see them on a picture."
 )
 app.add_typer(group, name="zones")
 
 SourceArgument = Annotated[
-    str, typer.Argument(metavar="SOURCE", help="Its name in the configuration.")
+    str, typer.Argument(metavar="SOURCE", description="Its name in the configuration.")
 ]
 VideoOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Take the picture from this video.")
+    Path | None, typer.Option(metavar="FILE", description="Take the picture from this video.")
 ]
 
 
@@ -31,7 +31,7 @@ VideoOption = Annotated[
 def edit(
     source: SourceArgument,
     video: VideoOption = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any free one.")] = 0,
+    port: Annotated[int, typer.Option(ge=0, le=65535, description="By default, any free one.")] = 0,
     config: ConfigOption = None,
 ) -> None:
     """Serve the editor of zones and lines on loopback, behind a link that works once."""
@@ -51,7 +51,7 @@ def edit(
 def preview(
     source: SourceArgument,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="A .jpg or .png.")
+        Path, typer.Option("--output", "-o", metavar="FILE", description="A .jpg or .png.")
     ] = Path("zones.jpg"),
     video: VideoOption = None,
     config: ConfigOption = None,

@@ -31,7 +31,7 @@ def encode_video(
             if last_pts < 0:
                 first_s = time_s
                 # The colour planes are half size, so the picture's sides must be even.
-                stream.height, stream.width = (side + side % 2 for side in rgb.shape[:2])
+                stream.cctx.height, stream.cctx.width = (side + side % 2 for side in rgb.shape[:2])
             picture = av.VideoFrame.from_ndarray(rgb, format="rgb24")
             picture.time_base = TIME_BASE
             picture.pts = last_pts = max(round((time_s - first_s) / TIME_BASE), last_pts + 1)

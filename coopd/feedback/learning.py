@@ -40,7 +40,7 @@ def fit(predictors: Sequence[Mapping[str, float]], accepted: Sequence[bool]) -> 
     names = sorted({name for each in predictors for name in each})
     values = np.array([[each.get(name, 0.0) for name in names] for each in predictors])
     mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-3
-    regression = LogisticRegression(C=1 / RIDGE, max_iter=1000)
+    regression = LogisticRegression(alpha=RIDGE, max_iter=1000)
     regression.fit((values - mean) / spread, accepted)
     weights = regression.coef_[0] / spread
     bias = float(regression.intercept_[0] - weights @ mean)

@@ -1,6 +1,7 @@
 """Opens a camera with FFmpeg, and words why that failed."""
 
 import io
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
@@ -23,6 +24,9 @@ REFUSED_LOGIN = (
     "as FFmpeg lacks SHA-256 for RTSP"
 )
 MALFORMED = "its address is malformed; write it like rtsp://USER:PASSWORD@HOST:554/PATH"
+
+# Options are given for every protocol that an address may lead to, so some go unused.
+warnings.simplefilter("ignore", av.error.UnusedOptionWarning)
 
 Fetch = Callable[[str, int, dict[str, str]], io.BytesIO]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import quote
 
 from sqlalchemy import Connection, Engine, NullPool, Table, create_engine, event, inspect, text
 
@@ -53,7 +54,7 @@ def _engine(file: Path, write: bool) -> Engine:
 
     def open_file() -> sqlite3.Connection:
         raw = sqlite3.connect(
-            f"{file.as_uri()}?mode={'rw' if write else 'ro'}",
+            f"file:{quote(bytes(file))}?mode={'rw' if write else 'ro'}",
             uri=True,
             timeout=BUSY_TIMEOUT_S,
             isolation_level=None,

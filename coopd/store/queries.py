@@ -335,8 +335,9 @@ def _in_order(db: Connection, table: Table, which: Filter) -> Iterator[Row[Any]]
         left, last = which.limit, db.execute(newest_first.offset(which.limit).limit(1)).first()
     whole_rows = _with_stream(db, table)
     while left:
-        query = whole_rows.where(*beyond(last)).order_by(*key)
-        rows = db.execute(query.limit(min(left, PAGE_ROWS))).all()
+        # Asked for whole rows at once, SQLite may choose an index that fits only some of the terms.
+        page = select(c.id).where(*beyond(last)).order_by(*key).limit(min(left, PAGE_ROWS))
+        rows = db.execute(whole_rows.where(c.id.in_(page.correlate(None))).order_by(*key)).all()
         db.rollback()
         yield from rows
         if len(rows) < PAGE_ROWS:

@@ -11,6 +11,11 @@ def numbers_left_to_right(folder):
     return [tuple(each[each[:, 2].argsort(), 1].astype(int)) for each in frames]
 
 
+def orders_of_all_three(folder):
+    """In a few frames, one of them hides another."""
+    return {order for order in numbers_left_to_right(folder) if len(order) == 3}
+
+
 def test_assign_then_correct(coopd, models, videos, tmp_path):
     video = videos / "face/intel/face-demographics-walking-and-pause.from-gif.mp4"
     out, corrections = tmp_path / "study", tmp_path / "study/corrections.csv"
@@ -23,7 +28,7 @@ def test_assign_then_correct(coopd, models, videos, tmp_path):
     assert (out / "numbered.mp4").stat().st_size
     before = numbers_left_to_right(out)
     # The man in the middle wears the lightest shirt.
-    [(left, middle, right)] = set(before)
+    [(left, middle, right)] = orders_of_all_three(out)
     assert middle == 1
 
     header = corrections.read_text().splitlines()[0]
@@ -32,12 +37,12 @@ def test_assign_then_correct(coopd, models, videos, tmp_path):
     )
     for _ in range(2):
         coopd("colours", "apply", out)
-        assert set(numbers_left_to_right(out)) == {(right, middle, left)}
+        assert orders_of_all_three(out) == {(right, middle, left)}
     assert {row["settled"] for row in read_csv(out / "diagnostics.csv")} <= {"yes"}
 
     corrections.write_text(f"{header}\ndrop,1,5,1\nswap,1,5,1,9\n")
     assert "line 3: other is '9'" in coopd("colours", "apply", out, status=1).stderr
-    assert set(numbers_left_to_right(out)) == {(right, middle, left)}
+    assert orders_of_all_three(out) == {(right, middle, left)}
     assert "already there" in coopd("colours", "assign", video, "--out", out, status=1).stderr
 
 

@@ -67,7 +67,7 @@ def test_a_rotation_tag_gives_the_same_events_as_upright(pipeline, videos, tmp_p
         with av.open(str(tmp_path / "a.mp4"), "w") as out:
             stored = [np.ascontiguousarray(np.rot90(each, -degrees // 90)) for each in pictures]
             stream = out.add_stream("h264", rate=25, options={"crf": "10"})
-            stream.height, stream.width = stored[0].shape[:2]
+            stream.cctx.height, stream.cctx.width = stored[0].shape[:2]
             stream.set_display_rotation(degrees)
             for each in stored:
                 out.mux(stream.encode(av.VideoFrame.from_ndarray(each, format="rgb24")))

@@ -70,7 +70,9 @@ def test_a_refused_login_is_not_tried_again_soon(daemon, watched, inbox, clip):
     ("spoil", "line"),
     [
         (lambda picture: np.rot90(picture), "rotate_deg = 90"),
-        (lambda picture: np.rot90(picture, 2), "rotate_deg = 180"),
+        pytest.param(
+            lambda picture: np.rot90(picture, 2), "rotate_deg = 180", marks=pytest.mark.slow
+        ),
         (lambda picture: cv2.resize(picture, (340, 360)), 'aspect = "16:9"'),
     ],
 )

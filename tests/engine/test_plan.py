@@ -24,7 +24,7 @@ def test_a_model_that_nobody_needs_is_not_wanted():
 
 def test_body_only_leaves_out_all_that_needs_a_face():
     body_only = plan(privacy={"body_only": True})
-    assert {analyzer.name for analyzer in body_only.analyzers} == {"gait", "zones"}
+    assert {analyzer.name for analyzer in body_only.analyzers} == {"counting", "gait", "zones"}
     assert not body_only.wants(FACE)
 
 

@@ -31,6 +31,7 @@ def inspector(models):
     return Inspector(models)
 
 
+@pytest.mark.slow
 def test_head_pose(method):
     found, yaw_error, pitch_error, decision = figures.head_pose(method, every=3).values()
     assert found >= 94
@@ -39,6 +40,7 @@ def test_head_pose(method):
     assert decision >= 88
 
 
+@pytest.mark.slow
 def test_eyes(method):
     closed, opened, gaze = figures.eyes(method).values()
     assert closed >= 95
@@ -46,6 +48,7 @@ def test_eyes(method):
     assert gaze >= 85
 
 
+@pytest.mark.slow
 def test_covers(method):
     masks, bare, sunglasses, things = figures.covers(method).values()
     assert min(masks, sunglasses) >= 95
@@ -53,10 +56,12 @@ def test_covers(method):
     assert things >= 70
 
 
+@pytest.mark.slow
 def test_no_group_is_often_accused(method):
     assert max(figures.false_alarms(method).values()) <= 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spoil", [grey, dark, backlit])
 def test_poor_light_accuses_few(method, spoil):
     alarms = figures.false_alarms(method, every=3, spoil=spoil)

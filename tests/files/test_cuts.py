@@ -28,7 +28,10 @@ def test_a_fall_across_files_is_one_event(pipeline, fall, tmp_path, state_dir, e
     assert event["details"]["interrupted"]
 
 
-@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize(
+    "order",
+    [o if o[0] == 2 else pytest.param(o, marks=pytest.mark.slow) for o in permutations(range(3))],
+)
 def test_any_order_of_arrival_gives_the_same(pipeline, fall, tmp_path, state_dir, order):
     files = cut(fall, tmp_path / "in", 4)
     assert analysed(pipeline, [[files[n]] for n in order]) == ONE_FALL

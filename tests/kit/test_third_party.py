@@ -20,12 +20,12 @@ def test_the_example_sleeps_until_enabled_then_gives_events(environment, videos,
     [row] = [row for row in rows(listed) if row["name"] == "loitering"]
     assert (row["state"], row["origin"]) == ("disabled", "coopd-loitering 0.1.0")
 
-    (tmp_path / "c.toml").write_text('[plugins]\nenable=["loitering"]\nloitering.after_s=40')
-    clip = videos / "tracking/pets09/PETS09-S2L1.mp4"
+    (tmp_path / "c.toml").write_text('[plugins]\nenable=["loitering"]\nloitering.after_s=8')
+    clip = videos / "cameras/caviar-corridor.mp4"
     environment(f"coopd analyze '{clip}' -c c.toml --only loitering")
     events = rows(environment("coopd events --kind loitering --format json"))
     passages = rows(environment("coopd passages --format json"))
-    stayers = {passage["id"] for passage in passages if passage["end_s"] - passage["start_s"] > 40}
+    stayers = {passage["id"] for passage in passages if passage["end_s"] - passage["start_s"] > 8}
     assert {event["passage"] for event in events} == stayers != set()
 
 

@@ -13,7 +13,9 @@ def bench(models, videos):
     return Bench()
 
 
-@pytest.mark.parametrize("fps", [5, 10, 25])
+@pytest.mark.parametrize(
+    "fps", [5, pytest.param(10, marks=pytest.mark.slow), pytest.param(25, marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize(
     ("clip", "kinds"),
     [

@@ -178,7 +178,12 @@ def slow(*values):
 @pytest.mark.parametrize(
     ("name", "tracker"),
     [
-        *[("aisle", "coopd"), ("aisle", "centroid"), ("table", "coopd"), slow("table", "centroid")],
+        *[
+            ("aisle", "coopd"),
+            slow("aisle", "centroid"),
+            slow("table", "coopd"),
+            slow("table", "centroid"),
+        ],
         *[slow(name, "coopd") for name in ("squats", "worker", "bedroom")],
     ],
 )

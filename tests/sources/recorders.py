@@ -12,12 +12,12 @@ def encode(path, images, rate=10, form=None, options=None, stamps=None, muxer=No
     """`stamps` are in milliseconds, and replace the true ones."""
     with av.open(str(path), "w", form, container_options=muxer or {}) as out:
         stream = out.add_stream(codec, rate=rate, options={"g": str(rate), **(options or {})})
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.cctx.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if stamps:
             stream.codec_context.time_base = stream.time_base = Fraction(1, 1000)
         for index, image in enumerate(images):
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.cctx.height, stream.cctx.width = image.shape[:2]
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
             picture.pts = stamps[index] if stamps else index
             out.mux(stream.encode(picture))

@@ -37,7 +37,7 @@ def encode(path, images, prepare=lambda stream: None, codec="h264", stamps=None)
         stream = out.add_stream(codec, rate=10)
         for index, image in enumerate(images):
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.cctx.height, stream.cctx.width = image.shape[:2]
                 prepare(stream)
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
             picture.pts = stamps[index] if stamps else index
@@ -116,7 +116,7 @@ def test_interlaced_fields_are_blended(tmp_path):
 
 def test_cover_art_is_not_video(tmp_path):
     def as_cover(stream):
-        stream.pix_fmt, stream.disposition = "rgb24", av.stream.Disposition.attached_pic
+        stream.cctx.pix_fmt, stream.disposition = "rgb24", av.stream.Disposition.attached_pic
 
     with pytest.raises(BadVideoError, match="no video track"):
         describe(encode(tmp_path / "a.mp4", pictures(1), as_cover, "png"))
@@ -173,7 +173,7 @@ def test_a_reader_that_stops_early_leaves_no_thread(tmp_path):
 def test_nothing_of_a_privacy_zone_shows_at_any_size(tmp_path, size):
     picture = np.zeros((64, 96, 3), np.uint8)
     picture[:32, :48] = 255, 0, 255
-    path = encode(tmp_path / "a.mp4", [picture], lambda s: setattr(s, "options", {"qp": "0"}))
+    path = encode(tmp_path / "a.mp4", [picture], lambda s: setattr(s.cctx, "options", {"qp": "0"}))
     intake = Intake((Zone("window", "privacy", ((0, 0), (0.5, 0), (0.5, 0.5), (0, 0.5))),))
     for frame in next(read_frames(path, intake)), frame_at(path, 0, intake):
         assert max(frame.rgb(size).max(), frame.grey(size).max()) < 8

@@ -16,7 +16,7 @@ def clip(path, steps_ms, b_frames):
     with av.open(path, "w") as out:
         options = {"x264-params": f"bframes={b_frames}:b-adapt=0:keyint=60:open-gop=1"}
         stream = out.add_stream("h264", rate=round(1000 / np.median(steps_ms)), options=options)
-        stream.width, stream.height = 96, 64
+        stream.cctx.width, stream.cctx.height = 96, 64
         stream.codec_context.time_base = stream.time_base = Fraction(1, 1000)
         scene = np.random.default_rng(0).integers(0, 255, (64, 96, 3), np.uint8)
         for index, stamp in enumerate(np.cumsum(steps_ms).tolist()):

@@ -234,7 +234,7 @@ def test_an_export_shows_the_right_seconds_with_privacy_zones_blanked(
     with pytest.raises(CoopdError, match="already exists"):
         console("events", "export", 1, "-o", video)
     writer.apply(writer.open_stream(camera()), visits(1), 20)
-    with pytest.raises(CoopdError, match="did not come from a file"):
+    with pytest.raises(CoopdError, match="came from a camera"):
         console("events", "export", 2)
 
 

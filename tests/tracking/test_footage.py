@@ -36,7 +36,13 @@ def boxes_of(outcome):
 
 
 @pytest.mark.parametrize(
-    ("clip", "floor"), [(PETS09, 78), (TUD_CAMPUS, 70), (ETH_SUNNYDAY, 74), (CAVIAR_CORRIDOR, 74)]
+    ("clip", "floor"),
+    [
+        pytest.param(PETS09, 78, marks=pytest.mark.slow),
+        (TUD_CAMPUS, 70),
+        pytest.param(ETH_SUNNYDAY, 74, marks=pytest.mark.slow),
+        (CAVIAR_CORRIDOR, 74),
+    ],
 )
 def test_accuracy_does_not_fall(followed, clip, floor):
     """One run is one draw, as int8 differs between CPUs: the floors lie under the copies' range."""
@@ -58,12 +64,14 @@ def test_a_queue_gets_a_passage_each_and_its_reflections_none(followed, queue):
     assert not in_the_glass
 
 
+@pytest.mark.slow
 def test_a_queue_is_told_apart_without_faces(followed, queue):
     outcome = followed(queue, config=from_table({"privacy": {"body_only": True}}))
     assert own_tracks(read_truth(QUEUE), boxes_of(outcome), 30) >= 9
     assert not any(seen.face for passage in outcome.alive for _, seen in passage)
 
 
+@pytest.mark.slow
 def test_a_masked_queue_is_told_apart(followed, queue):
     labels = read_truth(QUEUE)
     masked = (with_masks(frame, labels.get(frame.index + 1, {}).values()) for frame in queue)

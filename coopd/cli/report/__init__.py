@@ -43,14 +43,14 @@ app = typer.Typer()
 )
 def report(
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE.html", help="The page to write.")
+        Path, typer.Option("--output", "-o", metavar="FILE.html", description="The page to write.")
     ],
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
     until: selection.UntilOption = None,
     hours: selection.HoursOption = None,
     pictures: Annotated[
-        bool, typer.Option("--pictures", help="Add the latest best shots, which show faces.")
+        bool, typer.Option("--pictures", description="Add the latest best shots, which show faces.")
     ] = False,
     form: FormatOption = Format.TABLE,
     database: selection.DatabaseOption = None,

@@ -14,9 +14,10 @@ from coopd_plugins.cascade.features import WINDOW_PX, Features
 from coopd_plugins.cascade.precision import Curve, Outcome, judge
 from coopd_plugins.cascade.settings import MIN_FACE_PX, MIN_SCORE
 
-ModelOption = Annotated[Path, typer.Option(metavar="FILE", help="A model made by `train`.")]
+ModelOption = Annotated[Path, typer.Option(metavar="FILE", description="A model made by `train`.")]
 MinFaceOption = Annotated[
-    int, typer.Option(min=MIN_FACE_PX, max=2000, metavar="PX", help="The smallest head to find.")
+    int,
+    typer.Option(ge=MIN_FACE_PX, le=2000, metavar="PX", description="The smallest head to find."),
 ]
 
 TRAIN_COLUMNS: Columns = {
@@ -42,7 +43,7 @@ EVAL_COLUMNS: Columns = {
 def app(console: Console) -> typer.Typer:
     group = typer.Typer(
         name="cascade",
-        help="Train and test a face detector on your own backgrounds.",
+        description="Train and test a face detector on your own backgrounds.",
         no_args_is_help=True,
         add_completion=False,
     )
@@ -59,36 +60,46 @@ def app(console: Console) -> typer.Typer:
 def train(
     terminal: Terminal,
     faces: Annotated[
-        Path, typer.Option(metavar="PATH", help="Crops of heads: a folder, or a .npy file.")
+        Path, typer.Option(metavar="PATH", description="Crops of heads: a folder, or a .npy file.")
     ],
-    scenes: Annotated[Path, typer.Option(metavar="DIR", help="Pictures with no face in them.")],
-    model: Annotated[Path, typer.Option(metavar="FILE", help="Where to save the model.")],
-    features: Annotated[Features, typer.Option(help="Dense SIFT, or HOG.")] = Features.SIFT,
+    scenes: Annotated[
+        Path, typer.Option(metavar="DIR", description="Pictures with no face in them.")
+    ],
+    model: Annotated[Path, typer.Option(metavar="FILE", description="Where to save the model.")],
+    features: Annotated[Features, typer.Option(description="Dense SIFT, or HOG.")] = Features.SIFT,
     stages: Annotated[
         int,
         typer.Option(
-            min=1, max=model_file.MAX_STAGES, metavar="N", help="Stop after this many stages."
+            ge=1, le=model_file.MAX_STAGES, metavar="N", description="Stop after this many stages."
         ),
     ] = 6,
     false_positive_rate: Annotated[
-        float, typer.Option(min=0, max=1, metavar="SHARE", help="Stop once so few windows pass.")
+        float,
+        typer.Option(ge=0, le=1, metavar="SHARE", description="Stop once so few windows pass."),
     ] = 1e-6,
     stage_recall: Annotated[
-        float, typer.Option(min=0.5, max=1, metavar="SHARE", help="Faces that a stage must keep.")
+        float,
+        typer.Option(ge=0.5, le=1, metavar="SHARE", description="Faces that a stage must keep."),
     ] = 0.995,
     negatives: Annotated[
         int,
         typer.Option(
-            min=training.MIN_NEGATIVES, max=50_000, metavar="N", help="Windows to train a stage on."
+            ge=training.MIN_NEGATIVES,
+            le=50_000,
+            metavar="N",
+            description="Windows to train a stage on.",
         ),
     ] = 8000,
     mining: Annotated[
-        bool, typer.Option(help="Train later stages on false positives, not on random windows.")
+        bool,
+        typer.Option(description="Train later stages on false positives, not on random windows."),
     ] = True,
     seed: Annotated[
-        int, typer.Option(min=0, max=9999, metavar="N", help="For the random choices.")
+        int, typer.Option(ge=0, le=9999, metavar="N", description="For the random choices.")
     ] = 0,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing model.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", description="Replace an existing model.")
+    ] = False,
 ) -> None:
     """Train a cascade of linear SVMs."""
     _check_numbers(stage_recall, false_positive_rate)
@@ -122,10 +133,13 @@ def train(
 def detect(
     terminal: Terminal,
     images: Annotated[
-        list[Path], typer.Argument(metavar="IMAGE", readable=False, help="The picture files.")
+        list[Path],
+        typer.Argument(metavar="IMAGE", readable=False, description="The picture files."),
     ],
     model: ModelOption,
-    min_score: Annotated[float, typer.Option(help="Lower finds more, true and false.")] = MIN_SCORE,
+    min_score: Annotated[
+        float, typer.Option(description="Lower finds more, true and false.")
+    ] = MIN_SCORE,
     min_face_px: MinFaceOption = WINDOW_PX,
 ) -> None:
     """Find the faces in pictures, best first."""
@@ -149,20 +163,23 @@ def detect(
 
 def evaluate(
     terminal: Terminal,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The pictures to test on.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", description="The pictures to test on.")],
     model: ModelOption,
     labels: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="CSV of file,x1,y1,x2,y2. By default DIR/labels.csv."),
+        typer.Option(
+            metavar="FILE", description="CSV of file,x1,y1,x2,y2. By default DIR/labels.csv."
+        ),
     ] = None,
     overlap: Annotated[
         float,
         typer.Option(
-            min=0.01, max=1, metavar="IOU", help="The overlap over union that finds a face."
+            ge=0.01, le=1, metavar="IOU", description="The overlap over union that finds a face."
         ),
     ] = 0.3,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw precision against recall, as PNG.")
+        Path | None,
+        typer.Option(metavar="FILE", description="Draw precision against recall, as PNG."),
     ] = None,
     min_face_px: MinFaceOption = WINDOW_PX,
 ) -> None:

@@ -48,9 +48,10 @@ def features(frame: Frame, face: Face, detail: FaceDetail) -> Floats:
     lines = (np.subtract(*face.landmarks[ends]) for ends in (ACROSS, DOWN))
     yaw, pitch = (line[2] / np.linalg.norm(line) for line in lines)
     sureness = min(max(face.score, 1e-4), 1 - 1e-6)
-    whole: list[float | np.floating] = [
-        *np.log([contrast, patch.mean() + 1, min(face.eye_distance_px, AMPLE_EYE_DISTANCE_PX) + 1]),
-        *((patch > 245).mean(), (patch < 8).mean()),
+    size_px = min(face.eye_distance_px, AMPLE_EYE_DISTANCE_PX)
+    whole = [
+        *(math.log(contrast), math.log1p(patch.mean()), math.log1p(size_px)),
+        *(float(clipped.mean()) for clipped in (patch > 245, patch < 8)),
         *(abs(yaw), pitch, abs(pitch), math.log(sureness / (1 - sureness))),
     ]
     # The weakest direction of each band shows motion blur.

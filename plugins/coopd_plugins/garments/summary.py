@@ -35,7 +35,9 @@ def app(console: Console) -> typer.Typer:
 
 def garments(
     query: Query,
-    by: Annotated[By | None, typer.Option(help="By default all three. Hours are local.")] = None,
+    by: Annotated[
+        By | None, typer.Option(description="By default all three. Hours are local.")
+    ] = None,
 ) -> None:
     """Sum up customers' interest by garment colour, display zone and hour of the day."""
     totals: dict[By, defaultdict[str | None, Total]] = {
