@@ -50,6 +50,12 @@ class Colours:
         return float(np.sqrt(one * two).sum() / max(np.sqrt(one.sum() * two.sum()), 1e-6))
 
 
+def mean(colours: Sequence[Colours], weights: Sequence[float] | None = None) -> Colours:
+    """Of the histograms. Many views show a person from all sides, and drown what hid them once."""
+    counts = np.average([each.bands**2 for each in colours], axis=0, weights=weights)
+    return Colours(np.sqrt(counts, dtype=np.float32), np.sqrt(counts.sum(axis=1), dtype=np.float32))
+
+
 def likenesses(ones: Sequence[Colours], others: Sequence[Colours]) -> Floats:
     """Of each with each, from 0 to 1, over the bands that both show; NaN if those are few."""
     shared = np.array([each.seen for each in ones]) @ np.array([each.seen for each in others]).T

@@ -19,17 +19,12 @@ from coopd.perception.alignment import SIDE_PX, FaceAligner
 BODY_SIZE = 128, 256
 """Usual for re-identification, and used where the file leaves the size open."""
 MIN_BODY_PX = 32
-COSINE_MARGIN = 0.1
 
 Part = Literal["body", "face"]
 
 
 class Embedder(Protocol):
     part: Part
-    same_above: float
-    """The cosine at which one person and two are equally likely."""
-    margin: float
-    """The gain in cosine that makes one person e times as likely."""
 
     def embed(self, frame: Frame, detection: Detection) -> Floats | None:
         """A unit vector, or `None` if this view of the person is not good enough."""
@@ -39,10 +34,10 @@ def create_embedders(config: Config, threads: int | None) -> list[Embedder]:
     embedders: list[Embedder] = []
     if body := choice.body_embedder(config):
         network = Network(model_file(config, body), threads, BODY_SIZE, IMAGENET)
-        embedders.append(BodyEmbedder(network, config.models.body_same_above))
+        embedders.append(BodyEmbedder(network))
     if face := choice.face_embedder(config):
         network = Network(model_file(config, face), threads, (SIDE_PX, SIDE_PX), SIGNED)
-        embedders.append(FaceEmbedder(network, config.models.face_same_above, FaceAligner(config)))
+        embedders.append(FaceEmbedder(network, FaceAligner(config)))
     return embedders
 
 
@@ -74,11 +69,9 @@ class Network:
 
 class BodyEmbedder:
     part: Part = "body"
-    margin = COSINE_MARGIN
 
-    def __init__(self, network: Network, same_above: float) -> None:
+    def __init__(self, network: Network) -> None:
         self._network = network
-        self.same_above = same_above
 
     def embed(self, frame: Frame, detection: Detection) -> Floats | None:
         """What is not on the person's mask is painted over, lest the place be remembered."""
@@ -95,12 +88,10 @@ class BodyEmbedder:
 
 class FaceEmbedder:
     part: Part = "face"
-    margin = COSINE_MARGIN
 
-    def __init__(self, network: Network, same_above: float, aligner: FaceAligner) -> None:
+    def __init__(self, network: Network, aligner: FaceAligner) -> None:
         self._network = network
         self._aligner = aligner
-        self.same_above = same_above
 
     def embed(self, frame: Frame, detection: Detection) -> Floats | None:
         face = self._aligner.face_of(frame, detection.box, self._network.size)

@@ -11,7 +11,8 @@ from coopd.tracking.geometry import hidden_edges, occluders
 from coopd.tracking.kalman import LEFT, RIGHT
 from coopd.tracking.parameters import Parameters
 from coopd.tracking.picture import Picture
-from coopd.tracking.reid import Descriptor, ReidModel
+from coopd.tracking.reid import ReidModel
+from coopd.tracking.scorer import Descriptor
 
 FOREGROUND_LOG_ODDS = {True: 2, None: 1, False: -1}
 """Added to a box that is foreground, may be, or is not."""

@@ -23,7 +23,7 @@ class TrackerFactory:
         parameters: Parameters = FITTED,
     ) -> None:
         self._config, self._detector, self._p = config.tracking, detector, parameters
-        self._reid = ReidModel(config.tracking, create_embedders(config, threads), parameters)
+        self._reid = ReidModel(config, create_embedders(config, threads), parameters)
         self._faces = None if config.privacy.body_only else WholeImageFaces(config)
 
     @property

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from coopd.config.tracking import TrackingConfig
 from coopd.tracking.parameters import Parameters
-from coopd.tracking.reid import Descriptor, ReidModel
+from coopd.tracking.reid import ReidModel
+from coopd.tracking.scorer import Descriptor
 
 
 @dataclass(frozen=True)

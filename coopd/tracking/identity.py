@@ -10,12 +10,14 @@ from dataclasses import replace
 
 from coopd.config.tracking import TrackingConfig
 from coopd.numbering import Numbering
+from coopd.perception import appearance
 from coopd.tracking.candidates import Candidate
 from coopd.tracking.gallery import Departure, Gallery
 from coopd.tracking.geometry import stature
 from coopd.tracking.pairing import cheapest_pairs
 from coopd.tracking.parameters import Parameters
-from coopd.tracking.reid import Descriptor, ReidModel
+from coopd.tracking.reid import ReidModel
+from coopd.tracking.scorer import Descriptor
 from coopd.tracking.track import Identity, State, Track
 
 
@@ -56,16 +58,43 @@ class Identities:
         """The two change tracks, so each takes the views that were filed under the other."""
         one.pending, other.pending = other.pending, one.pending
 
-    def review_crossings(self, tracks: Sequence[Track]) -> None:
+    def have_strayed(self, one: Identity, other: Identity) -> bool:
+        """Whether two who were lately near now look more as the other usually does."""
+        known = [each for each in (one, other) if each.usual_views >= self._p.recent_views]
+        fewest = min(len(one.views), len(other.views))
+        if not known or other.id not in one.near_s or 2 * fewest < self._config.looks_per_person:
+            return False
+        recent = {each: _mean(each.views[-self._p.recent_views :]) for each in (one, other)}
+        preference = 0.0
+        for own in known:
+            assert own.usual
+            rival = other if own is one else one
+            theirs, mine = (self._reid.log_odds([recent[i]], [own.usual]) for i in (rival, own))
+            # Someone new must look like them outright, and not only more than the track does.
+            preference += theirs - mine if theirs > 0 or len(known) == 2 else 0
+        return preference > self._p.stray_log_odds
+
+    def reclaim(self, one: Identity, other: Identity) -> None:
+        """The two change tracks, and all their recent views were of each other."""
+        self.swap(one, other)
+        one.descriptors, other.descriptors = other.descriptors, one.descriptors
+
+    def review_crossings(self, tracks: Sequence[Track], time_s: float) -> None:
         """Accept the views that are no longer in doubt, and note who is crossing whom now."""
         for identity in (track.identity for track in tracks):
             if not identity.crossed or 2 * len(identity.pending) >= self._config.looks_per_person:
-                identity.descriptors = self._reid.remembered(identity.descriptors, identity.pending)
-                identity.pending, identity.crossed = [], set()
+                self._accept_pending(identity)
+            since_s = time_s - self._config.lost_s
+            identity.near_s = {n: at_s for n, at_s in identity.near_s.items() if at_s > since_s}
         known = [track for track in tracks if track.state in (State.CONFIRMED, State.LOST)]
         for one, other in itertools.permutations(known, 2):
             if one.box.iou(other.box) > self._p.crossing_iou:
                 one.identity.crossed.add(other.identity.id)
+        for one, other in itertools.permutations(tracks, 2):
+            if math.dist(one.box.centre, other.box.centre) < min(
+                map(stature, (one.box, other.box))
+            ):
+                one.identity.near_s[other.identity.id] = time_s
 
     def rejoined(self, tracks: Sequence[Track], time_s: float) -> list[tuple[Track, Track]]:
         """Pairs of a young track and the lost one whose person it has found."""
@@ -117,6 +146,13 @@ class Identities:
         merged, self._merged = tuple(self._merged), []
         return merged
 
+    def _accept_pending(self, identity: Identity) -> None:
+        kept = self._reid.remembered(identity.descriptors, identity.pending)
+        for old in (view for view in identity.views if view not in kept):
+            identity.usual_views = min(identity.usual_views + 1, self._p.usual_views)
+            identity.usual = _mean([identity.usual or old, old], [identity.usual_views - 1, 1])
+        identity.descriptors, identity.pending, identity.crossed = kept, [], set()
+
     def _young(self, tracks: Sequence[Track], time_s: float) -> list[Track]:
         """Those just detected who have been watched long enough, but may yet be someone known."""
         watched_s = self._config.assign_after_s
@@ -149,3 +185,8 @@ class Identities:
         clothes = not outside or new.views[-1].in_colour
         looks = self._reid.log_odds(new.views, old.descriptors, clothes=clothes)
         return prior + looks - (distance / reach) ** 2 / 2
+
+
+def _mean(views: Sequence[Descriptor], weights: Sequence[float] | None = None) -> Descriptor:
+    colours = appearance.mean([view.colours for view in views], weights)
+    return replace(views[-1], colours=colours, embeddings={})

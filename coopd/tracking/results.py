@@ -1,8 +1,9 @@
 """What tracking hands to the engine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coopd.api import Box, Frame, Skeleton
+from coopd.tracking.scorer import Descriptor
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Sighting:
     face: Box | None = None
     """Set where the tracker followed the person by their face. It is nobody else's."""
     found_lying: bool = False
+    descriptor: Descriptor | None = field(default=None, repr=False)
+    """How they look, where the detector had a clear view of them."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from coopd.tracking.candidates import Candidate
 from coopd.tracking.geometry import cells, visible_mask
 from coopd.tracking.parameters import Parameters
 from coopd.tracking.picture import Picture
-from coopd.tracking.reid import Descriptor
+from coopd.tracking.scorer import Descriptor
 
 
 def faintness(found: Candidate, people: Sequence[tuple[Box, Descriptor]], p: Parameters) -> float:

@@ -6,8 +6,8 @@ from enum import Enum, auto
 
 from coopd.api import Box, Skeleton
 from coopd.tracking.kalman import BoxFilter, Part
-from coopd.tracking.reid import Descriptor
 from coopd.tracking.scenery import Figure
+from coopd.tracking.scorer import Descriptor
 from coopd.tracking.template import Template
 
 
@@ -30,6 +30,7 @@ class Observation:
     detected: bool = False
     skeleton: Skeleton | None = None
     face: Box | None = None
+    descriptor: Descriptor | None = None
 
 
 @dataclass(eq=False)
@@ -46,6 +47,11 @@ class Identity:
     """Taken since a crossing, and so perhaps of the other person."""
     crossed: set[int] = field(default_factory=set)
     """The ids of the others in that crossing."""
+    usual: Descriptor | None = None
+    usual_views: int = 0
+    """The mean of the views that are too old for `descriptors`, and their number."""
+    near_s: dict[int, float] = field(default_factory=dict)
+    """By id, when they were last near enough to each of the others to have changed places."""
     seen_with: set[int] = field(default_factory=set)
     """The ids of those who were detected at the same time, and so are other people."""
     passage: int | None = None

@@ -8,6 +8,7 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 from coopd.api import Box, Detection, FaceDetector, Frame, PeopleDetector, Search
 from coopd.api.backends import profile_of
@@ -188,9 +189,11 @@ class SparseTracker:
             track.face_s = -math.inf  # It is someone else's, as when their own is masked.
         clear = visible_share(found.box, self._size, found.in_front) > 1 - p.min_visible
         whole = (measurement.known[BOTTOM] or found.hidden[BOTTOM]) and not found.at_side
+        self._retake_template(track, found.detection, found.in_front)
         if (found.log_odds > 0 and clear and whole) or track.state is State.TENTATIVE:
             self._identities.observe(track.identity, found.descriptor)
-        self._retake_template(track, found.detection, found.in_front)
+            index = self._picture.frame.index
+            track.history[index] = replace(track.history[index], descriptor=found.descriptor)
 
     def _miss(self, track: Track) -> None:
         """The detector did not find the person. That counts only as far as they could be seen."""
@@ -312,8 +315,12 @@ class SparseTracker:
         for one, other in itertools.combinations(known, 2):
             if self._identities.are_swapped(one.identity, other.identity):
                 self._identities.swap(one.identity, other.identity)
-                one.identity, other.identity = other.identity, one.identity
-        self._identities.review_crossings(self.tracks)
+            elif self._identities.have_strayed(one.identity, other.identity):
+                self._identities.reclaim(one.identity, other.identity)
+            else:
+                continue
+            one.identity, other.identity = other.identity, one.identity
+        self._identities.review_crossings(self.tracks, self._time_s)
         for young, lost in self._identities.rejoined(self.tracks, self._time_s):
             young.identity = self._identities.joined(young.identity, lost.identity)
             young.standing_px = max(young.standing_px, lost.standing_px)
@@ -372,17 +379,8 @@ class SparseTracker:
             if min(box.width, box.height) >= 1:
                 numbers = self._identities.numbers(track.identity)
                 static = track.state is State.STATIC
-                sightings.append(
-                    Sighting(
-                        *numbers,
-                        box,
-                        how.detected,
-                        static,
-                        how.skeleton,
-                        how.face,
-                        track.found_lying,
-                    )
-                )
+                seen = how.detected, static, how.skeleton, how.face, track.found_lying
+                sightings.append(Sighting(*numbers, box, *seen, how.descriptor))
         over = (track.identity.passage for track in self._ended if not track.history)
         ended = tuple(filter(None, over))
         self._ended = [track for track in self._ended if track.history]

@@ -9,6 +9,7 @@ from benchmarks.weights import SFACE, wheel_file
 from coopd.api import Box, Detection, Frame
 from coopd.cli.models import ensure_models
 from coopd.config.load import from_table
+from coopd.config.models import ModelsConfig
 from coopd.errors import CoopdError
 from coopd.models.choice import needed_models
 from coopd.models.folder import model_file
@@ -53,7 +54,9 @@ def test_faces_separate_people_in_the_same_white_shirt(sface, faces):
         [bust(sface, read_picture(faces / "groups/london" / r["file"])) for r in rows]
     )
     subjects = np.array([row["subject"] for row in rows])
-    assert ((vectors @ vectors.T > sface.same_above) == (subjects[:, None] == subjects)).all()
+    assert (
+        (vectors @ vectors.T > ModelsConfig().face_same_above) == (subjects[:, None] == subjects)
+    ).all()
 
 
 def test_small_absent_and_neighbours_faces_give_no_vector(sface, faces):

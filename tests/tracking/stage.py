@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from coopd.api import Box, Detection, Frame
-from coopd.config.tracking import TrackingConfig
+from coopd.config.load import from_table
 from coopd.tracking.parameters import FITTED
 from coopd.tracking.reid import ReidModel
 from coopd.tracking.tracker import SparseTracker
@@ -64,10 +64,10 @@ class Stage:
 
     def __init__(self, first=(), **settings):
         """`first` is who is there from the start. The scene is learnt with them in it."""
-        config = TrackingConfig(**settings)
+        config = from_table({"tracking": settings})
         reid = ReidModel(config, [], FITTED)
         self.tracker = SparseTracker(
-            Frame.of(draw(first)), config, self, SkinDetector(), reid, FITTED
+            Frame.of(draw(first)), config.tracking, self, SkinDetector(), reid, FITTED
         )
         self.index, self.searches, self.results = 0, [], []
         self.step(*first)
