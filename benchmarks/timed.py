@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--tracks-dir", type=Path)
     args = parser.parse_args()
     configure_libraries()
-    from coopd.cli.analysis_job import Job
+    from coopd.cli.analysis_job import Job, Outputs
     from coopd.cli.progress import Failures
     from coopd.config.load import from_table
 
@@ -28,7 +28,7 @@ def main() -> None:
         work: Callable[[Path], object] = decode
         if args.mode == "analyze":
             config = from_table({"models": {"people": args.people}})
-            job = Job(config, None, (), (args.tracks_dir, None), Failures())
+            job = Job(config, None, (), Outputs(args.tracks_dir), Failures())
             work = lambda clip: list(job.analyze([clip]))  # noqa: E731
         for clip in args.clips:
             wall, cpu = time.perf_counter(), time.process_time()

@@ -134,6 +134,15 @@ Record = PassageRecord | EventRecord | Merge | Retraction | ShotOffer
 
 
 @dataclass(frozen=True)
+class Link:
+    """A stored passage is of the same person as its anchor or, without one, of a person apart."""
+
+    passage: int
+    anchor: int | None = None
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True)
 class Provenance:
     """What made a stream's results."""
 

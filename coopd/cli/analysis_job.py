@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -22,9 +22,15 @@ from coopd.engine.plan import Plan
 from coopd.errors import CoopdError
 from coopd.export.trails import Trails, write_mot
 from coopd.files.run import Run
+from coopd.linking.collector import Collector
+from coopd.linking.groups import groups_of
+from coopd.linking.tracklet import Tracklet
 from coopd.records import EventRecord, Results
 from coopd.sources.decode import read_frames
+from coopd.store import links
+from coopd.store.database import reading
 from coopd.store.entries import Only, Piece, Stretch
+from coopd.text import printable
 
 HOLDER = "coopd analyze"
 DEFAULT_SOURCE = "analyze"
@@ -40,6 +46,16 @@ class _Whole:
     run: Run
     trails: Trails = field(default_factory=Trails)
     results: Results = field(default_factory=Results)
+    ids: dict[int, int] = field(default_factory=dict)
+    """The stored passages', by their numbers."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    tracks_dir: Path | None = None
+    annotate_dir: Path | None = None
+    by_person: bool = False
+    """Tracks are numbered by the stored `person`."""
 
 
 class Job(FileJob):
@@ -50,32 +66,33 @@ class Job(FileJob):
         config: Config,
         source: str | None,
         only: Sequence[str],
-        folders: tuple[Path | None, Path | None],
+        outputs: Outputs,
         failures: Failures,
+        *,
+        linked: bool = False,
     ) -> None:
-        """The `folders` are those for tracks, and for annotated videos."""
+        """If `linked`, each file is a camera of one group."""
         check_source(config, source)
         for name, error in Plan(config, only).broken.items():
             notice(f"Plugin {name} {error}.")
-        for folder in filter(None, folders):
+        for folder in filter(None, (outputs.tracks_dir, outputs.annotate_dir)):
             _make_folder(folder)
         ensure_models(config)
         with writing(config.places.state_dir, HOLDER):
             pass  # It makes or upgrades the database, or says why that cannot be done.
         pipeline = Pipeline(config, only)
-        super().__init__(pipeline, HOLDER, failures, alone=bool(only))
+        super().__init__(pipeline, HOLDER, failures, alone=bool(only) or linked)
         self._source, self._only = source, _only(pipeline) if only else None
-        self._tracks_dir, self._annotate_dir = folders
+        self._outputs, self._linked = outputs, linked
         self._whole: _Whole | None = None
-        self._places: dict[str | None, tuple[_Whole, int]] = {}
+        self._places: dict[tuple[str, str | None], tuple[_Whole, int]] = {}
 
     def analyze(self, videos: Sequence[Path]) -> Iterator[Row]:
-        pieces: defaultdict[str, list[Piece]] = defaultdict(list)
-        for video in videos:
-            source = self._source or self._config.source_of(video) or DEFAULT_SOURCE
-            with self._failures.reported():
-                pieces[source].append(self.analyser.describe(video.absolute(), source))
-        for done in chain.from_iterable(map(self.analyse, pieces.values())):
+        finished: Iterable[Done] = chain.from_iterable(map(self.analyse, self._by_camera(videos)))
+        if self._linked or self.groups or self._outputs.by_person:
+            finished = list(finished)
+            self.link()
+        for done in finished:
             file = done.piece.file
             for caveat in done.piece.caveats.values():
                 notice(f"{Path(str(file.file)).name}: {caveat}.")
@@ -91,30 +108,69 @@ class Job(FileJob):
                 }
 
     def on_run(self, run: Run) -> None:
-        if self._tracks_dir or self._annotate_dir:
+        if self._linked:
+            run.stream.tracklets = Collector()
+        if self._outputs.tracks_dir or self._outputs.annotate_dir:
             self._whole = _Whole(run)
             run.stream.watch, run.on_record = self._whole.trails.add, self._whole.results.apply
 
-    def save(self, stretch: Stretch) -> None:
+    def save(self, stretch: Stretch, tracklets: list[Tracklet]) -> None:
         if only := self._only:  # A plugin need not declare its kinds.
             found = {each.kind for each in stretch.records if isinstance(each, EventRecord)}
             kinds = sorted({*only.kinds, *found} - {"plugin_fault"})
             stretch = replace(stretch, only=replace(only, kinds=kinds))
-        super().save(stretch)
+        super().save(stretch, tracklets)
+
+    def on_stored(self, piece: Piece, ids: dict[int, int], tracklets: list[Tracklet]) -> None:
+        super().on_stored(piece, ids, tracklets)
         if whole := self._whole:
-            self._places |= {name: (whole, at) for name, at in whole.run.first_indexes.items()}
+            whole.ids |= ids
+            for content, first in whole.run.first_indexes.items():
+                self._places[self.camera_of(piece), content] = whole, first
+
+    def camera_of(self, piece: Piece) -> str:
+        return str(piece.file.file) if self._linked else super().camera_of(piece)
+
+    def _by_camera(self, videos: Sequence[Path]) -> list[list[Piece]]:
+        pieces = []
+        for video in videos:
+            unnamed = printable(video.stem) if self._linked else DEFAULT_SOURCE
+            source = self._source or self._config.source_of(video) or unnamed
+            with self._failures.reported():
+                pieces.append(self.analyser.describe(video.absolute(), source))
+        if self._linked:
+            pieces = _in_step(pieces)
+            self.groups = groups_of(self._config, [list(map(self.camera_of, pieces))])
+        cameras = defaultdict[str, list[Piece]](list)
+        for piece in pieces:
+            cameras[self.camera_of(piece)].append(piece)
+        return list(cameras.values())
 
     def _write_outputs(self, done: Done) -> None:
         piece, path = done.piece, Path(str(done.piece.file.file))
-        boxes, results = dict[int, dict[int, Box]](), Results()
-        if place := self._places.pop(piece.file.content, None):
+        boxes, results, ids = dict[int, dict[int, Box]](), Results(), {}
+        if place := self._places.pop((self.camera_of(piece), piece.file.content), None):
             whole, first = place
-            results = whole.results
+            results, ids = whole.results, whole.ids
             boxes = whole.trails.by_frame(results.passages, range(first, first + piece.frames))
-        if self._tracks_dir:
-            write_mot(self._tracks_dir / f"{path.stem}.txt", boxes)
-        if self._annotate_dir:
-            self._annotate(piece, self._annotate_dir / f"{path.stem}.annotated.mp4", boxes, results)
+        if folder := self._outputs.tracks_dir:
+            tracks = self._by_person(boxes, ids) if self._outputs.by_person else boxes
+            write_mot(folder / f"{path.stem}.txt", tracks)
+        if folder := self._outputs.annotate_dir:
+            self._annotate(piece, folder / f"{path.stem}.annotated.mp4", boxes, results)
+
+    def _by_person(
+        self, frames: dict[int, dict[int, Box]], ids: dict[int, int]
+    ) -> dict[int, dict[int, Box]]:
+        """Without anyone who was erased, and so has no number."""
+        shown = {number for boxes in frames.values() for number in boxes} & ids.keys()
+        with reading(self._config.places.state_dir) as db:
+            stored = links.persons(db, [ids[number] for number in shown])
+        persons = {number: stored[ids[number]] for number in shown if ids[number] in stored}
+        return {
+            index: {persons[number]: box for number, box in boxes.items() if number in persons}
+            for index, boxes in frames.items()
+        }
 
     def _annotate(
         self, piece: Piece, output: Path, boxes: dict[int, dict[int, Box]], results: Results
@@ -132,6 +188,19 @@ class Job(FileJob):
             pictures = ((time_s - piece.offset_s, picture) for time_s, picture in drawn)
             with closing(ahead(pictures, DRAW_AHEAD)) as early:
                 write_video(output, early, piece.frames / piece.file.duration_s)
+
+
+def _in_step(pieces: Sequence[Piece]) -> list[Piece]:
+    """Those that no name dates start with the earliest that one does, or else with the first."""
+    named = [piece.file.started_at for piece in pieces if piece.file.time_basis == "name"]
+    return [
+        piece
+        if piece.file.time_basis == "name"
+        else replace(
+            piece, file=replace(piece.file, started_at=min(named or [pieces[0].file.started_at]))
+        )
+        for piece in pieces
+    ]
 
 
 def _only(pipeline: Pipeline) -> Only:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -43,6 +43,14 @@ def analyze(
         Path | None,
         typer.Option(metavar="DIR", description="Write STEM.txt in MOTChallenge format."),
     ] = None,
+    tracks_id: Annotated[
+        Literal["passage", "person"],
+        typer.Option(case_sensitive=False, description="The number that those tracks go by."),
+    ] = "passage",
+    linked: Annotated[
+        bool,
+        typer.Option("--linked", description="Each file is a camera: follow people across them."),
+    ] = False,
     annotate: Annotated[
         Path | None,
         typer.Option(
@@ -56,13 +64,14 @@ def analyze(
 
     Files that carry on from each other are analysed as one stream.
     """
-    from coopd.cli.analysis_job import Job
+    from coopd.cli.analysis_job import Job, Outputs
     from coopd.config.load import load
 
     if tracks_dir or annotate:
         _check_stems(videos)
     failures = Failures()
-    job = Job(load(config), source, only or (), (tracks_dir, annotate), failures)
+    outputs = Outputs(tracks_dir, annotate, by_person=tracks_id == "person")
+    job = Job(load(config), source, only or (), outputs, failures, linked=linked)
     show(job.analyze(videos), COLUMNS, form)
     failures.exit_if_any()
     if form is Format.TABLE:

@@ -10,8 +10,11 @@ import typer
 from coopd.cli import selection
 from coopd.cli.options import ConfigOption, FormatOption
 from coopd.cli.output import Format, notice, say, show
+from coopd.cli.passages import JOURNEY_COLUMNS
 from coopd.cli.period import period
 from coopd.config.locate import locate
+from coopd.store import queries
+from coopd.store.database import reading
 from coopd.store.entries import Erased, Erasure
 from coopd.text import counted
 
@@ -51,6 +54,8 @@ def erase(
     """Erase for good the passages, events, crops and clips that match every option given."""
     state_dir = locate(config).state_dir
     erasure = Erasure(passage, person, source, *period(since, until), dry_run=dry_run)
+    if person is not None and form is Format.TABLE:
+        _show_journey(state_dir, erasure)
     if sys.stdin.isatty() and not (dry_run or yes):
         found = _carry_out(state_dir, replace(erasure, dry_run=True))
         typer.confirm(f"Erase {_amounts(found)}?", abort=True, err=True)
@@ -71,6 +76,14 @@ def erase(
             say(f"{title}:", "bold")
         for line in lines:
             say(f"  {line}")
+
+
+def _show_journey(state_dir: Path, erasure: Erasure) -> None:
+    """A link can be wrong, so whoever erases a person first sees which passages those are."""
+    with reading(state_dir) as db:
+        if rows := list(queries.passages(db, queries.Filter(person=erasure.person))):
+            say(f"Person {erasure.person}:", "bold")
+            show(rows, JOURNEY_COLUMNS, Format.TABLE)
 
 
 def _carry_out(state_dir: Path, erasure: Erasure) -> Erased:

@@ -10,6 +10,8 @@ from coopd.daemon.control import writing
 from coopd.engine.pipeline import Pipeline
 from coopd.files.analyser import FileAnalyser, Host
 from coopd.files.joins import meeting_groups
+from coopd.linking.groups import groups_of
+from coopd.linking.tracklet import Tracklet, by_id
 from coopd.sources.container import BadVideoError
 from coopd.store.chains import stored_file, stored_in
 from coopd.store.database import reading
@@ -29,6 +31,7 @@ class FileJob(Host):
     ) -> None:
         self.analyser = FileAnalyser(pipeline, self, alone=alone)
         self._config, self._holder, self._failures = pipeline.config, holder, failures
+        self.groups = groups_of(pipeline.config, pipeline.config.tracking.linked_sources)
         self._done: list[tuple[Piece, float]] = []
         self._since_s = time.perf_counter()
 
@@ -49,14 +52,32 @@ class FileJob(Host):
     def on_failure(self, piece: Piece, error: BadVideoError) -> None:
         self._failures.report(error)
 
-    def save(self, stretch: Stretch) -> None:
+    def save(self, stretch: Stretch, tracklets: list[Tracklet]) -> None:
         config = self._config
         with writing(config.places.state_dir, self._holder, config.privacy) as writer:
-            writer.save(stretch)
+            stored = writer.save(stretch)
         pieces = [piece for piece in stretch.pieces if piece.role == "new"]
+        self.on_stored(pieces[-1], stored[str(pieces[-1].file.content)].ids, tracklets)
         began_s, self._since_s = self._since_s, time.perf_counter()
         per_s = (self._since_s - began_s) / sum(piece.file.duration_s for piece in pieces)
         self._done += [(piece, per_s * piece.file.duration_s) for piece in pieces]
+
+    def on_stored(self, piece: Piece, ids: dict[int, int], tracklets: list[Tracklet]) -> None:
+        """A stretch that ends with this file is saved, with these ids for its passages' numbers."""
+        if group := self.groups.get(camera := self.camera_of(piece)):
+            group.hear(camera, by_id(tracklets, ids.get), piece.file.ended_at, now_s=0)
+
+    def camera_of(self, piece: Piece) -> str:
+        return piece.file.source
+
+    def link(self) -> None:
+        """Give each person one number across linked cameras, once all their files are done."""
+        for group in set(self.groups.values()):
+            with writing(self._config.places.state_dir, self._holder) as writer:
+                gone = group.remembered - writer.persons(list(group.remembered)).keys()
+            links = group.step(gone, {}, now_s=0)
+            with writing(self._config.places.state_dir, self._holder) as writer:
+                writer.link(links)
 
     def _counted(self) -> list[Done]:
         """Not as each is saved, since a later file can show two passages to be one."""

@@ -12,7 +12,8 @@ from coopd.cli.options import ConfigOption, FormatOption
 from coopd.cli.output import Column, Format, Row, console, show_fields
 from coopd.config.locate import locate
 from coopd.errors import CoopdError
-from coopd.store import queries
+from coopd.store import journeys, queries
+from coopd.store.database import Connection
 from coopd.store.queries import VERDICTS
 from coopd.text import printable
 
@@ -45,6 +46,10 @@ COLUMNS = (
     Column("Reasons", "reasons"),
     Column("Gait", "gait", from_width=120),
     Column("m/s", "speed_mps", numeric=True, from_width=120),
+)
+JOURNEY_COLUMNS = (
+    *(column for column in COLUMNS if column.title not in ("Person", "Score")),
+    Column("Link", lambda row: (sure := row["link_confidence"]) and f"{sure:.0%}", numeric=True),
 )
 TIMELINE_COLUMNS = (
     Column("Second", "time_s", numeric=True),
@@ -95,16 +100,37 @@ def passages(
         as_stored=as_stored,
     )
     with open_store() as db:
-        rows = queries.passages(db, which)
+        rows: Iterable[Row] = queries.passages(db, which)
+        journey = None if person is None else journey_of(db, person)
+        if journey and form is Format.JSON:
+            rows = ({**row, "journey": journey} for row in rows)
         if readings and form is Format.TABLE:
             for row in rows:
                 show_passage(row)
                 console.print()
             selection.note_coverage(db, places, which, form)
         else:
+            columns = JOURNEY_COLUMNS if journey else COLUMNS
             selection.list_rows(
-                db, places, which, rows, COLUMNS, form, "passages", queries.PASSAGE_FIELDS
+                db, places, which, rows, columns, form, "passages", queries.PASSAGE_FIELDS
             )
+    if journey and form is Format.TABLE:
+        _show_journey(journey)
+
+
+def journey_of(db: Connection, person: int) -> Row | None:
+    theirs = list(queries.passages(db, queries.Filter(person=person)))
+    return journeys.summary(theirs) if theirs else None
+
+
+def _show_journey(journey: Row) -> None:
+    shot = journey["best_shot"]
+    fields = {
+        "Journey": " > ".join(journey["sources"]),
+        "Verdict": _verdict(journey),
+        "Best shot": shot and f"that of passage {shot['passage']}",
+    }
+    show_fields({name: value for name, value in fields.items() if value})
 
 
 def show_passage(passage: Row) -> None:
@@ -113,6 +139,7 @@ def show_passage(passage: Row) -> None:
     fields = {
         f"Passage {passage['id']}": f"person {passage['person']}, {wording.where(passage)}",
         "Seen": f"{started}, for {_length(passage)}",
+        "Link confidence": passage["link_confidence"],
         "Verdict": _verdict(passage),
         "Score": _score(passage),
         "Reasons": passage["reasons"] or None,

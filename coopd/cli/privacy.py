@@ -51,6 +51,9 @@ def _stored(config: Config) -> Iterator[tuple[str, str]]:
         "events",
         f"{totals['events']:,}, {kept}: times, kinds, reasons, who responded, their notes",
     )
+    groups = "; ".join(map(" + ".join, config.tracking.linked_sources))
+    shared = f"one person number across {groups}, with a confidence"
+    yield "links of cameras", shared if groups else "off: each camera numbers people by itself"
     yield "gate outcomes", f"{totals.get('outcomes', 0):,}, with their passages: accepted or not"
     new = "on" if privacy.keep_crops else "off"
     yield (
@@ -87,6 +90,9 @@ def _in_memory(config: Config) -> Iterator[tuple[str, str]]:
         yield "face landmarks", briefly
     remembered = f"until {config.tracking.forget_after_s:g} s after a person leaves"
     yield "clothes' colours", remembered
+    if config.tracking.linked:
+        yield "paths, for links", f"{remembered}, or until linked folders have caught up"
+        yield "lessons of links", "each camera's mean colours, transit times and shared places"
     if config.models.body_embedder:
         yield "body embeddings", remembered
     if config.models.face_embedder and not config.privacy.body_only:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -98,7 +97,7 @@ def _rows(
     from coopd.cli.file_job import FileJob
 
     def row(file: Stream, outcome: str, stored: Stored | None = None) -> Row:
-        counts = asdict(stored) if stored else {"passages": None, "events": None}
+        counts = {"passages": stored and stored.passages, "events": stored and stored.events}
         return {"file": file.file, "source": file.source, **counts, "outcome": outcome}
 
     job, pieces = FileJob(pipeline, "coopd reanalyze", failures), defaultdict(list)
@@ -111,6 +110,7 @@ def _rows(
                 pieces[old.source].append(piece)
     for done in chain.from_iterable(map(job.analyse, pieces.values())):
         yield row(done.piece.file, "replaced", done.stored)
+    job.link()
 
 
 def excuse_for(pipeline: Pipeline, old: Stream) -> str | None:

@@ -23,6 +23,7 @@ class By(StrEnum):
     KIND = "kind"
     REASON = "reason"
     GATE = "gate"
+    RESCUE = "rescue"
     HOUR = "hour"
     DAY = "day"
     MONTH = "month"
@@ -60,6 +61,11 @@ COLUMNS = {
         Column("Down to", "cause"),
         Column("Refused", lambda r: wording.share(r["refused"], r["passages"]), numeric=True),
     ),
+    By.RESCUE: (
+        Column("No usable face at", "source"),
+        Column("But one at", "rescued_by"),
+        Column("Journeys", "journeys", numeric=True),
+    ),
 }
 
 app = typer.Typer()
@@ -76,7 +82,7 @@ app = typer.Typer()
 def stats(
     by: Annotated[
         By | None,
-        typer.Option(description="By default source, and in a table kind, reason and gate too."),
+        typer.Option(description="By default source, and in a table all but the periods."),
     ] = None,
     sources: selection.SourcesOption = None,
     since: selection.SinceOption = None,
@@ -125,6 +131,8 @@ def _rows(found: Breakdown, by: By) -> Iterator[Row]:
     elif by is By.KIND:
         for kind, tally in counts.ranked(found.kinds):
             yield {"kind": kind, "events": tally.events, "false_alarms": tally.false_alarms}
+    elif by is By.RESCUE:
+        yield from map(asdict, found.rescues)
     elif by is By.GATE:
         for each in found.refusals:
             yield asdict(each) | {"cause": counts.cause_of(each)}

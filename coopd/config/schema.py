@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from coopd.api import Settings, View
 from coopd.config.daemon import DaemonConfig
@@ -39,6 +39,18 @@ class Config(Settings):
     daemon: DaemonConfig = DaemonConfig()
     metrics: MetricsConfig = MetricsConfig()
     plugins: PluginsConfig = PluginsConfig()
+
+    @field_validator("tracking")
+    @classmethod
+    def _links_are_of_sources(
+        cls, tracking: TrackingConfig, info: ValidationInfo
+    ) -> TrackingConfig:
+        for name in tracking.linked:
+            if name not in info.data.get("sources", [name]):
+                raise ValueError(f"linked_sources names {name}, which has no [sources.NAME] table")
+            if tracking.linked.count(name) > 1:
+                raise ValueError(f"linked_sources names {name} twice; join its groups into one")
+        return tracking
 
     def view(self, source: str | None) -> View:
         """The view of a configured source; any other name has no zones."""

@@ -26,3 +26,9 @@ class TrackingConfig(Settings):
     looks_per_person: int = Field(default=6, ge=1, le=32)
     body_weight: float = Field(default=0.55, gt=0, lt=1)
     """The body's share when a body and a face are both compared."""
+    linked_sources: list[list[str]] = Field(default_factory=list)
+    """Groups of sources that share `person` numbers."""
+
+    @property
+    def linked(self) -> list[str]:
+        return [source for group in self.linked_sources for source in group]

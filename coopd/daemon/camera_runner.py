@@ -5,6 +5,7 @@ from collections import deque
 from typing import Any
 
 from coopd.daemon.health import DEGRADED, OFFLINE
+from coopd.daemon.linking import Linking
 from coopd.daemon.live_recording import LiveRecording
 from coopd.daemon.messages import (
     CameraSetup,
@@ -21,6 +22,7 @@ from coopd.daemon.settings import RunSettings
 from coopd.daemon.shelves import CROP_S, Shelves, without_crops
 from coopd.daemon.snapshot import Picture, SourceStatus, State
 from coopd.daemon.write_queue import WriteQueue
+from coopd.linking.tracklet import by_id
 from coopd.records import URGENT_KINDS, ClipRecord, ShotOffer
 from coopd.store.entries import Fault
 
@@ -34,12 +36,18 @@ AS_IT_RUNS = {"zones", "lines", "time_zone", "plugins", "fov_deg", "camera_pitch
 
 class CameraRunner(Runner[CameraSetup]):
     def __init__(
-        self, source: str, threads: int, settings: RunSettings, queue: WriteQueue, shelves: Shelves
+        self,
+        source: str,
+        threads: int,
+        settings: RunSettings,
+        queue: WriteQueue,
+        shelves: Shelves,
+        linking: Linking,
     ) -> None:
         setup = CameraSetup(*settings.of([source]), source=source, threads=threads)
         super().__init__(source, [source], setup, settings, queue)
         self._address = settings.cameras[source]
-        self._shelves = shelves
+        self._shelves, self._linking = shelves, linking
         self._recording: LiveRecording | None = None
         self._reconnects = 0
         self._pictures: deque[Picture] = deque(maxlen=MAX_PICTURES)
@@ -139,6 +147,7 @@ class CameraRunner(Runner[CameraSetup]):
                 if event := recording.event(number):
                     shelf = urgent_stills if event[1].kind in URGENT_KINDS else stills
                     shelf.hold(event[0], jpeg, 60 * privacy.still_minutes)
+        self._linking.hear(self.label, by_id(found.tracklets, recording.passage_id), time.time())
         self._health.plugin_faults[self.label] = recording.plugin_faults
         if found.last:
             self._close_recording()

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol, cast, get_type_hints
 from coopd.daemon.channel import Channel, checked
 from coopd.daemon.snapshot import Picture, Snapshot
 from coopd.errors import CoopdError
+from coopd.records import Link
 from coopd.scoring import ScoreModel
 from coopd.store.entries import Erased, Erasure, FileEntry, Signature, Stored, Stretch
 from coopd.store.errors import StoreInUseError
@@ -31,6 +32,10 @@ class Operations(Protocol):
     """The methods of `Writer` that a command may call. These types check what the socket gets."""
 
     def save(self, stretch: Stretch) -> dict[str, Stored]: ...
+
+    def link(self, changes: list[Link]) -> None: ...
+
+    def persons(self, passage_ids: list[int]) -> dict[int, int]: ...
 
     def files(self, source: str | None = None) -> list[FileEntry]: ...
 

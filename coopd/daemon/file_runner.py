@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from coopd.daemon.file_news import FileNews, early_news
+from coopd.daemon.linking import Linking
 from coopd.daemon.messages import Analyse, Analysed, FilesSetup, Known, Reading, SetAside, TurnOver
 from coopd.daemon.process import TICK_S, WorkerProcess
 from coopd.daemon.redo import Redo
@@ -20,6 +21,7 @@ from coopd.daemon.snapshot import Figures, SourceStatus, State
 from coopd.daemon.watched_folder import WatchedFolder
 from coopd.daemon.write_queue import WriteQueue
 from coopd.errors import CoopdError
+from coopd.linking.tracklet import Tracklet, by_id
 from coopd.records import EventRecord
 from coopd.store import caveats
 from coopd.store.database import reading
@@ -41,7 +43,9 @@ MAX_UNSAVED = 5000
 
 
 class FileRunner(Runner[FilesSetup]):
-    def __init__(self, threads: int, settings: RunSettings, queue: WriteQueue) -> None:
+    def __init__(
+        self, threads: int, settings: RunSettings, queue: WriteQueue, linking: Linking
+    ) -> None:
         sources, config = list(settings.folders), settings.config
         niceness = NICENESS if settings.cameras else 0
         setup = FilesSetup(*settings.of(sources), threads=threads, niceness=niceness)
@@ -52,6 +56,7 @@ class FileRunner(Runner[FilesSetup]):
             )
             for name, path in settings.folders.items()
         }
+        self._linking = linking
         self._redos = {source: Redo() for source in sources}
         self._news = FileNews(queue.writer.ids)
         self._turns = deque(sources)
@@ -134,6 +139,8 @@ class FileRunner(Runner[FilesSetup]):
         for _ in self.sources if len(self._unsaved) < MAX_UNSAVED else ():
             self._turns.rotate(-1)
             folder = self._folders[self._turns[-1]]
+            if self._linking.holds_back(folder.source):
+                continue
             # One that has grown is continued from what the store holds of it.
             ready = (entry for entry in folder.ready.values() if entry.file not in self._unsaved)
             if entries := list(islice(ready, MAX_ORDER)) or self._to_redo(folder):
@@ -187,11 +194,11 @@ class FileRunner(Runner[FilesSetup]):
             case SetAside(file, str(cause)):
                 self._order[file] = self._tried(file)
                 self._fail(file, cause)
-            case Analysed(stretch):
-                self._save(stretch)
+            case Analysed(stretch, tracklets):
+                self._save(stretch, tracklets)
                 worker.send(None)
 
-    def _save(self, stretch: Stretch) -> None:
+    def _save(self, stretch: Stretch, tracklets: list[Tracklet]) -> None:
         files = [piece.file for piece in stretch.pieces if piece.role == "new"]
         source = files[0].source
         done = [self._tried(str(f.file), state="done", content=f.content) for f in files]
@@ -201,6 +208,9 @@ class FileRunner(Runner[FilesSetup]):
         if not (is_stored := self._await(future)):
             with suppress(CoopdError), reading(self._queue.writer.state_dir) as db:
                 self._queue.submit(lambda writer: None, list(early_news(db, stretch, reserved)))
+        elif not future.exception():
+            ids = future.result()[str(files[0].content)].ids
+            self._linking.hear(source, by_id(tracklets, ids.get), files[-1].ended_at)
         share_s, self._began_s = (time.monotonic() - self._began_s) / len(files), time.monotonic()
         for file in files:
             name = self._finish(str(file.file)).file
@@ -258,6 +268,7 @@ class FileRunner(Runner[FilesSetup]):
                 self._read_ledger(folder)
                 is_busy = self._current and self._current.source == source
                 folder.catch_up(listing, self._current.file if self._current and is_busy else None)
+        self._linking.backlogs = {name: bool(each.ready) for name, each in self._folders.items()}
 
     def _read_ledger(self, folder: WatchedFolder) -> None:
         """Commands change it too. While the store is held up, our own copy is the newer."""

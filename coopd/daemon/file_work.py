@@ -17,6 +17,7 @@ from coopd.daemon.pulse import Pulse
 from coopd.engine.pipeline import Pipeline
 from coopd.files.analyser import FileAnalyser, Host
 from coopd.files.neighbours import may_have_missed_a_join
+from coopd.linking.tracklet import Tracklet
 from coopd.sources.container import BadVideoError
 from coopd.sources.scan import Stamp, stamp_of
 from coopd.store.database import reading
@@ -62,11 +63,11 @@ class FileWork(Host):
     def on_failure(self, piece: Piece, error: BadVideoError) -> None:
         self._set_aside(str(piece.file.file), error.cause)
 
-    def save(self, stretch: Stretch) -> None:
+    def save(self, stretch: Stretch, tracklets: list[Tracklet]) -> None:
         for file in (str(piece.file.file) for piece in stretch.pieces if piece.role == "new"):
             if not self._is_unchanged(file):
                 raise BadVideoError(Path(file), "it changed while it was read")
-        self._channel.send(Analysed(stretch))
+        self._channel.send(Analysed(stretch, tracklets))
         self._channel.receive(None)
 
     def _new_pieces(self, entries: list[FileEntry], again: set[str]) -> list[Piece]:

@@ -23,6 +23,8 @@ from coopd.tracking.results import TrackedFrame
 
 REPORT_S = 5.0
 """How often the store hears how far the stream has come: what a crash can leave uncertain."""
+TRACKLETS_S = 2.0
+"""And how often, if the source is linked to others."""
 MAX_GAP_S = 20.0
 """Open events are unknown for this long without a frame, and then `interrupted`."""
 MAX_DRIFT_S = 1.0
@@ -88,7 +90,8 @@ class LiveStream:
         self.stream.analysis.calendar.mark(frame.time_s, self._origin)
         records = self.stream.process(frame)
         stills = self._draw_stills(records)
-        if records or frame.time_s - self._reported_s >= REPORT_S:
+        every_s = TRACKLETS_S if self.stream.tracklets else REPORT_S
+        if records or frame.time_s - self._reported_s >= every_s:
             self._report(records, stills)
         self._send_clips(records)
 
@@ -124,7 +127,8 @@ class LiveStream:
         for record in records:
             self._hindsight.note(record, self._arrived)
         self._reported_s = self._last.time_s if self._last else 0.0
-        self._channel.send(Found(records, self._reported_s, last, self._origin, stills))
+        tracklets = self.stream.tracklets.take(self._origin) if self.stream.tracklets else []
+        self._channel.send(Found(records, self._reported_s, last, self._origin, stills, tracklets))
 
 
 def _date_of(arrived: float) -> float:

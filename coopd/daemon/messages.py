@@ -7,6 +7,7 @@ from pydantic import Field
 
 from coopd.daemon.snapshot import Figures, Picture
 from coopd.delivery.courier import Standing
+from coopd.linking.tracklet import Tracklet
 from coopd.records import ClipRecord, Provenance, Record
 from coopd.store.entries import Fault, FileEntry, Stream, Stretch
 
@@ -126,6 +127,7 @@ class Analysed:
     """The worker waits for a null, which says that this is stored."""
 
     stretch: Stretch
+    tracklets: list[Tracklet]
     type: Literal["analysed"] = "analysed"
 
 
@@ -167,6 +169,7 @@ class Found:
     """The date of a camera's second 0, as reckoned now."""
     stills: dict[int, str] = field(default_factory=dict, repr=False)
     """Of the events that are new, by their numbers: JPEGs in base64."""
+    tracklets: list[Tracklet] = field(default_factory=list)
     type: Literal["found"] = "found"
 
 

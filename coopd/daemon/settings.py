@@ -27,6 +27,9 @@ class RunSettings:
     def of(self, sources: Sequence[str]) -> tuple[str, str | None]:
         """The start of a `Setup`. It names no other sources, so theirs can change without it."""
         table = self.table | {"sources": {name: self.table["sources"][name] for name in sources}}
+        if linked := self.config.tracking.linked:
+            own = [[name] for name in sources if name in linked]
+            table["tracking"] = table["tracking"] | {"linked_sources": own}
         file = self.config.places.config_file
         return tomlkit.dumps(table), str(file) if file else None
 

@@ -19,6 +19,7 @@ from coopd.daemon import systemd
 from coopd.daemon.camera_runner import CameraRunner
 from coopd.daemon.dispatch import Dispatch
 from coopd.daemon.file_runner import FileRunner
+from coopd.daemon.linking import Linking
 from coopd.daemon.messages import FilesSetup
 from coopd.daemon.process import TICK_S, WorkerProcess
 from coopd.daemon.runner import Runner, StoppedError, load, retire
@@ -66,6 +67,7 @@ class Supervisor:
             self._queue.submit(
                 Writer.recover
             )  # A full disk must not keep the cameras from starting.
+            self._linking = Linking(self._queue)
             self._dispatch = Dispatch(self._queue, self._snapshot)
             self._service = Service(
                 writer, self._dispatch.shelves, self._snapshot, self._rescan, self._pictures
@@ -106,6 +108,7 @@ class Supervisor:
                         self._reload()
         finally:
             retire(self._runners)
+            self._linking.close()
             self._queue.drain(DRAIN_S)
             self._dispatch.close()
 
@@ -161,12 +164,14 @@ class Supervisor:
     def _adopt(self, settings: RunSettings) -> None:
         """Start the runners that the settings call for, keeping those that they do not change."""
         cpus, cameras, shelves = available_cpus(), len(settings.cameras), self._dispatch.shelves
+        linking = self._linking
+        linking.adopt(settings.config)
         wanted: list[Runner[Any]] = [
-            CameraRunner(source, max(1, cpus // cameras), settings, self._queue, shelves)
+            CameraRunner(source, max(1, cpus // cameras), settings, self._queue, shelves, linking)
             for source in settings.cameras
         ]
         if settings.folders:
-            wanted.append(FileRunner(max(1, cpus - cameras), settings, self._queue))
+            wanted.append(FileRunner(max(1, cpus - cameras), settings, self._queue, linking))
         old = self._runners
         runners = [next((each for each in old if each.stands_in_for(new)), new) for new in wanted]
         retire([runner for runner in old if runner not in runners])

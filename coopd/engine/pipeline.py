@@ -29,6 +29,7 @@ from coopd.engine.guard import Fault, GuardedDetector, Meter
 from coopd.engine.plan import Plan, Step
 from coopd.engine.stream import Stream
 from coopd.engine.tracking_stage import TrackingStage
+from coopd.linking.collector import Collector
 from coopd.models.choice import needed_models
 from coopd.models.cpus import available_cpus
 from coopd.records import Provenance, Record
@@ -103,7 +104,9 @@ class Pipeline:
         )
         tracking = TrackingStage(partial(self._trackers.create, look_at=look_at), budget)
         shared = self.meter, self._trackers, *self._trackers.networks, *self._models.values()
-        return Stream(tracking, analysis, budget, shared, overlaps=self._overlaps)
+        stream = Stream(tracking, analysis, budget, shared, overlaps=self._overlaps)
+        stream.tracklets = Collector() if source in self.config.tracking.linked else None
+        return stream
 
     def run(
         self,
@@ -139,7 +142,7 @@ class Pipeline:
         config, view, intake = self.config, self.config.view(source), self.config.intake(source)
         shaping = {
             "models": config.models.model_dump(),
-            "tracking": config.tracking.model_dump(),
+            "tracking": config.tracking.model_dump(exclude={"linked_sources"}),
             "score": self._site_score(),
             "camera": [view.fov_deg, view.camera_pitch_deg],
             "intake": [intake.rotate_deg, intake.aspect, intake.fps],

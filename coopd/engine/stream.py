@@ -9,6 +9,7 @@ from coopd.api import Frame
 from coopd.engine.analysis import Analysis
 from coopd.engine.budget import Budget
 from coopd.engine.tracking_stage import TrackingStage
+from coopd.linking.collector import Collector
 from coopd.records import Record
 from coopd.tracking.results import TrackedFrame
 
@@ -31,6 +32,8 @@ class Stream:
         self.analysis, self.budget = analysis, budget
         self.watch: Callable[[TrackedFrame], None] | None = None
         """Sees each tracked frame."""
+        self.tracklets: Collector | None = None
+        """Only where the source is linked to others."""
         self._tracking, self._overlaps = tracking, overlaps
         self._shared = shared
         """The networks and meters, which belong to the pipeline."""
@@ -61,4 +64,6 @@ class Stream:
         for tracked in frames:
             if self.watch:
                 self.watch(tracked)
+            if self.tracklets:
+                self.tracklets.add(tracked)
             yield from self.analysis.step(tracked)

@@ -40,7 +40,7 @@ class Trails:
 
 
 def write_mot(path: Path, frames: dict[int, dict[int, Box]]) -> None:
-    """MOTChallenge rows: frames count from 1, and the passage is the id."""
+    """MOTChallenge rows: frames count from 1, and each box's key is its id."""
     with path.open("w", encoding="ascii") as file:
         for index, boxes in frames.items():
             for passage, box in boxes.items():

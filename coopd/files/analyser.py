@@ -13,6 +13,7 @@ from coopd.engine.pipeline import Pipeline
 from coopd.files.joins import Joiner, meeting_groups, times_meet
 from coopd.files.neighbours import Neighbours
 from coopd.files.run import Run
+from coopd.linking.tracklet import Tracklet
 from coopd.sources.container import BadVideoError
 from coopd.sources.footage import describe
 from coopd.store.chains import lineage_of, stored_file
@@ -50,7 +51,7 @@ class Host:
     def on_failure(self, piece: Piece, error: BadVideoError) -> None:
         raise NotImplementedError
 
-    def save(self, stretch: Stretch) -> None:
+    def save(self, stretch: Stretch, tracklets: list[Tracklet]) -> None:
         """Store it before returning. `BadVideoError` says that one of its files has changed."""
         raise NotImplementedError
 
@@ -135,7 +136,8 @@ class FileAnalyser:
             run.play(pieces, self._host.on_frame)
             following = pieces.left_over
             open_ended = run.as_if_ended() if self._waits and not following else None
-            self._host.save(run.so_far() if following else open_ended or run.ended())
+            stretch = run.so_far() if following else open_ended or run.ended()
+            self._host.save(stretch, run.take_tracklets())
             contents = {piece.file.content for piece in run.pieces}
             self._asked -= contents
             self._waiting = {

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from coopd.api import Frame
 from coopd.engine.pipeline import Pipeline
+from coopd.linking.tracklet import Tracklet
 from coopd.records import EventRecord, Record, Results
 from coopd.sources.decode import SAME_FRAME_S, read_frames
 from coopd.store.entries import MARGIN_S, Piece, Stretch
@@ -61,6 +62,11 @@ class Run:
     def ended(self) -> Stretch:
         self._take(self.stream.close())
         return self._stretch(self._results)
+
+    def take_tracklets(self) -> list[Tracklet]:
+        """Of the passages that have changed since it was last called."""
+        collector, last = self.stream.tracklets, self.last
+        return collector.take(last.file.started_at - last.offset_s) if collector else []
 
     def settle(self) -> None:
         """The store is up to date: forget what can no longer change."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from coopd.engine.pipeline import Pipeline
 from coopd.files.analyser import FileAnalyser, Host
 from coopd.files.run import Run
+from coopd.linking.tracklet import Tracklet
 from coopd.records import EventRecord, Results
 from coopd.sources.container import BadVideoError
 from coopd.store import feed, queries
@@ -57,7 +58,7 @@ class Trial(Host):
     def on_failure(self, piece: Piece, error: BadVideoError) -> None:
         self._on_failure(error)
 
-    def save(self, stretch: Stretch) -> None:
+    def save(self, stretch: Stretch, tracklets: list[Tracklet]) -> None:
         self._streams[-1].pieces += (piece for piece in stretch.pieces if piece.role == "new")
 
     def difference(self, db: Connection) -> Difference:

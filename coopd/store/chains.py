@@ -151,4 +151,5 @@ def stored_in(db: Connection, stream_id: int) -> Stored:
     counts = (
         select(func.count()).where(table.c.stream == stream_id) for table in (passages, events)
     )
-    return Stored(*(db.execute(count).scalar_one() for count in counts))
+    passage_count, event_count = (db.execute(count).scalar_one() for count in counts)
+    return Stored(passage_count, event_count)

@@ -118,6 +118,8 @@ class Stored:
 
     passages: int
     events: int
+    ids: dict[int, int] = field(default_factory=dict, compare=False)
+    """Of the passages that were saved with it, in any file, by their records' numbers."""
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ EVENT_FIELDS = (
 )
 PASSAGE_FIELDS = (
     *("id", "person", "source", "file", *_TIMES, "open", "verdict", "score", "reasons"),
-    *("gait", "speed_mps", "best_shot", "readings", *_ORIGIN, "accepted"),
+    *("gait", "speed_mps", "best_shot", "readings", *_ORIGIN, "accepted", "link_confidence"),
 )
 
 
@@ -231,7 +231,9 @@ def _with_stream(db: Connection, table: Table) -> Select[Any]:
     origin = tables.streams.c[("file", *_ORIGIN, "zones")]
     query = select(table, *origin).outerjoin(tables.streams, table.c.stream == tables.streams.c.id)
     if table is tables.passages and holds(db, tables.outcomes):
-        return query.outerjoin(tables.outcomes).add_columns(tables.outcomes.c.accepted)
+        query = query.outerjoin(tables.outcomes).add_columns(tables.outcomes.c.accepted)
+    if table is tables.passages and holds(db, tables.links):
+        query = query.outerjoin(tables.links).add_columns(tables.links.c.confidence)
     if table is tables.events and holds(db, tables.responses):
         said = tables.responses.c["acknowledged", "marked"]
         return query.outerjoin(tables.responses).add_columns(*said)
@@ -275,6 +277,7 @@ def _passage_fields(db: Connection, row: Row[Any]) -> Fields:
         "readings": row.readings,
         **_origin(row),
         "accepted": getattr(row, "accepted", None),
+        "link_confidence": getattr(row, "confidence", None),
     }
 
 

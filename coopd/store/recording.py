@@ -110,10 +110,12 @@ class Recording:
         if tombstones.is_buried(self.batch.db, self.id, record.number):
             return
         span_ms = (self.origin_ms + to_ms(each) for each in (record.start_s, record.end_s))
-        is_new = self._find(passages, record.number) is None
-        if is_new and periods.covers(self.batch.db, self.source, *span_ms):
+        old = self._find(passages, record.number)
+        if old is None and periods.covers(self.batch.db, self.source, *span_ms):
             return
-        values = passage_values(record) | {"person": self._person(record.person)}
+        values = passage_values(record)
+        if old is None or old.person_number != record.person:  # Otherwise a link may have set it.
+            values["person"] = self._person(record.person)
         self._put(passages, record, values, record.open)
         if record.crossings is not None and (row := self._find(passages, record.number)):
             origin_ms = row.started_ms - to_ms(row.start_s)

@@ -19,6 +19,7 @@ from sqlalchemy import (
 
 from coopd.store.columns import MAX_ID, to_ms
 from coopd.store.dates import Period, local
+from coopd.store.journeys import Rescue, rescues
 from coopd.store.outcomes import Refusals, refusals
 from coopd.store.queries import VERDICTS, Filter
 from coopd.store.tables import events, passages
@@ -60,10 +61,11 @@ class Breakdown:
     kinds: dict[str, Tally] = field(default_factory=dict)
     reasons: dict[str, Tally] = field(default_factory=dict)
     refusals: list[Refusals] = field(default_factory=list)
+    rescues: list[Rescue] = field(default_factory=list)
 
 
 def breakdown(db: Connection, which: Filter) -> Breakdown:
-    result = Breakdown(refusals=refusals(db, which))
+    result = Breakdown(refusals=refusals(db, which), rescues=rescues(db, which))
 
     def tallies(source: str, reasons: list[str]) -> list[Tally]:
         by_reason = (result.reasons.setdefault(reason, Tally()) for reason in reasons)

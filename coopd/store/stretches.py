@@ -36,9 +36,9 @@ def save(batch: Batch, stretch: Stretch, reserved: Reserved) -> dict[str, Stored
     results = screen.sift(found)
     stopped = (each for number, each in found.passages.items() if number not in results.passages)
     tombstones.extend(batch.db, stretch.pieces, known, map(_visit, stopped))
-    _Reconciliation(batch, chain, stretch, results, renewed, reserved).apply()
+    saved = _Reconciliation(batch, chain, stretch, results, renewed, reserved).apply()
     caveats.record(batch.db, stretch, list(found.events.values()))
-    return {content: stored_in(batch.db, stream_id) for content, stream_id in ids.items()}
+    return {name: replace(stored_in(batch.db, stream), ids=saved) for name, stream in ids.items()}
 
 
 class _Reconciliation:
@@ -64,7 +64,8 @@ class _Reconciliation:
         self._responses: dict[int, responses.Response] = {}
         """Those of the events that are being replaced, by their old ids."""
 
-    def apply(self) -> None:
+    def apply(self) -> dict[int, int]:
+        """Returns the passages' ids, by their numbers."""
         since_s, batch, new = self._stretch.since_s, self._batch, self._results
         old_passages = self._stored(passages, since_s - MARGIN_S)
         twins = paired(new.passages.values(), old_passages, self._passage_likeness)
@@ -110,6 +111,7 @@ class _Reconciliation:
             ).all():
                 marks.shelve_event(batch.db, event_id)
             batch.remove_passages(passages.c.id == passage_id, "retract")
+        return self._ids
 
     def _stored(self, table: Table, since_s: float) -> list[Old]:
         rows = self._chain.rows(table, since_s, self._to_s)

@@ -24,9 +24,9 @@ from sqlalchemy import (
 
 from coopd.store.columns import FilePath, Id, Json, Line
 
-REVISION = "0005"
+REVISION = "0006"
 """The migration that leads to these tables. Queries check it without loading Alembic."""
-READABLE = "0001", "0002", "0003", "0004", REVISION
+READABLE = "0001", "0002", "0003", "0004", "0005", REVISION
 """Queries work on these as they are, since later migrations only add tables: see `holds`."""
 
 metadata = MetaData()
@@ -188,6 +188,20 @@ crossings = Table(
     Column("started_ms", BigInteger, nullable=False),
     Index("crossings_by_passage", "passage"),
     Index("crossings_tally", "source", "line", "inward", "started_ms"),
+)
+
+# The passages that took another's `person`, with the probability that this is right.
+links = Table(
+    "links",
+    metadata,
+    Column(
+        "passage",
+        Id,
+        ForeignKey("passages.id", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("confidence", Double, nullable=False),
 )
 
 clips = Table(

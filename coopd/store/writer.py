@@ -12,7 +12,7 @@ from sqlalchemy import delete, select, true
 
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
-from coopd.records import ClipRecord, Provenance, Record
+from coopd.records import ClipRecord, Link, Provenance, Record
 from coopd.resilience import Backoff
 from coopd.scoring import ScoreModel
 from coopd.store import (
@@ -22,6 +22,7 @@ from coopd.store import (
     health,
     integrity,
     ledger,
+    links,
     outcomes,
     responses,
     retention,
@@ -156,6 +157,15 @@ class Writer:
     def close_stream(self, stream_id: int) -> None:
         with self._batch() as batch:
             Recording.resume(batch, stream_id).end()
+
+    def link(self, changes: Iterable[Link]) -> None:
+        with self._batch() as batch:
+            for link in changes:
+                links.put(batch, link)
+
+    def persons(self, passage_ids: Iterable[int]) -> dict[int, int]:
+        with self._mutex, explained(self._file), self._checked(self._reader).begin():
+            return links.persons(self._reader, passage_ids)
 
     def files(self, source: str | None = None) -> list[FileEntry]:
         with self._mutex, explained(self._file), self._checked(self._reader).begin():

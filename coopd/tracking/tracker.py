@@ -377,10 +377,10 @@ class SparseTracker:
                 continue
             box = box.clipped(frame.size)
             if min(box.width, box.height) >= 1:
-                numbers = self._identities.numbers(track.identity)
+                passage, person = self._identities.numbers(track.identity)
                 static = track.state is State.STATIC
                 seen = how.detected, static, how.skeleton, how.face, track.found_lying
-                sightings.append(Sighting(*numbers, box, *seen, how.descriptor))
+                sightings.append(Sighting(passage, person, box, *seen, how.descriptor))
         over = (track.identity.passage for track in self._ended if not track.history)
         ended = tuple(filter(None, over))
         self._ended = [track for track in self._ended if track.history]

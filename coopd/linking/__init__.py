@@ -1,0 +1,1 @@
+"""Follows a person from one camera to another. All that it knows stays in memory."""
