@@ -95,7 +95,8 @@ class Camera:
         """How high the camera would be, were someone of the usual height to span these rows."""
         (forward, down), (_, to_feet) = self.ray(top_px), self.ray(bottom_px)
         extent = np.hypot(forward, BODY_DEPTH * down) * self.focal_px
-        return np.asarray(extent * to_feet / np.maximum(bottom_px - top_px, 1)).clip(TINY)
+        span_px = np.asarray(bottom_px - top_px).clip(1)
+        return np.asarray(extent * to_feet / span_px).clip(TINY)
 
     def standing_px(self, foot_px: Array | float) -> Array:
         """The height of someone whose feet are in a row; next to nothing above the horizon."""

@@ -1,7 +1,9 @@
 """`coopd erase`."""
 
+import math
 import sys
 from dataclasses import asdict, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -80,10 +82,16 @@ def erase(
 
 def _show_journey(state_dir: Path, erasure: Erasure) -> None:
     """A link can be wrong, so whoever erases a person first sees which passages those are."""
+    sources = (erasure.source,) if erasure.source else ()
+    which = queries.Filter(
+        sources, until=erasure.until, passage=erasure.passage, person=erasure.person
+    )
     with reading(state_dir) as db:
-        if rows := list(queries.passages(db, queries.Filter(person=erasure.person))):
-            say(f"Person {erasure.person}:", "bold")
-            show(rows, JOURNEY_COLUMNS, Format.TABLE)
+        rows = list(queries.passages(db, which))
+    since = erasure.since or -math.inf
+    if rows := [r for r in rows if datetime.fromisoformat(r["ended_at"]).timestamp() >= since]:
+        say(f"Person {erasure.person}:", "bold")
+        show(rows, JOURNEY_COLUMNS, Format.TABLE)
 
 
 def _carry_out(state_dir: Path, erasure: Erasure) -> Erased:

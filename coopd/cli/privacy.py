@@ -92,7 +92,7 @@ def _in_memory(config: Config) -> Iterator[tuple[str, str]]:
     yield "clothes' colours", remembered
     if config.tracking.linked:
         yield "paths, for links", f"{remembered}, or until linked folders have caught up"
-        yield "lessons of links", "each camera's mean colours, transit times and shared places"
+        yield "lessons of links", "each camera's mean colours, transit times, and recent paths"
     if config.models.body_embedder:
         yield "body embeddings", remembered
     if config.models.face_embedder and not config.privacy.body_only:

@@ -4,6 +4,9 @@ from pydantic import Field
 
 from coopd.api import Settings
 
+COSINE_MARGIN = 0.1
+"""The gain in two embeddings' cosine that makes one person e times as likely."""
+
 
 class ModelsConfig(Settings):
     people: str = "detr-resnet-50"

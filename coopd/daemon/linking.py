@@ -1,5 +1,6 @@
 """The daemon's thread that links passages across cameras. Workers' descriptors end here."""
 
+import logging
 import threading
 import time
 from collections.abc import Mapping
@@ -13,6 +14,8 @@ from coopd.linking.tracklet import Tracklet
 
 if TYPE_CHECKING:
     from coopd.linking.groups import Group
+
+log = logging.getLogger(__name__)
 
 EVERY_S = 2.0
 ARCHIVE_S = 3600.0
@@ -70,13 +73,21 @@ class Linking:
         is_last = False
         while not is_last:
             is_last = self._stopping.wait(EVERY_S)
-            groups = self._groups
-            while not self._inbox.empty():
-                source, tracklets, until = self._inbox.get()
-                if group := groups.get(source):
-                    group.hear(source, tracklets, until, time.monotonic())
-            for group in set(groups.values()):
-                self._step(group, {} if is_last else self.backlogs)
+            try:
+                self._round({} if is_last else self.backlogs)
+            except Exception:  # Alarms must outlive a fault in linking.
+                log.exception("linking failed, and starts afresh")
+                for group in self._groups.values():
+                    group.reset()
+
+    def _round(self, backlogs: Mapping[str, bool]) -> None:
+        groups = self._groups
+        while not self._inbox.empty():
+            source, tracklets, until = self._inbox.get()
+            if group := groups.get(source):
+                group.hear(source, tracklets, until, time.monotonic())
+        for group in set(groups.values()):
+            self._step(group, backlogs)
 
     def _step(self, group: Group, backlogs: Mapping[str, bool]) -> None:
         asked, gone = group.remembered, set[int]()

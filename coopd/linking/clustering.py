@@ -39,19 +39,33 @@ def joins(
     e = evidence
     tables = within @ np.array([e.looks * e.weights, e.weights, e.places, e.apart]) @ within.T
     looks, weights, places, conflicts = tables
-    np.fill_diagonal(conflicts, 1)
-    while True:
-        log_odds = np.minimum(looks / weights.clip(1e-9) + places, MAX_LOG_ODDS)
-        odds = np.exp(log_odds) * (conflicts == 0) * (weights > 0)
-        # A pair's rivals: those whom either might be instead, and who cannot be the other.
-        rivals = odds @ (conflicts - np.eye(len(members)) * conflicts > 0)
-        chances = odds / (1 + odds + rivals + rivals.T)
-        sure = np.where(chances >= least_confidence, odds, 0)
-        if not sure.any():
-            return
-        kept, gone = divmod(int(sure.argmax()), len(members))
-        yield members[kept], members[gone], float(chances[kept, gone])
+
+    def odds_of(rows: int | slice) -> Array:
+        log_odds = np.minimum(looks[rows] / weights[rows].clip(1e-9) + places[rows], MAX_LOG_ODDS)
+        return np.asarray(np.exp(log_odds) * (conflicts[rows] == 0) * (weights[rows] > 0))
+
+    odds = odds_of(slice(None))
+    np.fill_diagonal(odds, 0)
+    np.fill_diagonal(conflicts, 0)
+    while pair := _likeliest(odds, conflicts, least_confidence):
+        kept, gone, confidence = pair
+        yield members[kept], members[gone], confidence
         members[kept] = members[kept] + members[gone]
         tables[:, kept] += tables[:, gone]
         tables[:, :, kept] += tables[:, :, gone]
         tables[:, gone] = tables[:, :, gone] = 0
+        odds[kept] = odds[:, kept] = odds_of(kept)
+        odds[gone] = odds[:, gone] = odds[kept, kept] = 0
+
+
+def _likeliest(
+    odds: Array, conflicts: Array, least_confidence: float
+) -> tuple[int, int, float] | None:
+    """Of the pairs that are sure enough. A rival of one is whoever cannot be the other."""
+    ones, others = np.nonzero(odds >= least_confidence / (1 - least_confidence))
+    for index in np.argsort(-odds[ones, others], kind="stable"):
+        one, other = int(ones[index]), int(others[index])
+        rivals = odds[one] @ (conflicts[other] > 0) + odds[other] @ (conflicts[one] > 0)
+        if (confidence := odds[one, other] / (1 + odds[one, other] + rivals)) >= least_confidence:
+            return one, other, float(confidence)
+    return None

@@ -48,7 +48,7 @@ class Visit:
 
 
 class Witness:
-    """Learns about a group of cameras, and gives evidence. It keeps nothing of any one person."""
+    """Learns about a group of cameras, and gives evidence. It keeps no one person's looks."""
 
     def __init__(self, config: Config, parameters: Parameters) -> None:
         self._config, self._p = config, parameters

@@ -16,8 +16,13 @@ class Group:
     """`now_s` is on any steady clock of the box. Other times are the footage's."""
 
     def __init__(self, config: Config, sources: Iterable[str]) -> None:
-        self._linker, self._memory_s = Linker(config), config.tracking.forget_after_s
+        self._config, self._memory_s = config, config.tracking.forget_after_s
         self._reached = dict.fromkeys(sources, -math.inf)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget everyone, and all that was learnt."""
+        self._linker = Linker(self._config)
         self._heard_s: dict[int, float] = {}
 
     @property

@@ -24,7 +24,7 @@ LEAST_STEPS = 6
 """Of a pair of paths that is worth a trial."""
 OUT_OF_STEP_S = 3.0
 MAX_PAIRS = 150
-"""Of paths. These bound the time of a fit, to about a tenth of a second."""
+"""Of paths. It bounds the time of a fit."""
 
 
 @dataclass(frozen=True)
@@ -142,8 +142,6 @@ def _fitted(moments: Array, method: int = 0) -> Array | None:
     if len(moments) < LEAST_STEPS:
         return None
     homography, _ = cv2.findHomography(moments[:, 1:3], moments[:, 4:6], method, maxIters=20)
-    return (
-        None
-        if homography is None or not np.isfinite(homography).all()
-        else np.asarray(homography, float)
-    )
+    if homography is None or not np.isfinite(homography).all():
+        return None
+    return np.asarray(homography, float)

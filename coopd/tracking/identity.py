@@ -60,11 +60,12 @@ class Identities:
 
     def have_strayed(self, one: Identity, other: Identity) -> bool:
         """Whether two who were lately near now look more as the other usually does."""
-        known = [each for each in (one, other) if each.usual_views >= self._p.recent_views]
+        lately = self._config.looks_per_person // 2 + 1
+        known = [each for each in (one, other) if each.usual_views >= lately]
         fewest = min(len(one.views), len(other.views))
         if not known or other.id not in one.near_s or 2 * fewest < self._config.looks_per_person:
             return False
-        recent = {each: _mean(each.views[-self._p.recent_views :]) for each in (one, other)}
+        recent = {each: _mean(each.views[-lately:]) for each in (one, other)}
         preference = 0.0
         for own in known:
             assert own.usual
@@ -72,7 +73,7 @@ class Identities:
             theirs, mine = (self._reid.log_odds([recent[i]], [own.usual]) for i in (rival, own))
             # Someone new must look like them outright, and not only more than the track does.
             preference += theirs - mine if theirs > 0 or len(known) == 2 else 0
-        return preference > self._p.stray_log_odds
+        return preference > 2 * self._p.swap_log_odds
 
     def reclaim(self, one: Identity, other: Identity) -> None:
         """The two change tracks, and all their recent views were of each other."""

@@ -150,9 +150,7 @@ class BoxFilter:
         self._correct(rows, measurement.edges[known], measurement.variances[known])
         if measurement.slack is not None:
             edges = np.arange(EDGES)
-            self._covariance[edges, edges] = np.maximum(
-                self._covariance[edges, edges], measurement.slack
-            )
+            self._covariance[edges, edges] = self._covariance[edges, edges].clip(measurement.slack)
 
     def update_centre(self, part: Part, centre: Point, variances: Array) -> None:
         rows = CENTRE @ np.eye(EDGES, len(self._mean), part)

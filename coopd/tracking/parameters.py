@@ -92,17 +92,12 @@ class Parameters:
     """Measured: where one person and two are equally likely. Four scenes gave 0.24 to 0.36."""
     colour_weight: float = 5.0
     """Measured: nats for each e-fold of that distance. The same scenes gave 4.5 to 7.8."""
-    cosine_margin: float = 0.1
-    """Chosen: the gain in two embeddings' cosine that makes one person e times as likely."""
     crossing_iou: float = 0.2
     """Chosen: the overlap from which two tracks may change people."""
     swap_log_odds: float = 2.0
-    """Fitted: needed to undo such a change."""
-    stray_log_odds: float = 4.0
-    """Fitted: and to undo it later, by the mean of recent views against each one's usual look."""
-    recent_views: int = 4
+    """Fitted: needed to undo such a change. Twice as much, to undo it later."""
     usual_views: int = 50
-    """Chosen: how many views those two means follow, which is about 2 s and half a minute."""
+    """Chosen: how many views a person's usual look follows, which is about half a minute."""
     rejoin_log_odds: float = 0.5
     """Fitted: for a newcomer being someone lost in that place, before their looks."""
     border_cost: float = 2.0

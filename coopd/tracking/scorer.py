@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from coopd.api import Floats
+from coopd.config.models import COSINE_MARGIN
 from coopd.config.schema import Config
 from coopd.perception import appearance
 from coopd.perception.appearance import Colours
@@ -51,7 +52,7 @@ class ReidScorer:
                 if part in a.embeddings and part in b.embeddings
             )
             if cosine is not None and (clothes or part == "face"):
-                cues[part].append((cosine - same_above) / self._p.cosine_margin)
+                cues[part].append((cosine - same_above) / COSINE_MARGIN)
         body, face = (sum(cue) / len(cue) if cue else None for cue in cues.values())
         # Faces that clearly differ outweigh any clothes, since people dress alike.
         if face is None or body is None or face < -1:

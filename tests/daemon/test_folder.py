@@ -289,6 +289,7 @@ def test_a_new_file_is_found_among_ten_thousand_finished_ones(daemon, inbox, cli
     assert [name for name, row in files.items() if row["attempts"]] == ["new.mp4"]
 
 
+@pytest.mark.slow
 def test_a_queue_in_the_folder_lists_its_people(daemon, inbox, videos, coopd):
     """Thirteen come near the door, and four more are still far off when the clip ends."""
     daemon.start().source("inbox", "idle")

@@ -73,7 +73,11 @@ def test_a_refused_login_is_not_tried_again_soon(daemon, watched, inbox, clip):
         pytest.param(
             lambda picture: np.rot90(picture, 2), "rotate_deg = 180", marks=pytest.mark.slow
         ),
-        (lambda picture: cv2.resize(picture, (340, 360)), 'aspect = "16:9"'),
+        pytest.param(
+            lambda picture: cv2.resize(picture, (340, 360)),
+            'aspect = "16:9"',
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_doctor_and_walktest_print_the_line_that_mends_a_picture(
@@ -121,6 +125,7 @@ def test_a_fall_after_a_nudge_is_found(daemon, rtsp, videos, zones, tmp_path):
     assert daemon.events("source_degraded")[0]["reasons"] == ["moved", "still_analysed"]
 
 
+@pytest.mark.slow
 def test_a_folders_camera_is_learnt_and_shown(daemon, inbox, videos, coopd, tmp_path):
     walkers = excerpt(videos / "tracking/pets09/PETS09-S2L1.mp4", 0, 12)
     file = write_clip(inbox / "a.mp4", walkers)

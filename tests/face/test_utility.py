@@ -52,6 +52,7 @@ def test_inspect_gives_it(coopd, models, faces):
     assert (face["utility"] > 90, face["verdict"]) == (True, "cooperative")
 
 
+@pytest.mark.slow
 def test_the_queue_is_served(models, shared):
     counts = doors.verdicts(Copy(QUEUE, ORIGINAL))
     assert counts["served"] >= 11

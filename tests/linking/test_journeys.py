@@ -50,5 +50,6 @@ def test_erasing_a_person_shows_the_journey_and_takes_all_of_it(writer, gate, co
     writer.close()
     shown = console("erase", "--person", 1, "--dry-run").stdout
     assert shown.index("lobby") < shown.index("Would erase 2 passages, 1 event")
+    assert "lobby" not in console("erase", "--person", 1, "--source", "gate", "--dry-run").stdout
     console("erase", "--person", 1)
     assert (persons(state_dir), stored(state_dir)) == ([(2, None)], [])

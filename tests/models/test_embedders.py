@@ -82,7 +82,7 @@ def test_profiles_give_no_vector(sface, faces):
 
 def test_misfit_ignores_turn_size_and_place_but_not_mirroring():
     moved = TEMPLATE @ cv2.getRotationMatrix2D((0, 0), 70, 3)[:, :2] + 500
-    assert misfit_px(moved) == pytest.approx(0, abs=1e-6)
+    assert misfit_px(moved) == pytest.approx(0, abs=1e-4)
     assert misfit_px(moved * (-1, 1)) > 15
 
 

@@ -93,6 +93,7 @@ def readings(*actors, **options):
     return seen
 
 
+@pytest.mark.slow
 @given(st.floats(0, 2 * math.pi), st.floats(0.5, 1.8), st.sampled_from([5, 10, 25]))
 def test_speed_is_right_in_any_direction_at_any_rate(heading, speed_mps, fps):
     velocity = speed_mps * math.cos(heading), speed_mps * math.sin(heading)

@@ -163,6 +163,7 @@ def test_following_the_fleet(writer, state_dir, url):
     ]
 
 
+@pytest.mark.slow
 def test_the_console_on_a_hundred_sites(state_dir, url, console, tmp_path):
     with Writer(state_dir, "a test") as writer:
         stream = writer.open_stream(camera())

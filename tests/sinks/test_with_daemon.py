@@ -117,6 +117,7 @@ def test_every_event_arrives_though_each_server_and_the_daemon_stop(
     assert not files_holding(daemon.state_dir, b"hunter2")
 
 
+@pytest.mark.slow
 def test_a_sink_that_hangs_or_crashes_on_an_event_delivers_the_others(daemon, watched, tmp_path):
     info = tmp_path / "site/fragile-1.dist-info"
     info.mkdir(parents=True)

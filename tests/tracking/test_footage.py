@@ -78,6 +78,7 @@ def test_a_masked_queue_is_told_apart(followed, queue):
     assert own_tracks(labels, boxes_of(followed(masked)), 30) >= 9
 
 
+@pytest.mark.slow
 def test_an_office_chair_is_nobody(followed, videos):
     passages = followed(read_frames(videos / "views/montreal-fall.mp4")).alive
     lengths_s = sorted(seen[-1][0] - seen[0][0] for seen in passages)

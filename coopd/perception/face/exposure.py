@@ -24,7 +24,7 @@ class Exposure:
         """From the middle of a face's region. It only ever adds contrast."""
         size = len(pixels)
         middle = pixels[size // 4 : -size // 4 : 3, size // 3 : -size // 3 : 3]
-        values = np.sort(np.maximum(middle[..., 0], middle[..., 1]), None)
+        values = np.sort(middle[..., 0].clip(min=middle[..., 1]), None)
         dark, bright = float(values[len(values) // 100]), float(values[-len(values) // 10])
         span = max((bright - dark) / (HIGHLIGHTS - SHADOWS), 255 / MAX_GAIN)
         black = min(max(dark - SHADOWS * span, 0.0), bright / 2)

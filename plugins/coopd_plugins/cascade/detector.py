@@ -68,7 +68,7 @@ def _distinct(hits: Sequence[Floats]) -> list[Detection]:
     while len(rows):
         best = rows[0]
         faces.append(Detection(Box(*best[:4].tolist()), float(best[4])))
-        sides = np.minimum(rows[:, 2:4], best[2:4]) - np.maximum(rows[:, :2], best[:2])
-        smaller = np.minimum(rows[:, 2] - rows[:, 0], best[2] - best[0]) ** 2
+        sides = rows[:, 2:4].clip(max=best[2:4]) - rows[:, :2].clip(min=best[:2])
+        smaller = (rows[:, 2] - rows[:, 0]).clip(max=best[2] - best[0]) ** 2
         rows = rows[sides.clip(0).prod(axis=1) < SAME_FACE * smaller]
     return faces
