@@ -7,7 +7,6 @@ import functools
 import os
 import shutil
 import subprocess
-import venv
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +14,8 @@ from benchmarks.data import ROOT, SHARED
 from benchmarks.measure import Run, run
 from benchmarks.weights import YOLO11N_POSE, wheel_file
 
+PYTHON = "python3.12"
+"""The last for which that MediaPipe is built."""
 REQUIREMENTS = (
     *("torch==2.14.1", "torchvision==0.29.1", "ultralytics==8.4.190", "mediapipe==0.10.21"),
     *("openvino", "onnx", "onnxruntime", "onnxslim", "lap", "transformers", "timm"),
@@ -30,7 +31,7 @@ def peer_python() -> Path:
     folder = ROOT / ".venv-peer"
     python, done = folder / "bin" / "python", folder / ".installed"
     if not done.exists():
-        venv.create(folder, with_pip=True)
+        subprocess.run([PYTHON, "-m", "venv", folder], check=True)
         install = str(python), "-m", "pip", "install", "--quiet"
         subprocess.run([*install, *REQUIREMENTS], check=True)
         done.touch()

@@ -11,6 +11,8 @@ from pathlib import Path
 from benchmarks.rig import until
 
 PACKAGES = "systemd,dbus,sudo"
+PYTHON_HOME = Path(sys.base_prefix).resolve()
+"""It is copied in, as Debian's own Python is too old."""
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 
 # The container gets a cgroup of its own as its whole tree, so the host needs no systemd.
@@ -61,8 +63,7 @@ class Container:
 def bootstrap(root):
     command = "debootstrap", "--variant=minbase", f"--include={PACKAGES}", "bookworm", root
     subprocess.run(command, check=True, capture_output=True)
-    python = root / sys.base_prefix.lstrip("/")  # Debian's own is too old.
-    shutil.copytree(sys.base_prefix, python, symlinks=True, dirs_exist_ok=True)
+    shutil.copytree(PYTHON_HOME, root / PYTHON_HOME.relative_to("/"), symlinks=True)
     (root / "usr/local/bin/python3").symlink_to(Path(sys.executable).resolve())
     (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
 

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import pytest
 
 from benchmarks.rig import until, write_clip
 from coopd.service.layout import is_hidden
-from tests.service.container import booted, bootstrap
+from tests.service.container import PYTHON_HOME, booted, bootstrap
 from tests.service.packages import write_wheel
 
 pytestmark = [
@@ -20,8 +19,8 @@ pytestmark = [
     pytest.mark.skipif(
         os.geteuid() != 0
         or not all(map(shutil.which, ["debootstrap", "systemd-nspawn"]))
-        or sys.base_prefix == "/usr"
-        or is_hidden(Path(sys.base_prefix)),
+        or PYTHON_HOME.is_relative_to("/usr")
+        or is_hidden(PYTHON_HOME),
         reason="needs root, debootstrap, systemd-container and a Python in a folder such as /opt",
     ),
 ]
