@@ -5,8 +5,10 @@ BIN := .venv/bin
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml .python-version
+.venv/pyvenv.cfg: .python-version
 	$(PYTHON) -m venv --clear .venv
+
+.venv/.installed: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
