@@ -1,10 +1,13 @@
 """Gait with the real detector, tracker and skeleton. `benchmarks.body` runs every clip."""
 
+from itertools import takewhile
+
 import pytest
 
 from benchmarks.body import STATED, Bench, pets09_speed_error
 from benchmarks.body_scenes import SCENES, at_rate, walker_through
 from benchmarks.models import PETS09
+from benchmarks.tracking.copies import Copy
 from coopd.sources.decode import read_frames
 
 
@@ -53,6 +56,11 @@ def test_a_brisk_walker_is_no_runner_through_any_lens(bench, fov_deg):
 )
 def test_unfamiliar_views(bench, videos, clip, kinds):
     assert set(bench.ours(read_frames(videos / f"views/{clip}.mp4")).kinds) == kinds
+
+
+def test_legs_that_are_guessed_from_overhead_show_no_run(bench, videos):
+    frames = read_frames(Copy(videos / "views/overhead-hall.mp4", "later").file())
+    assert bench.ours(takewhile(lambda frame: frame.time_s < 5, frames)).kinds == []
 
 
 @pytest.mark.slow

@@ -52,6 +52,11 @@ def heel_lift(skeleton: Skeleton) -> float | None:
     return 1 - min(shin.imag for shin in shins) / max(map(abs, shins)) if shins else None
 
 
+def is_foreshortened(skeleton: Skeleton) -> bool:
+    """A torso is longer than it is broad, unless it is seen from so high that legs are a guess."""
+    return math.dist(*skeleton.points[list(SHOULDERS)]) > (torso_px(skeleton) or 0)
+
+
 def drop(skeleton: Skeleton, starts: Pair, ends: Pair) -> float | None:
     """How far down the lower of two limbs reaches, in torso lengths."""
     sides, torso = limbs(skeleton, starts, ends), torso_px(skeleton)

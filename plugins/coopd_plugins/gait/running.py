@@ -27,6 +27,8 @@ def running_form(skeleton: Skeleton) -> float | None:
     lift, bend_deg = limbs.heel_lift(skeleton), limbs.knee_bend_deg(skeleton)
     if legs is None or lift is None or bend_deg is None or legs < 1:
         return None
+    if limbs.is_foreshortened(skeleton):
+        return None
     arms = limbs.drop(skeleton, limbs.SHOULDERS, limbs.WRISTS)
     arm_raise = 0.0 if arms is None else min(max(1 - arms, 0.0), MAX_ARM_RAISE)
     return lift + bend_deg / 100 + arm_raise
