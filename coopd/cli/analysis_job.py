@@ -89,7 +89,7 @@ class Job(FileJob):
 
     def analyze(self, videos: Sequence[Path]) -> Iterator[Row]:
         finished: Iterable[Done] = chain.from_iterable(map(self.analyse, self._by_camera(videos)))
-        if self._linked or self.groups or self._outputs.by_person:
+        if self.groups or self._outputs.by_person:
             finished = list(finished)
             self.link()
         for done in finished:
@@ -192,13 +192,11 @@ class Job(FileJob):
 
 def _in_step(pieces: Sequence[Piece]) -> list[Piece]:
     """Those that no name dates start with the earliest that one does, or else with the first."""
-    named = [piece.file.started_at for piece in pieces if piece.file.time_basis == "name"]
+    named = [piece.file for piece in pieces if piece.file.time_basis == "name"]
+    leaders = named or [piece.file for piece in pieces[:1]]
+    start = min((file.started_at for file in leaders), default=0.0)
     return [
-        piece
-        if piece.file.time_basis == "name"
-        else replace(
-            piece, file=replace(piece.file, started_at=min(named or [pieces[0].file.started_at]))
-        )
+        piece if piece.file in named else replace(piece, file=replace(piece.file, started_at=start))
         for piece in pieces
     ]
 

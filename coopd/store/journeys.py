@@ -20,14 +20,15 @@ class Rescue:
     """Those with no usable face at the first camera, and one at the second."""
 
 
+def merit(passage: Fields) -> tuple[int, float]:
+    """A key that ranks one person's judgements: by the verdict, then by the best shot."""
+    verdict, shot = passage["verdict"], passage["best_shot"]
+    return -VERDICTS.index(verdict or VERDICTS[-1]), shot["score"] if shot else 0
+
+
 def summary(journey: Sequence[Fields]) -> Fields:
     """Its route, and the verdict and the shot of whichever passage did best."""
-
-    def merit(passage: Fields) -> tuple[int, float]:
-        verdict, shot = passage["verdict"] or VERDICTS[-1], passage["best_shot"]
-        return -VERDICTS.index(verdict), shot["score"] if shot else -1
-
-    best = max(journey, key=merit)
+    best = max(journey, key=lambda passage: (merit(passage), bool(passage["best_shot"])))
     return {
         "sources": list(dict.fromkeys(passage["source"] for passage in journey)),
         "verdict": best["verdict"],

@@ -16,9 +16,9 @@ from coopd.store.batch import Action, Batch
 from coopd.store.chains import ROUNDING_S, Chain, stored_in
 from coopd.store.columns import to_ms
 from coopd.store.entries import MARGIN_S, Reserved, Stored, Stretch
+from coopd.store.journeys import merit
 from coopd.store.marks import SAME_EVENT_S
 from coopd.store.pairing import Old, paired
-from coopd.store.queries import VERDICTS
 from coopd.store.recording import Values
 from coopd.store.tables import crossings, events, outcomes, passages
 from coopd.store.tombstones import Visit
@@ -153,7 +153,8 @@ class _Reconciliation:
         values = recording.passage_values(record) | span | {"open": False}
         values["best_shot"] = record.best_shot and self._shot(record.best_shot, span["stream"])
         values["person"] = self._person(record, old)
-        if old and self._is_cut(old) and _merit(old.row._asdict()) >= _merit(values):
+        # Of two judgements that each saw a part of a passage, the one with the better face stands.
+        if old and self._is_cut(old) and merit(old.row._asdict()) >= merit(values):
             values |= {name: getattr(old.row, name) for name in JUDGEMENT}
         if old and self._stretch.only:
             values |= partial.others_values(values, old.row)
@@ -277,9 +278,3 @@ class _Reconciliation:
 
 def _visit(passage: PassageRecord) -> Visit:
     return Visit(passage.number, passage.start_s, passage.end_s)
-
-
-def _merit(values: Values) -> tuple[int, float]:
-    """Of two judgements that each saw a part of a passage, the one with the better face stands."""
-    verdict, shot = values["verdict"], values["best_shot"]
-    return -VERDICTS.index(verdict or VERDICTS[-1]), shot["score"] if shot else 0

@@ -31,6 +31,13 @@ READABLE = "0001", "0002", "0003", "0004", "0005", REVISION
 
 metadata = MetaData()
 
+
+def _owner(name: str, target: str) -> Column[int]:
+    """A primary key that names another table's row, and is deleted with it."""
+    owner = ForeignKey(target, ondelete="CASCADE")
+    return Column(name, Id, owner, primary_key=True, autoincrement=False)
+
+
 streams = Table(
     "streams",
     metadata,
@@ -56,13 +63,7 @@ streams = Table(
 parts = Table(
     "parts",
     metadata,
-    Column(
-        "stream",
-        Id,
-        ForeignKey("streams.id", ondelete="CASCADE"),
-        primary_key=True,
-        autoincrement=False,
-    ),
+    _owner("stream", "streams.id"),
     Column("chain", Id, nullable=False),
     Column("offset_s", Double, nullable=False),
     Column("reach_s", Double, nullable=False),
@@ -75,13 +76,7 @@ parts = Table(
 caveats = Table(
     "caveats",
     metadata,
-    Column(
-        "stream",
-        Id,
-        ForeignKey("streams.id", ondelete="CASCADE"),
-        primary_key=True,
-        autoincrement=False,
-    ),
+    _owner("stream", "streams.id"),
     Column("kind", Text, primary_key=True),
     Column("text", Line, nullable=False),
 )
@@ -167,13 +162,7 @@ outcomes = Table(
 responses = Table(
     "responses",
     metadata,
-    Column(
-        "event",
-        Id,
-        ForeignKey("events.id", ondelete="CASCADE"),
-        primary_key=True,
-        autoincrement=False,
-    ),
+    _owner("event", "events.id"),
     Column("acknowledged", Json),
     Column("marked", Json),
 )
@@ -194,26 +183,14 @@ crossings = Table(
 links = Table(
     "links",
     metadata,
-    Column(
-        "passage",
-        Id,
-        ForeignKey("passages.id", ondelete="CASCADE"),
-        primary_key=True,
-        autoincrement=False,
-    ),
+    _owner("passage", "passages.id"),
     Column("confidence", Double, nullable=False),
 )
 
 clips = Table(
     "clips",
     metadata,
-    Column(
-        "event",
-        Id,
-        ForeignKey("events.id", ondelete="CASCADE"),
-        primary_key=True,
-        autoincrement=False,
-    ),
+    _owner("event", "events.id"),
     Column("source", Line, nullable=False),
     Column("started_ms", BigInteger, nullable=False),
     Column("ended_ms", BigInteger, nullable=False),
