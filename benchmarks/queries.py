@@ -1,7 +1,7 @@
 """Times the console on a small database and a large one: `python -m benchmarks.queries [EVENTS]`.
 
-Both hold a made-up year at four cameras, with a passage for each event that has one. Figures are
-the least CPU time of several runs of the real command.
+Both hold a made-up year at four cameras, with a passage and a crossing for nearly every event.
+Figures are the least CPU time of several runs of the real command.
 """
 
 import argparse
@@ -47,7 +47,10 @@ LATEST_PAGES = (
     "passages",
     "passages --source gate --verdict not_assessable",
 )
-TOTALS = "stats", "stats --since 7d", "stats --by day", "stats --by hour", "report -o report.html"
+TOTALS = (
+    *("stats", "stats --since 7d", "stats --by day", "stats --by hour", "stats --hours Sat-Sun"),
+    *("counts", "counts --by day", "report -o report.html", "events --since 7d --format csv"),
+)
 
 
 def fill(state_dir: Path, count: int) -> None:
@@ -89,6 +92,8 @@ def _rows(first_ms: int, count: int) -> Iterator[tuple[str, dict[str, Any]]]:
             verdict = "non_cooperative" if kind == "non_cooperation" else rng.choice(verdicts)
             who = {"person": number, "person_number": number, "verdict": verdict}
             yield "passages", row | who | {"open": False, "readings": "{}"}
+            way = {"passage": number, "line": "door", "inward": rng.random() < 0.5}
+            yield "crossings", way | {"source": row["source"], "started_ms": row["started_ms"]}
             event["passage"] = number
         yield "events", row | event
 
@@ -111,7 +116,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("events", nargs="?", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--keep", type=Path, description="build the databases here, or reuse them")
+    parser.add_argument("--keep", type=Path, help="build the databases here, or reuse them")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).absolute()

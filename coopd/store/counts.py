@@ -1,26 +1,21 @@
-"""Counts of line crossings, each from one range of an index."""
+"""Counts of line crossings."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Connection,
-    ScalarSelect,
-    Select,
-    bindparam,
-    func,
-    select,
-)
+from sqlalchemy import Connection, func, select
 
-from coopd.store import dates
-from coopd.store.columns import MAX_ID, to_ms
+from coopd.store import dates, rollups
+from coopd.store.columns import to_ms
 from coopd.store.database import holds
 from coopd.store.queries import Filter
-from coopd.store.tables import crossings
+from coopd.store.tables import crossing_hours, crossings
+
+Named = tuple[str, str]
+"""A line's source, and its name."""
 
 
 @dataclass(frozen=True)
@@ -35,71 +30,73 @@ class Count:
     """Those who had come in since midnight, less those who had left, after the last crossing."""
 
 
-def lines(db: Connection, sources: Sequence[str] = ()) -> list[tuple[str, str]]:
-    """The source and name of each line that anyone has crossed."""
-    known = select(crossings.c.source, crossings.c.line).distinct()
-    rows = db.execute(known).all() if holds(db, crossings) else []
+def lines(db: Connection, sources: Sequence[str] = ()) -> list[Named]:
+    """Each line that anyone has crossed."""
+    table = next((each for each in (crossing_hours, crossings) if holds(db, each)), None)
+    rows = [] if table is None else db.execute(select(*table.c["source", "line"]).distinct()).all()
     return sorted((source, line) for source, line in rows if not sources or source in sources)
 
 
 def counts(db: Connection, which: Filter, period: dates.Period | None = None) -> list[Count]:
     """For each line that was crossed: its total, or a count for each period with a crossing."""
-    found = [
-        count
-        for source, line in lines(db, which.sources)
-        for count in _of_line(db, which, source, line, period)
-        if count.inward or count.outward
-    ]
+    known = lines(db, which.sources)
+    found = list(_counts(db, which, known, period)) if known else []
     db.rollback()
-    return sorted(found, key=lambda count: count.start.timestamp() if count.start else 0)
+    return found
 
 
 def latest(db: Connection, which: Filter) -> float | None:
     """When the last crossing was, which may be long after its passage started."""
-    c, during = crossings.c, replace(which, sources=(), hours=None).on(crossings)
-    moments_ms = (
-        db.scalar(
-            select(func.max(c.started_ms)).filter_by(source=s, line=n, inward=way).where(*during)
-        )
-        for s, n in lines(db, which.sources)
-        for way in (True, False)
-    )
-    return max((each / 1000 for each in moments_ms if each is not None), default=None)
+    last_ms = _edge(db, lines(db, which.sources), replace(which, hours=None), last=True)
+    return None if last_ms is None else last_ms / 1000
 
 
-def _of_line(
-    db: Connection, which: Filter, source: str, line: str, period: dates.Period | None
+def _counts(
+    db: Connection, which: Filter, known: Sequence[Named], period: dates.Period | None
 ) -> Iterator[Count]:
-    c = crossings.c
-    start_ms, end_ms = (bindparam(name, type_=BigInteger) for name in ("start_ms", "end_ms"))
-    hours = Filter(hours=which.hours).on(crossings)
-    during = c.started_ms >= start_ms, c.started_ms < end_ms
+    chosen, everyone = (
+        functools.lru_cache(rollups.Counts(db, rollups.CROSSING_HOURS, each, _ways(known)).between)
+        for each in (Filter(hours=which.hours), Filter())
+    )
+    chosen = chosen if which.hours else everyone
 
-    def both_ways(
-        value: ColumnElement[int], *terms: ColumnElement[bool]
-    ) -> list[ScalarSelect[int]]:
-        own = select(value).where(c.source == source, c.line == line, *terms)
-        return [own.where(c.inward == inward).scalar_subquery() for inward in (True, False)]
+    def next_after(moment_ms: int) -> int | None:
+        return _edge(db, known, replace(which, since=moment_ms / 1000), last=False)
 
-    following = select(*both_ways(func.min(c.started_ms), *during))
-    last = select(*both_ways(func.max(c.started_ms), *during, *hours))
-    chosen, everyone = (select(*both_ways(func.count(), *during, *more)) for more in (hours, ()))
+    whole = rollups.span_ms(which)
+    spans = (
+        rollups.by_period(which, period, chosen, next_after)
+        if period
+        else [(None, whole, chosen(*whole))]
+    )
+    for start, span, found in spans:
+        for at, line in zip(range(0, len(found), 2), known, strict=True):
+            if any(ways := found[at : at + 2]):
+                came, left = everyone(*_day_so_far(db, which, line, span, start))[at : at + 2]
+                yield Count(*line, start, ways[0], ways[1], max(came - left, 0))
 
-    def ask(query: Select[*tuple[Any, ...]], since_ms: int, until_ms: int) -> Sequence[Any]:
-        return db.execute(query, {"start_ms": since_ms, "end_ms": until_ms}).one()
 
-    since_ms = to_ms(which.since or 0)
-    until_ms = MAX_ID if which.until is None else to_ms(which.until)
-    while True:
-        firsts = ask(following, since_ms, until_ms)
-        since_ms = min((each for each in firsts if each is not None), default=MAX_ID)
-        if since_ms >= until_ms:
-            return
-        start, end = period(dates.local(since_ms / 1000)) if period else (None, None)
-        stop_ms = min(to_ms(end.timestamp()), until_ms) if end else until_ms
-        last_ms = max(each or 0 for each in ask(last, since_ms, stop_ms))
-        midnight_ms = to_ms(dates.day(dates.local(last_ms / 1000))[0].timestamp())
-        came, left = ask(everyone, midnight_ms, last_ms + 1)
-        inward, outward = ask(chosen, since_ms, stop_ms)
-        yield Count(source, line, start, inward, outward, max(came - left, 0))
-        since_ms = stop_ms
+def _day_so_far(
+    db: Connection, which: Filter, line: Named, span_ms: tuple[int, int], start: datetime | None
+) -> tuple[int, int]:
+    """From midnight until just after a line's last crossing in a span."""
+    if start and not which.hours:
+        midnight_ms, next_ms = (to_ms(each.timestamp()) for each in dates.day(start))
+        if span_ms[1] <= next_ms:  # All lines then share one question.
+            return midnight_ms, span_ms[1]
+    during = replace(which, since=span_ms[0] / 1000, until=span_ms[1] / 1000)
+    last_ms = _edge(db, [line], during, last=True) or 0
+    return to_ms(dates.day(dates.local(last_ms / 1000))[0].timestamp()), last_ms + 1
+
+
+def _edge(db: Connection, known: Sequence[Named], which: Filter, *, last: bool) -> int | None:
+    """The first or last crossing's time. Taken one way at a time, it is the end of an index."""
+    during = replace(which, sources=()).on(crossings)
+    query = select(func.max(crossings.c.started_ms) if last else func.min(crossings.c.started_ms))
+    ends = (db.scalar(query.filter_by(**way).where(*during)) for way in _ways(known))
+    return (max if last else min)((each for each in ends if each is not None), default=None)
+
+
+def _ways(known: Sequence[Named]) -> list[dict[str, Any]]:
+    """For each line, in and then out."""
+    return [{"source": s, "line": n, "inward": way} for s, n in known for way in (True, False)]

@@ -1,24 +1,15 @@
-"""Counts. Each is answered from an index alone, so none reads the rows themselves."""
+"""Counts of passages and events: by source, kind and reason, and over time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Connection,
-    ScalarSelect,
-    Table,
-    bindparam,
-    func,
-    select,
-)
+from sqlalchemy import Connection, select
 
-from coopd.store.columns import MAX_ID, to_ms
-from coopd.store.dates import Period, local
+from coopd.store import rollups
+from coopd.store.columns import to_ms
+from coopd.store.dates import Period
 from coopd.store.journeys import Rescue, rescues
 from coopd.store.outcomes import Refusals, refusals
 from coopd.store.queries import VERDICTS, Filter
@@ -71,23 +62,20 @@ def breakdown(db: Connection, which: Filter) -> Breakdown:
         by_reason = (result.reasons.setdefault(reason, Tally()) for reason in reasons)
         return [result.total, result.sources.setdefault(source, Tally()), *by_reason]
 
-    by_verdict = _grouped(db, passages, which, "reasons", "source", "verdict")
+    by_verdict = rollups.grouped(db, rollups.PASSAGE_DAYS, which, "reasons", "source", "verdict")
     for reasons, source, verdict, count in by_verdict:
         for tally in tallies(source, reasons):
             tally.passages += count
-            tally.verdicts[verdict] += count
-    by_kind = _grouped(db, events, which, "reasons", "source", "kind", "false_alarm")
+            tally.verdicts[verdict or None] += count
+    by_kind = rollups.grouped(
+        db, rollups.EVENT_DAYS, which, "reasons", "source", "kind", "false_alarm"
+    )
     for reasons, source, kind, false_alarm, count in by_kind:
         for tally in *tallies(source, reasons), result.kinds.setdefault(kind, Tally()):
             tally.events += count
             tally.false_alarms += count * false_alarm
     db.rollback()
     return result
-
-
-def _grouped(db: Connection, table: Table, which: Filter, *names: str) -> Iterable[Sequence[Any]]:
-    key = table.c[names]
-    return db.execute(select(*key, func.count()).where(*which.on(table)).group_by(*key))
 
 
 def cause_of(group: Refusals) -> str | None:
@@ -102,34 +90,21 @@ def ranked(tallies: dict[str, Tally]) -> list[tuple[str, Tally]]:
 
 def series(db: Connection, which: Filter, period: Period) -> Iterator[tuple[datetime, Tally]]:
     """A tally for each period in which something started. False alarms are not told apart."""
-    undated = replace(which, since=None, until=None)
-    start_ms, end_ms = (
-        bindparam("start_ms", type_=BigInteger),
-        bindparam("end_ms", type_=BigInteger),
-    )
+    keys: list[dict[str, str]] = [{}, *({"verdict": verdict} for verdict in VERDICTS)]
+    of_passages = rollups.Counts(db, rollups.PASSAGE_HOURS, which, keys)
+    of_events = rollups.Counts(db, rollups.EVENT_HOURS, which, [{}])
 
-    def count(table: Table, *terms: ColumnElement[bool]) -> ScalarSelect[int]:
-        inside = table.c.started_ms >= start_ms, table.c.started_ms < end_ms
-        return select(func.count()).where(*undated.on(table), *inside, *terms).scalar_subquery()
+    def count(start_ms: int, end_ms: int) -> Sequence[int]:
+        return *of_events.between(start_ms, end_ms), *of_passages.between(start_ms, end_ms)
 
-    def following(table: Table) -> ScalarSelect[int]:
-        later = select(table.c.started_ms).where(*undated.on(table), table.c.started_ms >= end_ms)
-        return later.order_by(table.c.started_ms).limit(1).scalar_subquery()
+    def next_after(moment_ms: int) -> int | None:
+        first = edge(db, replace(which, since=moment_ms / 1000), last=False)
+        return None if first is None else to_ms(first)
 
-    verdicts = (count(passages, passages.c.verdict == verdict) for verdict in VERDICTS)
-    query = select(
-        following(passages), following(events), count(passages), count(events), *verdicts
-    )
-    until_ms = MAX_ID if which.until is None else to_ms(which.until)
-    first = edge(db, which, last=False)
-    next_ms = MAX_ID if first is None else to_ms(first)
-    while next_ms < until_ms:
-        start, end = period(local(next_ms / 1000))
-        bounds = {"start_ms": next_ms, "end_ms": min(to_ms(end.timestamp()), until_ms)}
-        row = db.execute(query, bounds).one()
+    for start, _, found in rollups.by_period(which, period, count, next_after):
         db.rollback()
-        yield start, Tally(row[2], Counter(dict(zip(VERDICTS, row[4:], strict=True))), row[3])
-        next_ms = min((moment for moment in row[:2] if moment is not None), default=MAX_ID)
+        verdicts = Counter[str | None](dict(zip(VERDICTS, found[2:], strict=True)))
+        yield start, Tally(found[1], verdicts, events=found[0])
 
 
 def edge(db: Connection, which: Filter, *, last: bool) -> float | None:

@@ -3,8 +3,8 @@
 `*_ms` is a moment, in milliseconds of Unix time. `start_s` and `end_s` are seconds into a stream.
 `stored_s` is a reading of the store's own clock, by which rows age.
 
-The `tally` indexes answer `coopd stats`. They lead with a column that no filter names, or SQLite
-would also choose them for listings, whose order they do not have.
+The `tally` indexes answer the counts that no rollup can. They lead with a column that no filter
+names, or SQLite would also choose them for listings, whose order they do not have.
 """
 
 from sqlalchemy import (
@@ -24,9 +24,9 @@ from sqlalchemy import (
 
 from coopd.store.columns import FilePath, Id, Json, Line
 
-REVISION = "0006"
+REVISION = "0007"
 """The migration that leads to these tables. Queries check it without loading Alembic."""
-READABLE = "0001", "0002", "0003", "0004", "0005", REVISION
+READABLE = "0001", "0002", "0003", "0004", "0005", "0006", REVISION
 """Queries work on these as they are, since later migrations only add tables: see `holds`."""
 
 metadata = MetaData()
@@ -178,6 +178,21 @@ crossings = Table(
     Index("crossings_by_passage", "passage"),
     Index("crossings_tally", "source", "line", "inward", "started_ms"),
 )
+
+
+def _rollup(name: str, of: Table, *key: str) -> Table:
+    """How many rows of a table have each key. Triggers keep it, and `started_ms` starts a slot."""
+    columns = (Column(each, of.c[each].type, primary_key=True) for each in key)
+    number = Column("number", BigInteger, nullable=False)
+    return Table(name, metadata, *columns, number, sqlite_with_rowid=False)
+
+
+# Days and hours are UTC's. A missing verdict is "" here.
+passage_days = _rollup("passage_days", passages, "started_ms", "reasons", "source", "verdict")
+event_days = _rollup("event_days", events, "started_ms", "reasons", "source", "kind", "false_alarm")
+passage_hours = _rollup("passage_hours", passages, "started_ms", "source", "verdict")
+event_hours = _rollup("event_hours", events, "started_ms", "source")
+crossing_hours = _rollup("crossing_hours", crossings, "source", "line", "inward", "started_ms")
 
 # The passages that took another's `person`, with the probability that this is right.
 links = Table(

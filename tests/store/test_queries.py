@@ -1,4 +1,5 @@
 import itertools
+import random
 from collections import Counter
 
 import pytest
@@ -7,9 +8,9 @@ from hypothesis import strategies as st
 
 from benchmarks.queries import fill
 from coopd.records import Retraction
-from coopd.store import coverage, dates, follow, queries, stats
+from coopd.store import coverage, dates, follow, queries, stats, tables
 from coopd.store.database import reading
-from coopd.store.entries import Fault
+from coopd.store.entries import Erasure, Fault
 from coopd.store.queries import Filter
 from tests.store.scenes import NOON, camera, clip, event, line, passage, save_file, stored, visits
 
@@ -164,3 +165,31 @@ def test_each_event_is_counted_once_in_its_local_hour_day_and_month(
                 found[start.strftime(label)] += tally.events
         starts = (dates.local(NOON + t).replace(minute=0) for t in times)
         assert found == Counter(start.strftime(label) for start in starts)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rollups_count_as_the_rows_do_through_changes_and_erasures(writer, state_dir, seed):
+    chance = random.Random(seed)
+    for _ in range(2):  # The second analysis replaces the first.
+        times = sorted(chance.uniform(0, 100 * HOUR) for _ in range(60))
+        people = [
+            passage(n, t, t + 1, verdict=chance.choice([None, *queries.VERDICTS]))
+            for n, t in enumerate(times, start=1)
+        ]
+        alarms = [event(each.number, each.number, each.start_s, each.end_s) for each in people]
+        save_file(writer, clip(), [*people, *alarms])
+    writer.erase(Erasure(since=NOON + 20 * HOUR, until=NOON + 50 * HOUR))
+    with reading(state_dir) as db:
+        for _ in range(8):
+            since, until = sorted(NOON + chance.uniform(-5, 105) * HOUR for _ in range(2))
+            which = Filter(since=since, until=until)
+            verdicts = Counter(row["verdict"] for row in queries.passages(db, which))
+            events = len(list(queries.events(db, which)))
+            total = stats.breakdown(db, which).total
+            assert (+total.verdicts, total.events) == (verdicts, events)
+            days = [tally for _, tally in stats.series(db, which, dates.day)]
+            assert sum(day.passages for day in days) == verdicts.total()
+            assert sum(day.events for day in days) == events
+    writer.erase(Erasure(since=NOON - HOUR))
+    with reading(state_dir) as db:
+        assert not db.execute(tables.passage_hours.select()).all()
