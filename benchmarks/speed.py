@@ -18,6 +18,7 @@ from benchmarks.measure import Run, run
 from benchmarks.models import read_mot, read_truth, truth_file
 from benchmarks.peer import run_peer
 from benchmarks.tracking.metrics import count
+from benchmarks.tracking.scenes import QUEUE, TERRACE
 from coopd.cli.output import Column, Format, say, show
 
 PETS09 = VIDEO / "tracking/pets09/PETS09-S2L1.mp4"
@@ -42,6 +43,9 @@ def clips_against(recipe: str) -> list[Path]:
         ONE_BY_ONE,
         *sorted(ACTIVITIES.glob("*_adl_*.mp4")),
         speed_clips.crowd(),
+        QUEUE,
+        *TERRACE,
+        VIDEO / "views/avenue-walking.mp4",
     ]
 
 
@@ -62,7 +66,7 @@ def costs(runs: Sequence[Sequence[Run]]) -> list[Cost]:
 
 
 def identity(clip: Path, tracks_dir: Path) -> float | None:
-    if not truth_file(clip):
+    if clip == QUEUE or not truth_file(clip):
         return None
     return round(count(read_truth(clip), read_mot(tracks_dir / f"{clip.stem}.txt")).idf1, 1)
 

@@ -17,11 +17,12 @@ import numpy as np
 from safetensors import safe_open
 
 from benchmarks.data import VIDEO
-from coopd.api import Floats, Image
-from coopd.models.detr.graph import Int8Graph
+from coopd.api import Floats, Image, Search
+from coopd.models.detr.graph import Int8Graph, padding
 from coopd.models.detr.inputs import inputs
 from coopd.models.detr.network import RANGES_FILE, Detr
 from coopd.models.onnx_runtime import OnnxModel
+from coopd.perception.detr import picture_size
 from coopd.sources.decode import read_frames
 
 SIDE_PX = 512
@@ -40,7 +41,7 @@ class FloatGraph(Int8Graph):
         return self.op("DequantizeLinear", x, np.array(1, np.float32), np.array(zero, np.uint8))
 
     def conv(self, x: str, weight: Floats, bias: Floats, stride: int, to: str, relu: bool) -> str:
-        y = self.op("Conv", x, weight, bias, strides=[stride] * 2, pads=[weight.shape[-1] // 2] * 4)
+        y = self.op("Conv", x, weight, bias, strides=[stride] * 2, pads=padding(weight))
         self.feature_maps.append(to)
         return self.op("Relu" if relu else "Identity", y, to=to)
 
@@ -50,6 +51,9 @@ class FloatGraph(Int8Graph):
     def add_relu(self, a: str, b: str, to: str) -> str:
         self.feature_maps.append(to)
         return self.op("Relu", self.op("Add", a, b), to=to)
+
+    def splice(self, x: str, known: str, places: str) -> tuple[str, str]:
+        return x, known
 
     def to_floats(self, x: str) -> str:
         return x
@@ -78,7 +82,7 @@ def open_clips() -> list[Path]:
 def pictures() -> Iterator[Image]:
     for clip in open_clips():
         *_, frame = islice(read_frames(clip), FRAME)
-        yield frame.rgb(frame.fit(SIDE_PX))
+        yield frame.rgb(picture_size(frame.size, Search(SIDE_PX)))
 
 
 def main(weights: Path) -> None:
@@ -88,7 +92,7 @@ def main(weights: Path) -> None:
     model = load(graph)
     extremes = []
     for picture in pictures():
-        _, _, *maps = model.run(*inputs(picture))
+        maps = model.run(*inputs(picture))[-len(graph.feature_maps) :]
         extremes.append([(values.min(), values.max()) for values in maps])
     # The mean of the pictures' extremes clips a few rare values for finer steps everywhere else.
     ranges = np.mean(extremes, axis=0, dtype=float).round(4).tolist()

@@ -17,14 +17,14 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from coopd.api import Floats, Image
-from coopd.models.detr.inputs import inputs
+from coopd.models.detr.inputs import PATCH_PX, inputs
 from coopd.models.detr.network import LAYERS
 from coopd.models.detr.pruning import write_units
 from coopd.sources.decode import read_frames
 from training.calibrate_detr import SIDE_PX, float_graph, load, open_clips
 
 COLLAGES = 300
-SIZES = (512, 384), (512, 288), (416, 312), (320, 180)
+SIZES = (512, 384), (512, 288), (416, 320), (320, 176)
 EVERY_FRAMES = 40
 LOST_SHARE = 0.007
 """Of the mean square of what a layer's units add, each taken alone."""
@@ -46,7 +46,7 @@ def changed(picture: Image, random: np.random.Generator) -> Image:
 
 def collage(pictures: Sequence[Image], random: np.random.Generator) -> Image:
     count = random.choice([1, 1, 2, 3])
-    size = tuple(int(side // count) for side in random.choice(SIZES))
+    size = tuple(int(side // count // PATCH_PX * PATCH_PX) for side in random.choice(SIZES))
     chosen = random.integers(len(pictures), size=(count, count))
     tiles = [
         [cv2.resize(changed(pictures[i], random), size, interpolation=cv2.INTER_AREA) for i in row]
@@ -73,7 +73,7 @@ def main(weights: Path) -> None:
         for frame in read_frames(clip)
         if frame.index % EVERY_FRAMES == 0 and frame.index < 10 * EVERY_FRAMES
     ]
-    runs = (model.run(*inputs(collage(pictures, random)))[2:] for _ in range(COLLAGES))
+    runs = (model.run(*inputs(collage(pictures, random)))[-len(layers) :] for _ in range(COLLAGES))
     activity = np.mean(
         [[np.square(units[0]).mean(axis=0) for units in run] for run in runs], axis=0
     )

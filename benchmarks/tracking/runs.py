@@ -68,7 +68,7 @@ class Outcome:
     own_tracks: int | None
     """Where faces are: how many of those who came near have a track that is nobody else's."""
     megapixels_per_s: float
-    """Shown to DETR, whose time is in proportion."""
+    """DETR's work, to which its time is in proportion."""
 
 
 @functools.cache
@@ -113,7 +113,7 @@ def frames_of(setup: Setup, copy: Copy) -> Iterator[Frame]:
 
 def run(setup: Setup, copy: Copy) -> Outcome:
     detector, trails, passages = detector_named(setup.people), Trails(), set[int]()
-    pixels, time_s = getattr(detector, "pixels", 0), 0.0
+    pixels, time_s = _work(detector), 0.0
     for result in tracked(setup, frames_of(setup, copy)):
         trails.add(result)
         passages -= {absorbed for absorbed, _ in result.merged}
@@ -125,8 +125,12 @@ def run(setup: Setup, copy: Copy) -> Outcome:
         own = own_tracks(copy.labels(read_truth(copy.source)), tracks, copy.rate_hz)
     elif labels:
         counts = count(copy.labels(read_truth(copy.source)), tracks)
-    cost = (getattr(detector, "pixels", 0) - pixels) / time_s / 1e6
+    cost = (_work(detector) - pixels) / time_s / 1e6
     return Outcome(tracks, len(passages), counts, own, cost)
+
+
+def _work(detector: PeopleDetector) -> float:
+    return detector.network.pixels if isinstance(detector, CachedDetr) else 0.0
 
 
 def own_tracks(faces: Truth, tracks: Truth, rate_hz: float) -> int:

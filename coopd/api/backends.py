@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -32,6 +32,8 @@ class Search:
     """Where people, or motion that nobody explains, are expected. Empty: look everywhere."""
     least_px: float = 0.0
     """The height in the frame of the shortest person expected; 0 if anyone may be there."""
+    memory: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The detector's own, to keep work in from one pass over a stream to the next."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class DetectorProfile:
         """The last gives any shape of picture as many pixels as `max_side_px` gives 4:3."""
         aspect = min(max(size) / min(size), 2)
         largest_px = round(max_side_px * math.sqrt(aspect * 3 / 4))
-        return [side for side in self.sides_px if side < max_side_px] + [largest_px]
+        return [side for side in self.sides_px if side < 0.9 * largest_px] + [largest_px]
 
     def side_for(self, statures_px: Sequence[float], size: Size) -> float:
         """The least side that shows people of these sizes well."""

@@ -14,3 +14,5 @@ class DaemonConfig(Settings):
     """A camera that sends no picture for this long is offline. It gets twice as long to connect."""
     hang_s: float = Field(default=30.0, ge=1, le=3600)
     """A worker that finishes no frame for this long is killed and replaced."""
+    file_workers: int | None = Field(default=None, ge=1, le=64)
+    """The most workers for the watched folders. By default, one for each free core."""

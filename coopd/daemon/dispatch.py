@@ -75,6 +75,6 @@ def _list_sinks(settings: RunSettings, tick: Callable[[], None]) -> dict[str, st
     """Where each enabled sink sends. Only a worker may load plugins, so one is asked."""
     if not settings.config.plugins.enable:
         return {}
-    with closing(WorkerProcess("sinks", settings.masked)) as worker:
+    with closing(WorkerProcess("sinks", settings.forks, settings.masked)) as worker:
         setup = SinkCheck(*settings.of(list(settings.config.sources)))
         return load(worker, setup, tick).sinks

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from coopd.daemon.channel import Channel
 from coopd.daemon.ledger import stamp
-from coopd.daemon.messages import Analyse, Analysed, Known, Reading, SetAside, TurnOver
+from coopd.daemon.messages import Analyse, Analysed, Claimed, Known, Reading, SetAside, TurnOver
 from coopd.daemon.pulse import Pulse
+from coopd.daemon.sharing import share_of
 from coopd.engine.pipeline import Pipeline
 from coopd.files.analyser import FileAnalyser, Host
 from coopd.files.neighbours import may_have_missed_a_join
@@ -45,7 +46,11 @@ class FileWork(Host):
                 order: Analyse = self._channel.receive(Analyse, UPKEEP_S)
                 self._stamps = {entry.file: stamp(entry) for entry in order.entries}
                 self._file = None
-                self._analyser.analyse(self._new_pieces(order.entries, {*order.again}), TURN_S)
+                new = self._new_pieces(order.entries, {*order.again})
+                own, refused = share_of(new, order.claims)
+                names = [str(piece.file.file) for piece in refused]
+                self._channel.send(Claimed([piece.file for piece in own], names))
+                self._analyser.analyse(own, TURN_S)
                 self._channel.send(TurnOver())
 
     def tick(self) -> None:

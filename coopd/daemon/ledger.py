@@ -1,6 +1,6 @@
 """Compares a folder's listing with the ledger. Pure, so that each case can be checked by eye."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from coopd.sources.folder import Listing
@@ -33,14 +33,14 @@ def afresh(entry: FileEntry) -> FileEntry:
 
 
 def reckon(
-    source: str, ledger: Iterable[FileEntry], listing: Listing, busy: str | None = None
+    source: str, ledger: Iterable[FileEntry], listing: Listing, busy: Collection[str] = ()
 ) -> Reckoning:
-    """The `busy` file is being analysed, and is left alone."""
+    """The `busy` files are being analysed, and are left alone."""
     result = Reckoning()
-    known = {entry.file: entry for entry in ledger if entry.file != busy}
+    known = {entry.file: entry for entry in ledger if entry.file not in busy}
     present = {**listing.changing, **listing.settled}
     for file, now in present.items():
-        if file == busy:
+        if file in busy:
             continue
         old = known.pop(file, None)
         if file in listing.settled:

@@ -56,12 +56,26 @@ AnySetup = Annotated[CameraSetup | FilesSetup | SinkSetup | SinkCheck, Field(dis
 
 
 @dataclass(frozen=True)
+class Claims:
+    """Which of a folder's footage is whose. Files that carry on from some go to the same worker."""
+
+    workers: int = 1
+    own: list[Stream] = field(default_factory=list)
+    """What this worker last read, and may have kept its stream open for."""
+    others: list[Stream] = field(default_factory=list)
+    """The same, of the other workers."""
+    busy: list[Stream] = field(default_factory=list)
+    """What they are reading now."""
+
+
+@dataclass(frozen=True)
 class Analyse:
     """One folder's turn: the worker does as many of its files as the turn allows."""
 
     entries: list[FileEntry]
     again: list[str]
     """Those to analyse even if they have results."""
+    claims: Claims = field(default_factory=Claims)
 
 
 @dataclass(frozen=True)
@@ -120,6 +134,16 @@ class Known:
     file: str
     content: str
     type: Literal["known"] = "known"
+
+
+@dataclass(frozen=True)
+class Claimed:
+    """The worker has looked the order over. What it does not name is free for the others."""
+
+    own: list[Stream]
+    refused: list[str]
+    """Files that carry on from another worker's."""
+    type: Literal["claimed"] = "claimed"
 
 
 @dataclass(frozen=True)
@@ -219,7 +243,7 @@ class EarlyWanted:
     type: Literal["early_wanted"] = "early_wanted"
 
 
-_OfFiles = Reading | SetAside | Known | Analysed | TurnOver
+_OfFiles = Reading | SetAside | Known | Claimed | Analysed | TurnOver
 _OfCameras = Opened | Reconfigured | Found | Sight | Picture | ClipRecord
 _OfSinks = SinkBeat | Sending | CropWanted | StillWanted | EarlyWanted
 Report = Annotated[

@@ -6,14 +6,13 @@ import os
 import re
 import signal
 import socket
-import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable
 from typing import Any
 
 from coopd.daemon.channel import Channel
+from coopd.daemon.forks import Forks
 from coopd.daemon.messages import Report
 
 log = logging.getLogger(__name__)
@@ -25,10 +24,6 @@ CRASHED_THREAD = re.compile(rb"Current thread (0x[0-9a-f]+)")
 """As `faulthandler` prints it."""
 MAX_LINE_BYTES = 4096
 EXIT_WAIT_S = 1.0
-WITHHELD = {"NOTIFY_SOCKET", "WATCHDOG_USEC", "http_proxy"}
-"""Only the daemon speaks to systemd, and FFmpeg would send a camera's traffic to a proxy."""
-ALLOCATOR = {"MALLOC_ARENA_MAX": "1"}
-"""glibc would give each thread a heap of its own, and keep what is freed in each."""
 
 
 class WorkerLostError(Exception):
@@ -36,9 +31,7 @@ class WorkerLostError(Exception):
 
 
 class WorkerProcess:
-    """It dies with the thread that made it, so that thread must also `close` it."""
-
-    def __init__(self, label: str, masked: Callable[[str], str]) -> None:
+    def __init__(self, label: str, forks: Forks, masked: Callable[[str], str]) -> None:
         self.silent_s = 0.0
         """Counted in ticks, so that a box that was suspended does not wake up "hung"."""
         self._socket, theirs = socket.socketpair()
@@ -48,20 +41,19 @@ class WorkerProcess:
         self._suspect = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
         self._suspect.write(bytes(SUSPECT_BYTES))
         self._crashed_thread: int | None = None
-        inherited = theirs.fileno(), self._suspect.fileno()
+        output, into = os.pipe()
         with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "coopd.daemon.worker", *map(str, inherited)],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                pass_fds=inherited,
-                env=ALLOCATOR | {k: v for k, v in os.environ.items() if k not in WITHHELD},
-                process_group=0,  # Ctrl-C is for the daemon, which stops its workers in order.
-            )
-        self.pid = self._process.pid
-        self._relaying = threading.Thread(target=self._relay, args=[label, masked], daemon=True)
+            self._process = forks.fork([into, theirs.fileno(), self._suspect.fileno()])
+        os.close(into)
+        self._relaying = threading.Thread(
+            target=self._relay, args=[output, label, masked], daemon=True
+        )
         self._relaying.start()
+
+    @property
+    def pid(self) -> int | None:
+        """Known once it has sent a report."""
+        return self._process.pid
 
     def send(self, order: object) -> None:
         try:
@@ -83,6 +75,8 @@ class WorkerProcess:
         except ConnectionError:
             raise WorkerLostError(self._fate()) from None
         self.silent_s = 0.0
+        if self.pid is None:
+            self._process.wait(0)
         return report
 
     def idle(self) -> None:
@@ -95,7 +89,7 @@ class WorkerProcess:
 
         A crash in another thread, or a kill from outside, says nothing of it.
         """
-        status = self._process.poll()
+        status = self._process.wait(0)
         if status is not None and status < 0:
             self._relaying.join(EXIT_WAIT_S)
             if self._crashed_thread != main_thread:
@@ -104,26 +98,24 @@ class WorkerProcess:
         return name.strip(b" \0").decode(errors="replace")
 
     def terminate(self) -> None:
-        self._process.terminate()
+        self._process.send_signal(signal.SIGTERM)
 
     def close(self) -> None:
         """One that is stuck in the kernel, on a dead mount, is left to die when it can."""
-        self._process.kill()
+        self._process.send_signal(signal.SIGKILL)
         self._fate()
+        self._process.close()
         self._socket.close()
         self._suspect.close()
 
     def _fate(self) -> str:
-        try:
-            status = self._process.wait(EXIT_WAIT_S)
-        except subprocess.TimeoutExpired:
+        if (status := self._process.wait(EXIT_WAIT_S)) is None:
             return "stopped answering"
         return f"died ({signal.strsignal(-status)})" if status < 0 else f"exited ({status})"
 
-    def _relay(self, label: str, masked: Callable[[str], str]) -> None:
+    def _relay(self, descriptor: int, label: str, masked: Callable[[str], str]) -> None:
         """All that a worker prints, native libraries included, is logged without passwords."""
-        assert self._process.stdout
-        with self._process.stdout as output:
+        with os.fdopen(descriptor, "rb") as output:
             while line := output.readline(MAX_LINE_BYTES):
                 if crash := CRASHED_THREAD.match(line):
                     self._crashed_thread = int(crash[1], 16)

@@ -125,7 +125,9 @@ class Runner[S: Setup](ABC):
             for name, why in self._quarantined.items()
             if self._breakers[name].is_open(now)
         }
-        with closing(WorkerProcess(self.label, self.settings.masked)) as worker:
+        with closing(
+            WorkerProcess(self.label, self.settings.forks, self.settings.masked)
+        ) as worker:
             try:
                 loaded = load(
                     worker, replace(self.setup, quarantined=self._quarantined), self._tick

@@ -12,6 +12,8 @@ import tomlkit
 from coopd.config.load import from_table
 from coopd.config.locate import find_file, read_table
 from coopd.config.schema import Config
+from coopd.daemon.forks import Forks
+from coopd.daemon.messages import Setup
 from coopd.errors import CoopdError
 from coopd.sources.address import Address
 from coopd.text import printable
@@ -23,6 +25,11 @@ class RunSettings:
     cameras: dict[str, Address]
     folders: dict[str, Path]
     table: dict[str, Any] = field(repr=False)
+    forks: Forks = field(init=False, compare=False)
+    """Each reading of the configuration has its own, which sees the packages installed since."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "forks", Forks(Setup(*self.of([]))))
 
     def of(self, sources: Sequence[str]) -> tuple[str, str | None]:
         """The start of a `Setup`. It names no other sources, so theirs can change without it."""

@@ -18,7 +18,7 @@ from coopd.api import Zone
 from coopd.daemon import systemd
 from coopd.daemon.camera_runner import CameraRunner
 from coopd.daemon.dispatch import Dispatch
-from coopd.daemon.file_runner import FileRunner
+from coopd.daemon.file_team import LeadRunner
 from coopd.daemon.linking import Linking
 from coopd.daemon.messages import FilesSetup
 from coopd.daemon.process import TICK_S, WorkerProcess
@@ -145,7 +145,7 @@ class Supervisor:
             settings = self._reread()
             if settings.config.places.state_dir != self._settings.config.places.state_dir:
                 raise CoopdError("a new state_dir takes a restart")
-            with closing(WorkerProcess("reload", settings.masked)) as trial:
+            with closing(WorkerProcess("reload", settings.forks, settings.masked)) as trial:
                 setup = FilesSetup(*settings.of(list(settings.config.sources)), threads=1)
                 load(trial, setup, self._pause)
             self._dispatch.adopt(settings, self._pause)
@@ -171,7 +171,7 @@ class Supervisor:
             for source in settings.cameras
         ]
         if settings.folders:
-            wanted.append(FileRunner(max(1, cpus - cameras), settings, self._queue, linking))
+            wanted.append(LeadRunner(max(1, cpus - cameras), settings, self._queue, linking))
         old = self._runners
         runners = [next((each for each in old if each.stands_in_for(new)), new) for new in wanted]
         retire([runner for runner in old if runner not in runners])
@@ -193,8 +193,8 @@ class Supervisor:
 
     def _rescan(self) -> None:
         for runner in self._runners:
-            if isinstance(runner, FileRunner):
-                runner.rescan()
+            if isinstance(runner, LeadRunner):
+                runner.backlog.rescan()
 
     def _pictures(self, source: str, after: float, every_s: float) -> list[Picture]:
         cameras = (r for r in self._runners if isinstance(r, CameraRunner) and r.label == source)

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class WatchedFolder:
-    """The runner's thread alone changes it."""
+    """It is changed only under the backlog's lock."""
 
     def __init__(
         self,
@@ -78,7 +78,7 @@ class WatchedFolder:
         self._note_health(listing)
         return listing
 
-    def catch_up(self, listing: Listing, busy: str | None) -> None:
+    def catch_up(self, listing: Listing, busy: Collection[str]) -> None:
         """Bring the ledger and the queue into line with the folder."""
         if self.ledger is None:
             return

@@ -1,16 +1,10 @@
-"""A worker process: it loads the models, then serves one camera or the files; or one sink.
+"""A worker process: it loads the models, then serves one camera or the files; or one sink."""
 
-Run as `python -m coopd.daemon.worker CHANNEL SUSPECT`, with two inherited descriptors.
-"""
-
-import ctypes
 import faulthandler
 import logging
 import mmap
 import os
-import signal
 import socket
-import sys
 import threading
 import tomllib
 from contextlib import suppress
@@ -37,8 +31,6 @@ from coopd.engine.pipeline import Pipeline
 from coopd.engine.plan import Plan
 from coopd.errors import CoopdError
 
-PR_SET_PDEATHSIG = 1
-
 
 class SharedMeter(Meter):
     """Keeps the running plugin's name in memory that the daemon can read after a crash."""
@@ -57,8 +49,7 @@ class SharedMeter(Meter):
 def work(channel: Channel, suspect: mmap.mmap) -> None:
     setup: Setup = channel.receive(AnySetup)
     try:
-        file = Path(setup.config_file) if setup.config_file else None
-        config = from_table(tomllib.loads(setup.toml), file)
+        config = config_of(setup)
         match setup:
             case CameraSetup():
                 pipeline, pulse = _load(channel, suspect, config, setup)
@@ -79,6 +70,11 @@ def work(channel: Channel, suspect: mmap.mmap) -> None:
         channel.send(Refused(str(error)))
 
 
+def config_of(setup: Setup) -> Config:
+    file = Path(setup.config_file) if setup.config_file else None
+    return from_table(tomllib.loads(setup.toml), file)
+
+
 def _load(
     channel: Channel, suspect: mmap.mmap, config: Config, setup: CameraSetup | FilesSetup
 ) -> tuple[Pipeline, Pulse]:
@@ -89,17 +85,10 @@ def _load(
     return pipeline, Pulse(channel, pipeline.meter)
 
 
-def main() -> None:
-    # Even a hung worker must not outlive a daemon that was killed.
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+def main(channel: int, suspect: int) -> None:
+    """Serve the daemon, over two descriptors, until it has gone."""
     faulthandler.enable()
     logging.basicConfig(format="%(message)s")
-    channel, suspect = map(int, sys.argv[1:])
     os.set_inheritable(channel, False)  # A plugin's child would hide this process's death.
     with suppress(ConnectionError):
         work(Channel(socket.socket(fileno=channel)), mmap.mmap(suspect, 0))
-    os._exit(0)  # A reader may be stuck in FFmpeg.
-
-
-if __name__ == "__main__":
-    main()

@@ -63,7 +63,7 @@ DETR = Model(
         hub_revision="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     ),
     converter="coopd.models.detr.network",
-    revision=3,
+    revision=4,
 )
 
 # The last release of the library that carries its models.

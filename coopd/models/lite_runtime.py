@@ -10,6 +10,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from coopd.api import Floats
 from coopd.models.memory import release_freed_memory
+from coopd.models.preloaded import loaded
 
 STDERR = 2
 
@@ -23,13 +24,7 @@ class LiteModel:
     """
 
     def __init__(self, path: Path, *, taps: Sequence[str] = (), only: Sequence[str] = ()) -> None:
-        content = path.read_bytes()
-        if taps or only:
-            content = _with_outputs(content, [*taps, *only], keep_own=not only)
-        with _silenced_stderr():
-            self._interpreter = Interpreter(model_content=content, num_threads=1)
-            self._interpreter.allocate_tensors()
-        release_freed_memory()
+        self._interpreter = loaded(_interpreter, path, tuple(taps), tuple(only))
         (port,) = self._interpreter.get_input_details()
         self.input_shape: tuple[int, ...] = tuple(port["shape"].tolist())
         self._input = port["index"]
@@ -40,6 +35,17 @@ class LiteModel:
         self._interpreter.set_tensor(self._input, np.reshape(values, self.input_shape))
         self._interpreter.invoke()
         return {name: self._interpreter.get_tensor(at) for name, at in self._outputs.items()}
+
+
+def _interpreter(path: Path, taps: Sequence[str], only: Sequence[str]) -> Interpreter:
+    content = path.read_bytes()
+    if taps or only:
+        content = _with_outputs(content, [*taps, *only], keep_own=not only)
+    with _silenced_stderr():
+        interpreter = Interpreter(model_content=content, num_threads=1)
+        interpreter.allocate_tensors()
+    release_freed_memory()
+    return interpreter
 
 
 def _with_outputs(content: bytes, names: Sequence[str], *, keep_own: bool) -> bytes:

@@ -1,10 +1,20 @@
-"""Finds people with DETR, which needs the whole picture: it fails on a mosaic of crops."""
+"""Finds people with DETR, by change-based inference.
+
+A fixed camera's picture is mostly as it was. So the backbone, which is most of the work, runs only
+where pixels have changed, and its earlier features stand for the rest. The transformer always sees
+the whole picture: it fails on a crop or a mosaic.
+"""
 
 import math
+from dataclasses import dataclass
 from pathlib import Path
 
-from coopd.api import Detection, Frame, Search, Size
-from coopd.models.detr.inputs import CELL_PX, inputs
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from coopd.api import Detection, Frame, Image, Search, Size
+from coopd.models.detr.inputs import CELL_PX, PATCH_PX, Features, inputs, partial_inputs
 from coopd.models.onnx_runtime import OnnxModel
 from coopd.perception.suppression import distinct_boxes
 
@@ -13,6 +23,20 @@ PERSON_PX = 64
 """A picture is squashed only so far that the shortest person expected stays this tall."""
 MIN_HEIGHT_PX = 224
 MAX_SQUASH = 0.6
+
+CHANGE_LEVELS, CHANGED_SHARE = 20, 0.04
+"""A patch has changed if this share of its pixels differ by more than that, out of 255."""
+REACH, CONTEXT = 1, 1
+"""In patches: how far a change alters features, and how much more the backbone is shown."""
+SIZES_KEPT = 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Pass:
+    pixels: Image
+    """Each patch as it was when its features were computed, so that slow change adds up."""
+    features: Features
+    found: list[Detection]
 
 
 class DetrDetector:
@@ -24,14 +48,40 @@ class DetrDetector:
         self._model = OnnxModel(file, threads)
 
     def detect(self, frame: Frame, search: Search) -> list[Detection]:
-        """Best first."""
-        width, height = frame.size
-        scores, boxes = self._model.run(*inputs(frame.rgb(picture_size(frame.size, search))))
-        boxes_px = boxes[0] * (width, height, width, height)
-        return [
+        """Best first. A search of everywhere reuses nothing."""
+        size, passes = picture_size(frame.size, search), search.memory
+        earlier = passes.pop(size, None)
+        passes[size] = self._pass(frame, frame.rgb(size), earlier if search.regions else None)
+        if len(passes) > SIZES_KEPT:
+            del passes[next(iter(passes))]
+        return list(passes[size].found)
+
+    def _pass(self, frame: Frame, pixels: Image, earlier: _Pass | None) -> _Pass:
+        if earlier is None:
+            given = inputs(pixels)
+        else:
+            stale = _dilated(changed_patches(pixels, earlier.pixels), REACH)
+            if not stale.any():
+                return earlier
+            given = partial_inputs(pixels, earlier.features, stale, _dilated(stale, CONTEXT))
+            mask = stale.repeat(PATCH_PX, 0).repeat(PATCH_PX, 1).view(np.uint8)
+            pixels = np.asarray(cv2.copyTo(pixels, mask, earlier.pixels.copy()), np.uint8)
+        scores, boxes, features = self._model.run(*given)
+        found = [
             Detection(box.clipped(frame.size), float(scores[0, query]))
-            for query, box in distinct_boxes(boxes_px, scores[0], MIN_SCORE)
+            for query, box in distinct_boxes(boxes[0] * (frame.size * 2), scores[0], MIN_SCORE)
         ]
+        return _Pass(pixels, features, found)
+
+
+def changed_patches(one: Image, other: Image) -> NDArray[np.bool_]:
+    same = cv2.inRange(cv2.absdiff(one, other), (0, 0, 0), (CHANGE_LEVELS,) * 3)
+    shares = cv2.resize(same, None, fx=1 / PATCH_PX, fy=1 / PATCH_PX, interpolation=cv2.INTER_AREA)
+    return shares < 255 * (1 - CHANGED_SHARE)
+
+
+def _dilated(patches: NDArray[np.bool_], by: int) -> NDArray[np.bool_]:
+    return cv2.dilate(patches.view(np.uint8), np.ones((2 * by + 1,) * 2, np.uint8)) > 0
 
 
 def picture_size(size: Size, search: Search) -> Size:
@@ -39,7 +89,8 @@ def picture_size(size: Size, search: Search) -> Size:
 
     It takes columns to tell neighbours apart, but tall people are found as well in fewer rows.
     """
-    width, height = (max(1, round(side * search.side_px / max(size))) for side in size)
+    patches = (side * search.side_px / max(size) / PATCH_PX for side in size)
+    width, height = (PATCH_PX * max(1, round(count)) for count in patches)
     if not search.least_px:
         return width, height
     rows = max(PERSON_PX / search.least_px * size[1], MAX_SQUASH * height, MIN_HEIGHT_PX)

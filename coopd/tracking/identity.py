@@ -29,6 +29,8 @@ class Identities:
         self._gallery = Gallery(config, reid, parameters)
         self._ids, self._passages = Numbering(), Numbering()
         self._merged: list[tuple[int, int]] = []
+        self._looks: dict[tuple[Descriptor, ...], Descriptor] = {}
+        """The means taken since the last review. In a crowd, each is needed for many pairs."""
 
     def create(self, found: Candidate, time_s: float) -> Identity:
         return Identity(next(self._ids), found.box, time_s, found.at_side, [found.descriptor])
@@ -65,12 +67,12 @@ class Identities:
         fewest = min(len(one.views), len(other.views))
         if not known or other.id not in one.near_s or 2 * fewest < self._config.looks_per_person:
             return False
-        recent = {each: _mean(each.views[-lately:]) for each in (one, other)}
         preference = 0.0
         for own in known:
             assert own.usual
             rival = other if own is one else one
-            theirs, mine = (self._reid.log_odds([recent[i]], [own.usual]) for i in (rival, own))
+            recent = (self._recent_look(tuple(each.views[-lately:])) for each in (rival, own))
+            theirs, mine = (self._reid.log_odds([look], [own.usual]) for look in recent)
             # Someone new must look like them outright, and not only more than the track does.
             preference += theirs - mine if theirs > 0 or len(known) == 2 else 0
         return preference > 2 * self._p.swap_log_odds
@@ -82,6 +84,7 @@ class Identities:
 
     def review_crossings(self, tracks: Sequence[Track], time_s: float) -> None:
         """Accept the views that are no longer in doubt, and note who is crossing whom now."""
+        self._looks.clear()
         for identity in (track.identity for track in tracks):
             if not identity.crossed or 2 * len(identity.pending) >= self._config.looks_per_person:
                 self._accept_pending(identity)
@@ -146,6 +149,11 @@ class Identities:
     def take_merges(self) -> tuple[tuple[int, int], ...]:
         merged, self._merged = tuple(self._merged), []
         return merged
+
+    def _recent_look(self, views: tuple[Descriptor, ...]) -> Descriptor:
+        if views not in self._looks:
+            self._looks[views] = _mean(views)
+        return self._looks[views]
 
     def _accept_pending(self, identity: Identity) -> None:
         kept = self._reid.remembered(identity.descriptors, identity.pending)

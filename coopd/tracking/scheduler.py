@@ -73,6 +73,7 @@ class Scheduler:
         """Passes in a row for motion that proved to be nobody. Each halves motion's urgency."""
         self._unexplained = True
         """Something has moved that no pass has accounted for."""
+        self._memory: dict[object, object] = {}
 
     def is_large_enough(self, box: Box) -> bool:
         """Whether the detector can be relied on to find someone of this size again."""
@@ -159,7 +160,7 @@ class Scheduler:
         regions = [track.box.clipped(self._size) for track in tracks] + list(motion)
         if not regions or self._time_s - self._swept_s >= self._p.sweep_s:
             self._swept_s = self._time_s
-            return Search(self._sides_px[-1])
+            return Search(self._sides_px[-1], memory=self._memory)
         active = [track for track in tracks if track.in_view and not track.anchored]
         boxes = [track.box.clipped(self._size) for track in active]
         sizes_px = [max(stature(box), 1) for box in boxes]
@@ -177,7 +178,9 @@ class Scheduler:
         # A group on their feet lets the detector save rows. Whoever falls needs every pixel.
         upright = all(b.height > b.width for b in boxes) and not any(t.remains for t in tracks)
         least_px = min(box.height for box in boxes) if upright and len(boxes) > 2 else 0.0
-        return Search(side_px, [region for region in regions if region.area], least_px)
+        return Search(
+            side_px, [region for region in regions if region.area], least_px, self._memory
+        )
 
 
 def _is_crowded(track: Track, tracks: Sequence[Track]) -> bool:

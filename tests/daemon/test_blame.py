@@ -8,6 +8,8 @@ import threading
 import pytest
 
 from benchmarks.rig import write_clip
+from coopd.daemon.forks import Forks
+from coopd.daemon.messages import Setup
 from coopd.daemon.process import WorkerProcess
 from coopd.daemon.redo import Redo
 from coopd.engine.guard import Meter
@@ -70,7 +72,7 @@ def test_a_plugins_detector_that_raises_is_a_fault_and_fails_no_file(
 
 def test_a_worker_starts_on_a_python_without_memfd(monkeypatch):
     monkeypatch.delattr(os, "memfd_create", raising=False)
-    worker = WorkerProcess("test", str)
+    worker = WorkerProcess("test", Forks(Setup("", None)), str)
     assert worker.culprit(0) == ""
     worker.close()
 

@@ -74,11 +74,11 @@ def test_detr_matches_transformers(oracle, models, monkeypatch):
         sure = scores > 0.98
         assert sure.sum() >= 3
         # The float graph differs only in padding the picture with grey.
-        our_scores, our_boxes = exact.run(*inputs(picture))
+        our_scores, our_boxes, _ = exact.run(*inputs(picture))
         assert np.abs(our_scores[0] - scores)[sure].max() < 0.01
         assert np.abs(our_boxes[0] - boxes)[sure].max() < 0.005
         # Rounding can hand a person to another query, so compare boxes and not rows.
-        our_scores, our_boxes = quantised.run(*inputs(picture))
+        our_scores, our_boxes, _ = quantised.run(*inputs(picture))
         ours = [Box.around(row[:2], *row[2:]) for row in our_boxes[our_scores > 0.9]]
         overlaps = [max(map(Box.around(row[:2], *row[2:]).iou, ours)) for row in boxes[sure]]
         assert min(overlaps) > 0.7

@@ -30,9 +30,7 @@ class Graph:
 
     def output(self, name: str, tensor: str) -> None:
         self.op("Identity", tensor, to=name)
-        self.model.graph.output.append(
-            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
-        )
+        self.model.graph.output.append(helper.make_empty_tensor_value_info(name))
 
     def op(self, kind: str, *inputs: str | NDArray[Any], to: str = "", **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
@@ -69,7 +67,7 @@ class Int8Graph(Graph):
             np.rint(bias / (scales * x_scale)).astype(np.int32),
             to=to,
             strides=[stride] * 2,
-            pads=[weight.shape[-1] // 2] * 4,
+            pads=padding(weight),
         )
 
     def pool(self, x: str) -> str:
@@ -80,6 +78,19 @@ class Int8Graph(Graph):
     def add_relu(self, a: str, b: str, to: str) -> str:
         inputs = a, *self._grid(a), b, *self._grid(b), *self._grid(to)
         return self.op("QLinearAdd", *inputs, to=to, domain=CONTRIB)
+
+    def splice(self, x: str, known: str, places: str) -> tuple[str, str]:
+        """A feature map put together from the cells of `x` and, numbered after them, known ones.
+
+        It comes as a map, and as the rows that a later run takes for `known`.
+        """
+        channels = self.op("Shape", known, start=1)
+        as_rows = self.op("Concat", np.array([-1]), channels, axis=0)
+        fresh = self.op("Reshape", self.op("Transpose", x, perm=[0, 2, 3, 1]), as_rows)
+        cells = self.op("Gather", self.op("Concat", fresh, known, axis=0), places)
+        whole = self.op("Transpose", cells, perm=[0, 3, 1, 2])
+        self._ranges[whole] = self._ranges[x]
+        return whole, self.op("Reshape", cells, as_rows)
 
     def to_floats(self, x: str) -> str:
         return self.op("DequantizeLinear", x, *self._grid(x))
@@ -93,6 +104,12 @@ class Int8Graph(Graph):
         low, high = self._ranges[tensor]
         scale = (high - low) / 255
         return np.array(scale, np.float32), np.array(round(-low / scale), np.uint8)
+
+
+def padding(weight: Floats) -> list[int]:
+    """Before and after each axis, so that a convolution keeps a map's size."""
+    side = weight.shape[-1]
+    return [side // 2] * 2 + [(side - 1) // 2] * 2
 
 
 def _quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:

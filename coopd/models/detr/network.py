@@ -1,7 +1,7 @@
 """DETR's layers, from `facebook/detr-resnet-50`. Run as `python -m ... WEIGHTS OUTPUT`.
 
-The graph takes what `inputs.py` makes of a picture of any size. It gives each query's person
-score, and its box as centre and size in fractions of the picture.
+The graph takes what `inputs.py` makes of a picture. It gives each query's person score, its box as
+centre and size in fractions of the picture, and the features that a later run may reuse.
 """
 
 import json
@@ -15,6 +15,7 @@ from safetensors import safe_open
 
 from coopd.api import Floats
 from coopd.models.detr.graph import CONTRIB, Int8Graph
+from coopd.models.detr.inputs import PATCH_FEATURES
 from coopd.models.detr.pruning import pruned
 from coopd.models.pixels import IMAGENET
 
@@ -40,34 +41,52 @@ class Detr:
 
     def write(self) -> None:
         graph = self._graph
-        picture = graph.input("picture", TensorProto.UINT8, [1, "height", "width", 4])
+        picture = graph.input("picture", TensorProto.UINT8, [1, "height", "width", 3])
+        known = graph.input("known", TensorProto.UINT8, ["known patches", PATCH_FEATURES])
+        places = graph.input("places", TensorProto.INT64, [1, "rows", "columns"])
         positions = graph.input("positions", TensorProto.FLOAT, [1, "cells", WIDTH])
-        memory = self._encoder(self._backbone(picture), positions)
-        self._heads(self._decoder(memory, positions))
-
-    def _backbone(self, picture: str) -> str:
-        """ResNet-50, as one row of features for each cell of 32 pixels."""
-        graph = self._graph
+        # The backbone is ResNet-50. Its first three stages see little beyond their own patch.
         x = graph.pool(self._stem(picture))
-        for stage, blocks in enumerate(BLOCKS_PER_STAGE, start=1):
-            for block in range(blocks):
-                stride = 2 if block == 0 and stage > 1 else 1
-                x = self._bottleneck(x, f"layer{stage}.{block}", stride, projects=block == 0)
-        cells = graph.op("Transpose", graph.to_floats(x), perm=[0, 2, 3, 1])
-        rows = graph.op("Reshape", cells, np.array([1, -1, 8 * WIDTH]))
-        return self._linear(rows, "model.input_projection")
+        for stage in 1, 2, 3:
+            x = self._stage(x, stage)
+        x, features = graph.splice(x, known, places)
+        memory = self._encoder(self._projected(self._stage(x, 4)), positions)
+        self._heads(self._decoder(memory, positions))
+        graph.output("features", features)
 
     def _stem(self, picture: str) -> str:
-        """The first convolution, with the normalisation of pixels folded in."""
+        """The first convolution, with the normalisation of pixels folded in.
+
+        Space-to-depth makes 7 x 7 at a stride of 2 into 4 x 4 on blocks of four pixels. That is the
+        same sum, and the fast kernels need channels in fours.
+        """
+        graph = self._graph
         weight, bias = self._folded("conv1", "bn1")
         weight = weight / IMAGENET.spread[:, None, None]
         offsets = weight.sum(axis=(2, 3), dtype=float) * (PADDING_GREY - IMAGENET.mean)
         bias = bias + offsets.sum(axis=1)
-        # The fast kernel needs channels in fours, so the picture has one that counts for nothing.
-        weight = np.pad(weight, [(0, 0), (0, 1), (0, 0), (0, 0)])
-        planes = self._graph.op("Transpose", picture, perm=[0, 3, 1, 2])
-        x = self._graph.from_bytes(planes, zero=PADDING_GREY)
-        return self._graph.conv(x, weight, bias.astype(np.float32), 2, "conv1", relu=True)
+        weight = np.pad(weight, [(0, 0), (0, 0), (1, 0), (1, 0)]).reshape(-1, 3, 4, 2, 4, 2)
+        weight = weight.transpose(0, 3, 5, 1, 2, 4).reshape(-1, 12, 4, 4)
+        rows = graph.op("Div", graph.op("Shape", picture, start=1, end=2), np.array([2]))
+        split = graph.op("Reshape", picture, graph.op("Concat", rows, np.array([2, -1, 6]), axis=0))
+        paired = graph.op("Transpose", split, perm=[0, 2, 1, 3])
+        blocks = graph.op(
+            "Unsqueeze", graph.op("Reshape", paired, np.array([0, 0, 12])), np.array([0])
+        )
+        x = graph.from_bytes(graph.op("Transpose", blocks, perm=[0, 3, 1, 2]), zero=PADDING_GREY)
+        return graph.conv(x, weight, bias.astype(np.float32), 1, "conv1", relu=True)
+
+    def _stage(self, x: str, stage: int) -> str:
+        for block in range(BLOCKS_PER_STAGE[stage - 1]):
+            stride = 2 if block == 0 and stage > 1 else 1
+            x = self._bottleneck(x, f"layer{stage}.{block}", stride, projects=block == 0)
+        return x
+
+    def _projected(self, x: str) -> str:
+        """One row of features for each cell."""
+        cells = self._graph.op("Transpose", self._graph.to_floats(x), perm=[0, 2, 3, 1])
+        rows = self._graph.op("Reshape", cells, np.array([1, -1, 8 * WIDTH]))
+        return self._linear(rows, "model.input_projection")
 
     def _bottleneck(self, x: str, at: str, stride: int, *, projects: bool) -> str:
         def conv(x: str, name: str, norm: str, stride: int, *, relu: bool) -> str:

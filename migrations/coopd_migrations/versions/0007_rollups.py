@@ -33,7 +33,7 @@ def _create(name: str, table: str, slot_ms: int, key: Sequence[str]) -> None:
         }
         return ", ".join(special.get(column, f"{row}.{column}") for column in key)
 
-    columns = (sa.Column(each, TYPES.get(each, sa.Text), primary_key=True) for each in key)
+    columns = (sa.Column[object](each, TYPES.get(each, sa.Text), primary_key=True) for each in key)
     number = sa.Column("number", sa.BigInteger, nullable=False)
     op.create_table(name, *columns, number, sqlite_with_rowid=False)
     own = key_of(table)

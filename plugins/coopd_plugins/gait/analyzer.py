@@ -135,7 +135,10 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
             walks = gait and gait.kind in ("walking", "abnormal_walk") and gait.speed_mps
             wanted = eager or not carriage.is_resting(now_s)
             least_px = max(LEGS_PX, person.box.width)
-            if walks and wanted and person.box.height >= least_px:
+            # The limbs of someone in front would be taken for theirs.
+            in_front = (other for other in person.others if other.y2 > person.box.y2)
+            is_clear = not any(map(person.box.shared_area, in_front))
+            if walks and wanted and is_clear and person.box.height >= least_px:
                 carriage.add(person.get(SKELETON), now_s)
                 self._sampled_s = now_s
                 self._paid_s = max(self._paid_s, now_s - 2 * SAMPLES) + 1
