@@ -1,9 +1,10 @@
-"""What coopd costs at the edges: a still scene, a crowd, four cameras, a long file, many pictures.
+"""What coopd costs at the edges: a still scene, a crowd, six cameras, a long file, many pictures.
 
 Name checks to run only those. Run it on an idle machine.
 """
 
 import os
+import shutil
 import statistics
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from benchmarks import speed_clips
 from benchmarks.data import FACES, VIDEO
 from benchmarks.measure import run_coopd
 from benchmarks.rig import Daemon, RtspServer, excerpt, write_clip
-from benchmarks.soak import ZONES, footprint
+from benchmarks.soak import ZONES
 from benchmarks.speed import timed
 
 HOLD_S = 1.5
@@ -77,6 +78,31 @@ def many_files() -> str:
         return f"10,000 files are all done in {time.perf_counter() - began:.0f} s"
 
 
+def backlog() -> str:
+    """Unrelated clips in a folder, with one worker and then with one for each core."""
+    clips = sorted(VIDEO.glob("falls/gmdcsa24/*_adl_*.mp4")) + sorted(
+        VIDEO.glob("gate/intel-*.mp4")
+    )
+    times_s = []
+    for settings in {"file_workers": 1}, {}:
+        with tempfile.TemporaryDirectory() as name:
+            (inbox := Path(name) / "inbox").mkdir()
+            config = {"sources": {"inbox": {"folder": "inbox"}}, "daemon": settings}
+            with Daemon(Path(name), config).start() as daemon:
+                daemon.source("inbox", "idle")
+                began = time.perf_counter()
+                daemon.finished(*(Path(shutil.copy(clip, inbox)).name for clip in clips))
+                times_s.append(time.perf_counter() - began)
+    return f"{len(clips)} files: {times_s[0]:.1f} s with one worker, {times_s[1]:.1f} s with all"
+
+
+def proportional_mb(pid: int) -> float:
+    """The memory of a process and its descendants, with each shared page counted once."""
+    own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().partition("Pss:")[2].split()[0])
+    children = " ".join(each.read_text() for each in Path(f"/proc/{pid}/task").glob("*/children"))
+    return own / 1024 + sum(proportional_mb(int(child)) for child in children.split())
+
+
 def cameras(count: int) -> str:
     """Everyone is out of zone, so events keep coming. Each is late by the time until it is seen."""
     with tempfile.TemporaryDirectory() as name:
@@ -91,7 +117,8 @@ def cameras(count: int) -> str:
 
 def _watch(daemon: Daemon, names: list[str]) -> str:
     assert daemon.process
-    workers = [daemon.source(name, "online", "overloaded").worker_pid or 0 for name in names]
+    for name in names:
+        daemon.source(name, "online", "overloaded")
     began, late_s, hidden = time.time(), dict[int, float](), set[int]()
     while time.time() < began + WATCH_S:
         time.sleep(0.1)
@@ -103,26 +130,24 @@ def _watch(daemon: Daemon, names: list[str]) -> str:
                 if event["details"]["outside_s"] > HOLD_S + UNSEEN_S:
                     hidden.add(event["id"])
     hidden_s = [late_s.pop(each) for each in hidden]
-    pids = daemon.process.pid, *workers
-    megabytes, _ = footprint(pids)
-    rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
-    shared_once = sum(int(text.partition("Pss:")[2].split()[0]) for text in rollups) / 1024
+    shared_once = proportional_mb(daemon.process.pid)
     figures = [daemon.source(name).figures for name in names]
     dropped = sum(f.dropped_frames for f in figures) / sum(f.frames for f in figures)
     return (
         f"{len(late_s)} events, stored {statistics.median(late_s.values()):.2f} s after their hold "
         f"time (at most {max(late_s.values()):.2f}), and {len(hidden)} of people who were hidden "
-        f"then (at most {max(hidden_s, default=0):.2f}); {megabytes:.0f} MB resident, "
-        f"{shared_once:.0f} with shared pages counted once; "
+        f"then (at most {max(hidden_s, default=0):.2f}); "
+        f"{shared_once:.0f} MB with shared pages counted once; "
         f"{dropped:.1%} of frames dropped; least pace {min(f.pace for f in figures):.2f}"
     )
 
 
 CHECKS: dict[str, Callable[[], str]] = {
     **{check.__name__: check for check in (still, ten_people, long_file, start_up, inspect)},
-    **{check.__name__: check for check in (annotate, many_files)},
+    **{check.__name__: check for check in (annotate, many_files, backlog)},
     "one_camera": lambda: cameras(1),
-    "four_cameras": lambda: cameras(4),
+    "two_cameras": lambda: cameras(2),
+    "six_cameras": lambda: cameras(6),
 }
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ from coopd.export.drawing import GREEN, GREY, RED, Canvas
 from coopd.records import EventRecord, PassageRecord, Results
 from coopd.tracking.results import Sighting
 
-SKELETON_EVERY_S = 0.2
-"""In between, the last skeleton moves along with its box."""
+SKELETON_EVERY_S, IN_EVENT_EVERY_S = 0.5, 0.2
+"""Skeletons are most of the work. In between, the last one moves along with its box."""
 VERDICT_COLOURS = {"cooperative": GREEN, "non_cooperative": RED}
 
 
@@ -51,7 +51,7 @@ def annotated(
             kinds = [e.kind for e in events[passage.number] if _is_on(e, frame.time_s)]
             colour = RED if kinds else VERDICT_COLOURS.get(passage.verdict or "", GREY)
             canvas.box(person.box, colour)
-            if skeleton := _skeleton(person):
+            if skeleton := _skeleton(person, IN_EVENT_EVERY_S if kinds else SKELETON_EVERY_S):
                 canvas.skeleton(skeleton)
             canvas.label([*kinds, *_caption(passage)], (person.box.x1, person.box.y1), colour)
         yield frame.time_s, canvas.image
@@ -66,9 +66,9 @@ def _caption(passage: PassageRecord) -> list[str]:
     return [*lines, *passage.reasons] if passage.verdict == "non_cooperative" else lines
 
 
-def _skeleton(person: Person) -> Skeleton | None:
+def _skeleton(person: Person, every_s: float) -> Skeleton | None:
     last = person.passage.state(_LastSkeleton)
-    if last.clock.take(person.frame.time_s, SKELETON_EVERY_S):
+    if last.clock.take(person.frame.time_s, every_s):
         last.skeleton, last.box = person.get(SKELETON), person.box
     if last.skeleton is None or last.box is None:
         return None

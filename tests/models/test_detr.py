@@ -5,12 +5,13 @@ import onnx
 import pytest
 
 from benchmarks.models import PETS09, measure, read_truth
-from coopd.api import Frame, Search
+from coopd.api import Box, Frame, Search
 from coopd.config.load import from_table
 from coopd.errors import CoopdError
 from coopd.models.catalogue import DETR
+from coopd.models.detr.inputs import partial_inputs
 from coopd.models.folder import model_file
-from coopd.perception.detr import picture_size
+from coopd.perception.detr import changed_patches, picture_size
 from coopd.perception.people import create_detector
 from coopd.sources.decode import read_frames
 
@@ -50,3 +51,30 @@ def test_an_unknown_detector_is_named():
 )
 def test_only_a_picture_of_tall_people_is_squashed(least_px, rows):
     assert picture_size((640, 480), Search(512, least_px=least_px)) == (512, rows)
+
+
+@pytest.mark.usefixtures("videos")
+def test_reused_features_find_whom_a_whole_pass_finds_and_leave_no_ghost(detector):
+    def sure(found):
+        return [each.box for each in found if each.score > 0.99]
+
+    frames = list(islice(read_frames(PETS09), 0, 20, 4))
+    search = Search(regions=[Box(0, 0, *frames[0].size)])
+    for frame in frames:
+        reusing = detector.detect(frame, search)
+    whole = detector.detect(frames[-1], Search())
+    assert len(sure(whole)) >= 2
+    for ones, others in (whole, reusing), (reusing, whole):
+        assert all(max(box.iou(each.box) for each in others) > 0.6 for box in sure(ones))
+    assert detector.detect(frames[-1], search) == reusing
+
+
+def test_the_backbone_is_shown_only_the_rows_and_columns_that_changed():
+    picture = np.random.default_rng(0).integers(256, size=(64, 96, 3), dtype=np.uint8)
+    moved = picture.copy()
+    moved[16:32, 48:64] = moved[48:64, 0:16] = 0
+    stale = changed_patches(moved, picture)
+    assert np.argwhere(stale).tolist() == [[1, 3], [3, 0]]
+    part, _, [places], _ = partial_inputs(moved, np.zeros((24, 1024), np.uint8), stale, stale)
+    assert part.shape == (1, 32, 32, 3)
+    assert (places[1, 3], places[3, 0], places[0, 0], places[3, 5]) == (1, 2, 4, 27)

@@ -4,6 +4,7 @@ from typing import Literal, Self, get_args
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from coopd.api import Image
@@ -69,12 +70,10 @@ class Palette:
 
     def learn(self, lab_pixels: Image) -> None:
         """Add one look at the person. A colour that any look shows enough of stays theirs."""
-        from scipy.ndimage import uniform_filter
-
         if len(lab_pixels):
             counts = np.bincount(_cells(lab_pixels), minlength=self._shares.size)
             shares = (counts / len(lab_pixels)).reshape(LAB_CELLS)
-            with_neighbours = uniform_filter(shares, 3, mode="constant") * 3**3
+            with_neighbours = sliding_window_view(np.pad(shares, 1), (3, 3, 3)).sum(axis=(3, 4, 5))
             np.maximum(self._shares, with_neighbours, out=self._shares)
 
     def owns(self, lab_pixels: Image) -> Mask:
