@@ -7,14 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from scipy import stats
 
-from benchmarks.body_scenes import FPS, walker_through
-from benchmarks.data import VIDEO, read_csv
-from benchmarks.models import PETS09
-from benchmarks.tracking.copies import CHANGES, ORIGINAL, Copy
-from benchmarks.tracking.runs import Setup, analysed
-from benchmarks.tracking.scenes import on_every_core
 from coopd.api import View
 from coopd.config.load import load
+from testbed.body_scenes import FPS, walker_through
+from testbed.clips import PETS09, on_every_core
+from testbed.copies import CHANGES, ORIGINAL, Copy
+from testbed.data import VIDEO, read_csv
+from testbed.tracking_runs import Setup, analysed
 
 KINDS = "person_down", "running"
 ZONED = PETS09.with_name("pavement.toml")

@@ -11,10 +11,10 @@ from pathlib import Path
 import av
 import tomlkit
 
-from benchmarks.cuts import DATED, START
 from benchmarks.measure import run
-from benchmarks.models import PETS09
-from benchmarks.rig import excerpt, write_clip
+from testbed.clips import PETS09
+from testbed.recorder import DATED, START
+from testbed.rig import excerpt, write_clip
 
 RATE_HZ, LOOP_S = 7, 15
 

@@ -15,17 +15,18 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from benchmarks.body_original import Original
-from benchmarks.body_scenes import SCENES, at_rate, mirrored
-from benchmarks.data import VIDEO, read_csv
-from benchmarks.models import PETS09, read_truth, same_boxes
 from coopd.api import Box, Frame, View
-from coopd.cli.models import ensure_models
+from coopd.cli.setup.models import ensure_models
 from coopd.config.load import from_table
 from coopd.engine.pipeline import Pipeline
 from coopd.perception.skeleton import SkeletonReader
 from coopd.records import Results
 from coopd.sources.decode import read_frames
 from coopd.tracking.results import TrackedFrame
+from testbed.body_scenes import SCENES, at_rate, mirrored
+from testbed.clips import PETS09
+from testbed.data import VIDEO, read_csv
+from testbed.labels import read_truth, same_boxes
 
 KINDS = "person_down", "running"
 RATES_FPS = 5, 10, 25

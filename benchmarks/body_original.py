@@ -4,7 +4,8 @@ import math
 from collections import Counter, defaultdict, deque
 from statistics import fmean
 
-from coopd.api import SKELETON, Point, View
+from coopd.api import Point, View
+from coopd.api.readings import SKELETON
 from coopd.engine.analysis import Analysis
 from coopd.perception.skeleton import SkeletonReader
 from coopd.tracking.results import TrackedFrame

@@ -13,12 +13,13 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from benchmarks import speed_clips
-from benchmarks.data import FACES, VIDEO
 from benchmarks.measure import run_coopd
-from benchmarks.rig import Daemon, RtspServer, excerpt, write_clip
 from benchmarks.soak import ZONES
 from benchmarks.speed import timed
+from testbed import speed_clips
+from testbed.clips import ONE_BY_ONE
+from testbed.data import FACES, VIDEO
+from testbed.rig import Daemon, RtspServer, excerpt, write_clip
 
 HOLD_S = 1.5
 UNSEEN_S = 0.3
@@ -68,7 +69,7 @@ def many_files() -> str:
     with tempfile.TemporaryDirectory() as name:
         inbox = Path(name) / "inbox"
         inbox.mkdir()
-        clip = write_clip(inbox / "0.mp4", excerpt(speed_clips.ONE_BY_ONE, 0, 1, side_px=192))
+        clip = write_clip(inbox / "0.mp4", excerpt(ONE_BY_ONE, 0, 1, side_px=192))
         for number in range(1, 10_000):
             os.link(clip, inbox / f"{number}.mp4")
         began = time.perf_counter()

@@ -4,8 +4,8 @@ import itertools
 import tempfile
 from pathlib import Path
 
-from benchmarks.data import FACES
 from benchmarks.measure import run_coopd
+from testbed.data import FACES
 
 DATA = FACES / "detector"
 TRAINING_DATA = (

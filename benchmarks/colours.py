@@ -10,12 +10,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks.models import PETS09, Truth, read_truth, same_boxes
-from coopd.cli.models import ensure_models
+from coopd.cli.setup.models import ensure_models
 from coopd.colours.study import Study, observe, study_of
 from coopd.config.load import from_table
 from coopd.perception.people import create_detector
 from coopd.sources.decode import read_frames
+from testbed.clips import PETS09
+from testbed.labels import Truth, read_truth, same_boxes
 
 PIECE_S = 10
 FEW = 5

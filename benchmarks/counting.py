@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, stdev
 
-from benchmarks.models import PETS09, read_truth
-from benchmarks.tracking.copies import CHANGES, ORIGINAL, Copy
-from benchmarks.tracking.runs import Setup, analysed
-from benchmarks.tracking.scenes import QUEUE, TERRACE, on_every_core
 from coopd.api import Line, Point, View
 from coopd.sources.decode import read_frames
+from testbed.clips import PETS09, QUEUE, TERRACE, on_every_core
+from testbed.copies import CHANGES, ORIGINAL, Copy
+from testbed.labels import read_truth
+from testbed.tracking_runs import Setup, analysed
 
 UPRIGHT = [Line(f"x {x}", (x, 0.0), (x, 1.0)) for x in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)]
 LEVEL = [Line(f"y {y}", (0.0, y), (1.0, y)) for y in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)]

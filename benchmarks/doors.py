@@ -4,13 +4,13 @@ import runpy
 from collections import Counter
 from dataclasses import asdict
 
-from benchmarks.data import SHARED
-from benchmarks.models import read_truth
 from benchmarks.tracking.__main__ import NAMES, row, spread
-from benchmarks.tracking.copies import Copy
-from benchmarks.tracking.runs import Setup, analysed
-from benchmarks.tracking.scenes import DOORS, QUEUE, on_every_core
 from coopd.records import Results
+from testbed.clips import DOORS, QUEUE, on_every_core
+from testbed.copies import Copy
+from testbed.data import SHARED
+from testbed.labels import read_truth
+from testbed.tracking_runs import Setup, analysed
 
 COMPRESSED = sorted((SHARED / "data/field/compression-blames-person").glob("*.mp4"))
 COLUMNS = "served", "phantom", "cooperative", "non_cooperative", "not_assessable", "events"

@@ -10,9 +10,9 @@ from statistics import fmean
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.face_sets import Labels, Method, Reading, at_a_door, backlit, dark, grey
 from coopd.api import Image
-from training.faces.london import is_held_out
+from testbed.face_sets import Labels, Method, Reading, at_a_door, backlit, dark, grey
+from testbed.london import is_held_out
 
 Figures = dict[str, float]
 

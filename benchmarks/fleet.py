@@ -11,10 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.queries import fill
-from coopd.delivery.copies import CopyCourier
+from coopd.delivery.copies import CopyDriver
 from coopd.store.database import reading
 from coopd.store.fleet.connection import Server
+from testbed.filled_store import fill
 
 QUERIES = (
     "events",
@@ -31,12 +31,12 @@ QUERIES = (
 
 def copy(state_dir: Path, server: Server, site: str) -> int:
     with reading(state_dir) as db:
-        courier = CopyCourier(server, site, db, "benchmark")
-        courier.connect()
-        while courier.step():
+        driver = CopyDriver(server, site, db, "benchmark")
+        driver.connect()
+        while driver.step():
             pass
-        courier.disconnect()
-        return courier.standing().delivered
+        driver.disconnect()
+        return driver.stats().delivered
 
 
 def main() -> None:

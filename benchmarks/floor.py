@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.data import VIDEO, read_csv
-from benchmarks.tracking.scenes import on_every_core
 from coopd.api import Frame
 from coopd.config.load import from_table
 from coopd.engine.pipeline import Pipeline
 from coopd.records import Results
 from coopd.sources.decode import read_frames
+from testbed.clips import on_every_core
+from testbed.data import VIDEO, read_csv
 
 RATE_HZ, HELD_S, NOISE_LEVELS = 7.5, 9, 1.5
 OTHER_MOMENTS_S = 0, 3, 6

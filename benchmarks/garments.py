@@ -4,12 +4,12 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.data import VIDEO
-from benchmarks.garment_scenes import CLOTH, STAGES, Stage, garments_pipeline, rehearse
 from coopd.engine.pipeline import Pipeline
 from coopd.records import Results
 from coopd.sources.decode import read_frames
 from coopd.tracking.results import TrackedFrame
+from testbed.data import VIDEO
+from testbed.garment_scenes import CLOTH, STAGES, Stage, garments_pipeline, rehearse
 
 REAL_CLIPS = "retail/*/*.mp4", "zone/*/*.mp4", "face/*/*.mp4", "falls/*/*adl*.mp4"
 TOLERANCE = 0.15

@@ -23,9 +23,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks import data
-from benchmarks.rig import Daemon, excerpt
 from coopd.pictures import jpeg_bytes
+from testbed import data
+from testbed.rig import Daemon, excerpt
 
 CLIP = data.VIDEO / "face/intel/head-pose-face-detection-male.from-gif.mp4"
 RATE_HZ = 12

@@ -7,18 +7,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks.data import VIDEO
-from benchmarks.models import PETS09, Truth, read_truth, same_boxes, truth_file
 from benchmarks.tracking.__main__ import NAMES, row, spread
-from benchmarks.tracking.copies import Copy
-from benchmarks.tracking.metrics import count
-from benchmarks.tracking.runs import Setup, frames_of, tracked
-from benchmarks.tracking.scenes import CAVIAR_CORRIDOR, CAVIAR_FRONT, TERRACE, on_every_core
 from coopd.api import Box
 from coopd.export.trails import Trails
-from coopd.linking.collector import Collector
+from coopd.linking.collector import TrackletCollector
 from coopd.linking.linker import Linker
 from coopd.linking.tracklet import Tracklet
+from testbed.clips import CAVIAR_CORRIDOR, CAVIAR_FRONT, PETS09, TERRACE, on_every_core
+from testbed.copies import Copy
+from testbed.data import VIDEO
+from testbed.labels import Truth, read_truth, same_boxes, truth_file
+from testbed.tracking_metrics import count
+from testbed.tracking_runs import Setup, frames_of, tracked
 
 CAVIAR = [CAVIAR_CORRIDOR, CAVIAR_FRONT]
 PLACES = TERRACE[0], CAVIAR_CORRIDOR, PETS09, VIDEO / "cameras/campus-c1.mp4"
@@ -44,7 +44,7 @@ class Camera:
 
 
 def watched(copy: Copy) -> Camera:
-    trails, collector = Trails(), Collector()
+    trails, collector = Trails(), TrackletCollector()
     for each in tracked(Setup(), frames_of(Setup(), copy)):
         trails.add(each)
         collector.add(each)

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.linking import watched
-from benchmarks.rig import Daemon, RtspServer, excerpt, write_clip
-from benchmarks.tracking.copies import ORIGINAL, Copy
-from benchmarks.tracking.runs import Setup
-from benchmarks.tracking.scenes import TERRACE
 from coopd.linking.linker import Linker
+from testbed.clips import TERRACE
+from testbed.copies import ORIGINAL, Copy
+from testbed.rig import Daemon, RtspServer, excerpt, write_clip
+from testbed.tracking_runs import Setup
 
 LOOP_S, RUNS = (40, 80), 2
 """Terrace's second half, where four to seven people are in view."""

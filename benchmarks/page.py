@@ -12,9 +12,9 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.data import VIDEO
-from benchmarks.rig import Daemon, RtspServer, excerpt, write_clip
 from coopd_plugins.gait.settings import GaitSettings
+from testbed.data import VIDEO
+from testbed.rig import Daemon, RtspServer, excerpt, write_clip
 
 FALL, EVERY, RATE_HZ = VIDEO / "falls/gmdcsa24/s3_fall_01.mp4", 3, 10
 SHOWN = "id => document.querySelector(`[data-id='${id}'] img`)?.naturalWidth"

@@ -10,9 +10,9 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.data import ROOT, SHARED
 from benchmarks.measure import Run, run
-from benchmarks.weights import YOLO11N_POSE, wheel_file
+from testbed.data import ROOT, SHARED
+from testbed.weights import YOLO11N_POSE, wheel_file
 
 PYTHON = "python3.12"
 """The last for which that MediaPipe is built."""

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.gate import SAME_PERSON, Gate
-from benchmarks.mated import cfp_people
-from benchmarks.spoiling import SPOILS, spoiled
 from coopd.feedback.learning import UNSCORED, cross_validated
 from coopd.scoring import predictors_in
 from coopd.store.outcomes import Example
+from testbed.gate import SAME_PERSON, Gate
+from testbed.mated import cfp_people
+from testbed.spoiling import SPOILS, spoiled
 from training.faces.walkups import Door
 
 PASSAGES_EACH = 4

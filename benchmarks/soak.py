@@ -11,14 +11,13 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.data import VIDEO
-from benchmarks.rig import Daemon, RtspServer, excerpt, write_clip
 from coopd.api import Image
+from testbed.data import VIDEO
+from testbed.rig import Daemon, RtspServer, excerpt, footprint, write_clip
 
 CLIP = VIDEO / "zone" / "intel" / "one-by-one-person-detection.mp4"
 SAMPLE_S, DROP_S = 5, 60
@@ -26,16 +25,6 @@ WARM_UP_SHARE, WINDOW_SHARE = 0.25, 0.15
 MAX_GROWTH = 0.05
 RATE = 10
 ZONES = {"floor": {"role": "authorised", "polygon": [[0.0, 0.0], [0.3, 0.0], [0.0, 0.3]]}}
-
-
-def footprint(pids: Iterable[int]) -> tuple[float, int]:
-    """Resident megabytes and open descriptors."""
-    megabytes, descriptors = 0.0, 0
-    for pid in pids:
-        status = Path(f"/proc/{pid}/status").read_text()
-        megabytes += int(status.partition("VmRSS:")[2].split()[0]) / 1024
-        descriptors += len(list(Path(f"/proc/{pid}/fd").iterdir()))
-    return megabytes, descriptors
 
 
 def quiet(picture: Image, seconds: int) -> list[Image]:

@@ -12,17 +12,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import speed_clips
-from benchmarks.data import VIDEO
 from benchmarks.measure import Run, run
-from benchmarks.models import read_mot, read_truth, truth_file
 from benchmarks.peer import run_peer
-from benchmarks.tracking.metrics import count
-from benchmarks.tracking.scenes import QUEUE, TERRACE
-from coopd.cli.output import Column, Format, say, show
+from coopd.cli.terminal.output import Column, Format, say, show
+from testbed import speed_clips
+from testbed.clips import ONE_BY_ONE, PETS09, QUEUE, TERRACE
+from testbed.data import VIDEO
+from testbed.labels import read_mot, read_truth, truth_file
+from testbed.tracking_metrics import count
 
-PETS09 = VIDEO / "tracking/pets09/PETS09-S2L1.mp4"
-ONE_BY_ONE = VIDEO / "zone/intel/one-by-one-person-detection.mp4"
 ACTIVITIES = VIDEO / "falls/gmdcsa24"
 
 

@@ -19,8 +19,8 @@ def main() -> None:
     parser.add_argument("--tracks-dir", type=Path)
     args = parser.parse_args()
     configure_libraries()
-    from coopd.cli.analysis_job import Job, Outputs
-    from coopd.cli.progress import Failures
+    from coopd.cli.analysis.analysis_job import Job, Outputs
+    from coopd.cli.terminal.progress import Failures
     from coopd.config.load import from_table
 
     with tempfile.TemporaryDirectory() as state:

@@ -12,14 +12,15 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from benchmarks import mated
-from benchmarks.data import ROOT
-from benchmarks.gate import SAME_PERSON
-from coopd.api import EYES, FACE, MOMENT, OCCLUSION, UTILITY, Frame
-from coopd.cli.report.charts import element
+from coopd.api import Frame
+from coopd.api.readings import EYES, FACE, MOMENT, OCCLUSION, UTILITY
+from coopd.cli.query.report.charts import element
 from coopd.config.load import from_table
 from coopd.engine.stills import Inspector
 from coopd_plugins.best_shot import BestShotSettings, mix
+from testbed import mated
+from testbed.data import ROOT
+from testbed.gate import SAME_PERSON
 
 QUEUE_ERROR = 0.2
 """SFace matches nearly all of one walk, so its threshold is raised until this share fails."""

@@ -4,20 +4,14 @@ Numbers count from 1 within a stream; the store gives each a stable id. A passag
 comes before that of its first event.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-EVENT_KINDS = (
-    *("non_cooperation", "running", "out_of_zone", "person_down"),
-    *("source_offline", "source_degraded", "plugin_fault"),
-)
-"""Those of the default configuration. Plugins may add more."""
-BLINDING_KINDS = "source_offline", "source_degraded"
-URGENT_KINDS = ("person_down",)
-"""They are never skipped, and wait for someone to acknowledge them."""
 INTERRUPTED = "interrupted"
 """The detail of an event that ended only because sight of it did."""
+PASSAGE_NUMBER = "$passage"
+"""The one key of a detail that names another passage, until the store puts its id there."""
 MAX_DETAILS_BYTES = 1000
 """The most JSON that an event's reasons and details may hold."""
 MAX_READINGS_BYTES = 1700
@@ -27,12 +21,6 @@ MAX_CROSSINGS = 10_000
 
 TimedBox = tuple[float, float, float, float, float]
 """Seconds into a clip, then left, top, right and bottom as fractions of the picture."""
-
-
-def gravity(kind: str) -> int:
-    """A key that sorts kinds of event, the gravest first."""
-    order = *URGENT_KINDS, *BLINDING_KINDS
-    return order.index(kind) if kind in order else len(order) + (kind == "non_cooperation")
 
 
 @dataclass(frozen=True)
@@ -83,7 +71,18 @@ class EventRecord:
     """`None` while the event is open."""
     reasons: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
+    urgent: bool = False
+    """As its rule says."""
     type: Literal["event"] = "event"
+
+    def with_ids(self, id_of: Callable[[int], int | None]) -> EventRecord:
+        """The record with an id for each passage that its details name by number."""
+        named = {
+            name: id_of(value[PASSAGE_NUMBER])
+            for name, value in self.details.items()
+            if isinstance(value, dict) and PASSAGE_NUMBER in value
+        }
+        return replace(self, details={**self.details, **named})
 
 
 @dataclass(frozen=True)

@@ -12,21 +12,22 @@ import numpy as np
 from coopd.api import Analyzer, Box, Frame, Image, Key, Person, Size, View
 from coopd.config.load import from_table, validate
 from coopd.engine.analysis import Analysis
-from coopd.engine.plan import Step
+from coopd.engine.plan import PlannedAnalyzer
 from coopd.records import EventRecord, PassageRecord, Record, Results
 from coopd.tracking.results import Sighting, TrackedFrame
 
 __all__ = ["Actor", "Outcome", "play", "replay"]
 
 STANDING = Box(560, 160, 720, 640)
+Edges = Box | tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
 class Actor:
     """One passage. The box and each reading is a value, or a function of the time in seconds."""
 
-    box: Box | Callable[[float], Box | None] = STANDING
-    """`None` while the person is hidden."""
+    box: Edges | Callable[[float], Edges | None] = STANDING
+    """A `Box`, or its left, top, right and bottom in pixels. `None` while the person is hidden."""
     start_s: float = 0.0
     end_s: float = 10.0
     readings: Mapping[Key[Any], Any] = field(default_factory=dict)
@@ -64,7 +65,7 @@ def play(
     kinds = analyzers if isinstance(analyzers, Sequence) else [analyzers]
     tables = [*({} for _ in kinds[1:]), dict(settings or {})]
     steps = [
-        Step(kind, validate(kind.settings_model, table, None, ("plugins", kind.name)))
+        PlannedAnalyzer(kind, validate(kind.settings_model, table, None, ("plugins", kind.name)))
         for kind, table in zip(kinds, tables, strict=True)
     ]
 
@@ -99,7 +100,9 @@ def _stage(
     for index in range(max(span.stop for span in spans)):
         time_s = index / fps
         sightings = tuple(
-            Sighting(number, number, box, scenery=actor.scenery)
+            Sighting(
+                number, number, box if isinstance(box, Box) else Box(*box), scenery=actor.scenery
+            )
             for number, (actor, span) in enumerate(zip(actors, spans, strict=True), start=1)
             if index in span and (box := _at(actor.box, time_s))
         )
@@ -118,5 +121,5 @@ def _outcome(records: Iterable[Record]) -> Outcome:
             raise AssertionError(f"plugin {event.details['plugin']}: {event.details['error']}")
     return Outcome(
         sorted(results.passages.values(), key=lambda passage: passage.number),
-        sorted(results.events.values(), key=lambda event: event.start_s),
+        sorted((e.with_ids(int) for e in results.events.values()), key=lambda event: event.start_s),
     )

@@ -13,7 +13,7 @@ from typing import Any
 
 import tomlkit
 
-from coopd.cli.output import complain
+from coopd.cli.terminal.output import complain
 from coopd.errors import CoopdError
 from demo.sample import sample_clip
 

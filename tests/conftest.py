@@ -6,10 +6,10 @@ import sys
 import pytest
 from hypothesis import settings
 
-from benchmarks import data
-from coopd.cli.models import ensure_models
+from coopd.cli.setup.models import ensure_models
 from coopd.config.load import from_table
 from coopd.config.locate import places_in
+from testbed import data
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

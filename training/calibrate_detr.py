@@ -16,14 +16,16 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
-from benchmarks.data import VIDEO
-from coopd.api import Floats, Image, Search
+from coopd.api import Image
+from coopd.api.backends import Search
+from coopd.api.toolkit import Floats
 from coopd.models.detr.graph import Int8Graph, padding
 from coopd.models.detr.inputs import inputs
 from coopd.models.detr.network import RANGES_FILE, Detr
 from coopd.models.onnx_runtime import OnnxModel
 from coopd.perception.detr import picture_size
 from coopd.sources.decode import read_frames
+from testbed.data import VIDEO
 
 SIDE_PX = 512
 FRAME = 30

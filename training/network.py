@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 
 BATCH = 512
 LEARNING_RATE = 3e-3

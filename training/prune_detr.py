@@ -16,7 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from coopd.api import Floats, Image
+from coopd.api import Image
+from coopd.api.toolkit import Floats
 from coopd.models.detr.inputs import PATCH_PX, inputs
 from coopd.models.detr.network import LAYERS
 from coopd.models.detr.pruning import write_units

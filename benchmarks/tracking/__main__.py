@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.tracking.copies import CHANGES, ORIGINAL, Copy
-from benchmarks.tracking.metrics import pooled
-from benchmarks.tracking.runs import Outcome, Setup, run
-from benchmarks.tracking.scenes import DOORS, POOLS, QUEUE, SCENES, on_every_core
-from coopd.cli.models import ensure_models
+from coopd.cli.setup.models import ensure_models
+from testbed.clips import DOORS, POOLS, QUEUE, SCENES, on_every_core
+from testbed.copies import CHANGES, ORIGINAL, Copy
+from testbed.tracking_metrics import pooled
+from testbed.tracking_runs import Outcome, Setup, run
 
 NAMES = [ORIGINAL, *CHANGES]
 Outcomes = Mapping[tuple[Setup, Copy], Outcome]

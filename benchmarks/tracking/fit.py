@@ -9,11 +9,11 @@ import random
 import statistics
 from dataclasses import replace
 
-from benchmarks.tracking.copies import CHANGES, Copy
-from benchmarks.tracking.metrics import pooled
-from benchmarks.tracking.runs import Outcome, Setup, run
-from benchmarks.tracking.scenes import QUEUE, QUEUE_PEOPLE, SCENES, on_every_core
 from coopd.tracking.parameters import FITTED, Parameters
+from testbed.clips import QUEUE, QUEUE_PEOPLE, SCENES, on_every_core
+from testbed.copies import CHANGES, Copy
+from testbed.tracking_metrics import pooled
+from testbed.tracking_runs import Outcome, Setup, run
 
 STEPS = {
     "acceleration": 1.3,

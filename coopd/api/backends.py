@@ -1,4 +1,4 @@
-"""Detectors that a plugin can supply in place of coopd's own."""
+"""For writing a detector of people or faces, to use in place of coopd's own."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,6 +11,8 @@ from coopd.api.body import Skeleton
 from coopd.api.frame import Frame, Image
 from coopd.api.geometry import Box, Size
 from coopd.api.settings import Settings
+
+__all__ = ["Backend", "Detection", "DetectorProfile", "FaceDetector", "PeopleDetector", "Search"]
 
 
 @dataclass(frozen=True, eq=False)

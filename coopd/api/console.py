@@ -1,4 +1,4 @@
-"""What a plugin's commands get from coopd, so that they look and behave like its own."""
+"""For writing a command, so that it looks and behaves like coopd's own."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -7,6 +7,8 @@ from typing import Any, Concatenate, Protocol
 
 from coopd.api.frame import Image
 from coopd.api.messages import Event
+
+__all__ = ["Columns", "Console", "Query", "Row", "Terminal"]
 
 Row = Mapping[str, Any]
 """Values that JSON can hold, by field name."""

@@ -8,7 +8,7 @@ import pluggy
 from coopd.api.analyzer import Analyzer
 from coopd.api.backends import Backend
 from coopd.api.console import Console
-from coopd.api.sinks import BaseSink
+from coopd.api.sink import BaseSink
 
 if TYPE_CHECKING:
     import typer

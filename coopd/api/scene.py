@@ -31,6 +31,8 @@ class EventRule:
     """False for this long closes it. So does the end of the passage."""
     once: bool = False
     """At most one event for each passage."""
+    urgent: bool = False
+    """It waits for a guard's answer, sinks repeat it, and no cooldown or camera freeze drops it."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class Passage(Protocol):
         holds: bool | None,
         *,
         reasons: Iterable[str] = (),
-        details: Mapping[str, JsonValue] | None = None,
+        details: Mapping[str, JsonValue | Passage] | None = None,
         since_s: float | None = None,
     ) -> None:
         """Say whether the rule's condition holds now; `None` is unknown.

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from coopd.records import EVENT_KINDS
+from coopd.vocabulary import EVENT_KINDS
 
 BUILT_IN_KINDS = (*EVENT_KINDS, "shot_ready")
 MISSPELT_LIKENESS = 0.85

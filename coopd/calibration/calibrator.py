@@ -10,6 +10,7 @@ import numpy as np
 from coopd.api import Box, Person, Size, ground_point
 from coopd.api.camera import Camera
 from coopd.api.motion import BoxMotion, cut_edges
+from coopd.api.toolkit import LatestWins
 from coopd.calibration.fit import fit, log_likelihood, prior
 from coopd.store.camera_file import CameraFile, Walks
 
@@ -30,7 +31,7 @@ MOST_LOG_ODDS = 1.5
 
 
 @dataclass
-class _Path:
+class _Path(LatestWins):
     boxes: list[tuple[float, Box]] = field(default_factory=list)
 
 

@@ -12,40 +12,40 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup, TyperOption
 
-from coopd.cli.output import complain
+from coopd.cli.terminal.output import complain
 from coopd.errors import CoopdError
 
 COMMANDS = {
-    "run": "run",
-    "analyze": "analyze",
-    "inspect": "inspect",
-    "events": "events",
-    "passages": "passages",
-    "stats": "stats",
-    "counts": "counts",
-    "report": "report",
-    "feedback": "feedback",
-    "learn": "learn",
-    "shots": "shots",
-    "files": "files",
-    "status": "status",
-    "top": "top",
-    "web": "web",
-    "view": "view",
-    "config": "config",
-    "models": "models",
-    "plugins": "plugins",
-    "zones": "zones",
-    "walktest": "walktest",
-    "reanalyze": "reanalyze",
-    "try": "trial",
-    "colours": "colours",
-    "erase": "erase",
-    "privacy": "privacy",
-    "db": "db",
-    "service": "service",
-    "doctor": "doctor",
-    "bench": "bench",
+    "run": "monitor.run",
+    "analyze": "analysis.analyze",
+    "inspect": "analysis.inspect",
+    "events": "query.events",
+    "passages": "query.passages",
+    "stats": "query.stats",
+    "counts": "query.counts",
+    "report": "query.report",
+    "feedback": "data.feedback",
+    "learn": "data.learn",
+    "shots": "query.shots",
+    "files": "monitor.files",
+    "status": "monitor.status",
+    "top": "monitor.top",
+    "web": "monitor.web",
+    "view": "monitor.view",
+    "config": "setup.config",
+    "models": "setup.models",
+    "plugins": "setup.plugins",
+    "zones": "setup.zones",
+    "walktest": "setup.walktest",
+    "reanalyze": "analysis.reanalyze",
+    "try": "analysis.trial",
+    "colours": "analysis.colours",
+    "erase": "data.erase",
+    "privacy": "data.privacy",
+    "db": "data.db",
+    "service": "setup.service",
+    "doctor": "setup.doctor",
+    "bench": "analysis.bench",
 }
 """Each command, and the module of `coopd.cli` whose `app` holds it."""
 
@@ -97,7 +97,7 @@ def _with_bare_flags(command: Any, ctx: Any) -> Any:
 
 @cache
 def _plugin_commands() -> dict[str, Any]:
-    from coopd.cli.plugin_console import Console
+    from coopd.cli.setup.plugin_console import Console
     from coopd.config.load import load
     from coopd.engine.registry import discover
 

@@ -30,7 +30,7 @@ JITTER = 0.3
 
 
 @dataclass(frozen=True)
-class Seen:
+class TorsoFrame:
     """The torsos of one analysed frame."""
 
     frame: int
@@ -40,7 +40,7 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Moment:
+class NumberedFrame:
     frame: int
     time_s: float
     people: dict[int, Box]
@@ -55,13 +55,13 @@ class Doubt:
     """Who it could be instead."""
 
 
-def usual_count(frames: Sequence[Seen]) -> int:
+def usual_count(frames: Sequence[TorsoFrame]) -> int:
     """The most people who are in view together, leaving out the odd false detection."""
     counts = [len(seen.torsos) for seen in frames if seen.torsos]
     return int(np.quantile(counts, 0.9, method="lower")) if counts else 1
 
 
-def reference_colours(frames: Sequence[Seen], people: int) -> list[Colour]:
+def reference_colours(frames: Sequence[TorsoFrame], people: int) -> list[Colour]:
     """One for each person, lightest first."""
     colours = _clear_colours(frames)
     if not colours:
@@ -75,13 +75,13 @@ def reference_colours(frames: Sequence[Seen], people: int) -> list[Colour]:
     return sorted(((a, b, c) for a, b, c in (centres / WEIGHTS).tolist()), reverse=True)
 
 
-def _clear_colours(frames: Iterable[Seen]) -> list[Colour]:
+def _clear_colours(frames: Iterable[TorsoFrame]) -> list[Colour]:
     return [torso.colour for seen in frames for torso in seen.torsos if not torso.hidden]
 
 
 def assign(
-    frames: Iterable[Seen], references: Sequence[Colour]
-) -> Iterator[tuple[Moment, list[Doubt]]]:
+    frames: Iterable[TorsoFrame], references: Sequence[Colour]
+) -> Iterator[tuple[NumberedFrame, list[Doubt]]]:
     """Each frame is decided on its own. Torsos beyond the number of references are left out."""
     last: dict[int, tuple[float, Box]] = {}
     for seen in frames:
@@ -95,7 +95,7 @@ def assign(
             doubts += _doubts(costs, row, column, torso)
         doubts += _jumps(people, seen.time_s, last)
         last |= {person: (seen.time_s, box) for person, box in people.items()}
-        yield Moment(seen.frame, seen.time_s, people), doubts
+        yield NumberedFrame(seen.frame, seen.time_s, people), doubts
 
 
 def _doubts(costs: NDArray[np.float64], row: int, column: int, torso: Torso) -> Iterator[Doubt]:

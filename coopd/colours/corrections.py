@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from coopd.colours.assignment import Moment
+from coopd.colours.assignment import NumberedFrame
 from coopd.errors import CoopdError
 
 COLUMNS = "action", "first_frame", "last_frame", "person", "other"
@@ -29,8 +29,8 @@ class Correction:
 
 
 def apply_file(
-    file: Path, moments: Sequence[Moment], people: int
-) -> tuple[list[Moment], list[Correction]]:
+    file: Path, moments: Sequence[NumberedFrame], people: int
+) -> tuple[list[NumberedFrame], list[Correction]]:
     """The moments after each line in turn, and those lines. One wrong line refuses them all."""
     corrected = list(moments)
     applied: dict[Correction, int] = {}
@@ -51,7 +51,7 @@ def apply_file(
     return corrected, list(applied)
 
 
-def _apply(correction: Correction, moments: list[Moment]) -> None:
+def _apply(correction: Correction, moments: list[NumberedFrame]) -> None:
     person, other = correction.person, correction.other
     start = bisect_left(moments, correction.first_frame, key=lambda moment: moment.frame)
     stop = bisect_right(moments, correction.last_frame, key=lambda moment: moment.frame)

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from coopd.colours.assignment import Doubt, Moment
+from coopd.colours.assignment import Doubt, NumberedFrame
 
 BRIDGE_S = 0.5
 """Doubts about the same people that are closer than this are one stretch."""
 
 
 @dataclass(frozen=True)
-class Stretch:
+class DoubtfulSpan:
     first_frame: int
     last_frame: int
     start_s: float
@@ -20,9 +20,9 @@ class Stretch:
     reasons: tuple[str, ...]
 
 
-def find_stretches(moments: Iterable[tuple[Moment, Sequence[Doubt]]]) -> list[Stretch]:
+def find_stretches(moments: Iterable[tuple[NumberedFrame, Sequence[Doubt]]]) -> list[DoubtfulSpan]:
     """In order of their start."""
-    stretches: list[Stretch] = []
+    stretches: list[DoubtfulSpan] = []
     latest: dict[tuple[int, int | None], int] = {}
     for moment, doubts in moments:
         frame, time_s = moment.frame, moment.time_s
@@ -30,7 +30,7 @@ def find_stretches(moments: Iterable[tuple[Moment, Sequence[Doubt]]]) -> list[St
             who = _pair(doubt)
             if who not in latest or time_s - stretches[latest[who]].end_s > BRIDGE_S:
                 latest[who] = len(stretches)
-                stretches.append(Stretch(frame, frame, time_s, time_s, *who, ()))
+                stretches.append(DoubtfulSpan(frame, frame, time_s, time_s, *who, ()))
             old = stretches[latest[who]]
             reasons = tuple(sorted({*old.reasons, doubt.reason}))
             stretches[latest[who]] = replace(old, last_frame=frame, end_s=time_s, reasons=reasons)

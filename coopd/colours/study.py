@@ -9,10 +9,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from coopd.api import Box, Frame, PeopleDetector, Search
-from coopd.colours.assignment import Moment, Seen, assign, reference_colours, usual_count
+from coopd.api import Box, Frame
+from coopd.api.backends import PeopleDetector, Search
+from coopd.colours.assignment import (
+    NumberedFrame,
+    TorsoFrame,
+    assign,
+    reference_colours,
+    usual_count,
+)
 from coopd.colours.corrections import COLUMNS, Correction, apply_file
-from coopd.colours.stretches import Stretch, find_stretches
+from coopd.colours.stretches import DoubtfulSpan, find_stretches
 from coopd.colours.torso import Colour, read_torsos
 from coopd.config.tracking import TrackingConfig
 from coopd.engine.budget import sample
@@ -32,12 +39,12 @@ class Study:
     """As the colours had it, before any correction."""
 
     references: list[Colour]
-    moments: list[Moment]
-    stretches: list[Stretch]
+    moments: list[NumberedFrame]
+    stretches: list[DoubtfulSpan]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CorrectedStudy:
     people: int
     corrections: int
     ambiguous: int
@@ -48,19 +55,19 @@ class Outcome:
 
 def observe(
     frames: Iterable[Frame], detector: PeopleDetector, config: TrackingConfig
-) -> list[Seen]:
-    seen: list[Seen] = []
+) -> list[TorsoFrame]:
+    seen: list[TorsoFrame] = []
     for frame in sample(frames, config.rate_hz):
         if len(seen) == MAX_MOMENTS:
             raise CoopdError(f"a study ends at {MAX_MOMENTS:,} analysed frames; cut the video")
         found = detector.detect(frame, Search(config.max_side_px))
         sure = [each for each in found if each.score >= detector.confident_score]
         torsos = read_torsos(frame, distinct_people(sure, detector.confident_score))
-        seen.append(Seen(frame.index + 1, frame.time_s, torsos))
+        seen.append(TorsoFrame(frame.index + 1, frame.time_s, torsos))
     return seen
 
 
-def study_of(seen: Sequence[Seen], people: int | None) -> Study:
+def study_of(seen: Sequence[TorsoFrame], people: int | None) -> Study:
     references = reference_colours(seen, people or usual_count(seen))
     decided = list(assign(seen, references))
     return Study(references, [moment for moment, _ in decided], find_stretches(decided))
@@ -82,7 +89,7 @@ def save(study: Study, folder: Path) -> None:
     _write_table(folder / CORRECTIONS, [*COLUMNS, "note"], rows)
 
 
-def correct(folder: Path, corrections: Path | None = None) -> Outcome:
+def correct(folder: Path, corrections: Path | None = None) -> CorrectedStudy:
     """Write the tracks and diagnostics anew from the study, so applying twice changes nothing."""
     try:
         study = TypeAdapter(Study).validate_json((folder / STUDY).read_bytes())
@@ -105,10 +112,10 @@ def correct(folder: Path, corrections: Path | None = None) -> Outcome:
         "settled",
     )
     _write_table(folder / DIAGNOSTICS, header, rows)
-    return Outcome(people, len(applied), len(settled), settled.count(False), boxes)
+    return CorrectedStudy(people, len(applied), len(settled), settled.count(False), boxes)
 
 
-def _every_frame(moments: Sequence[Moment]) -> Iterator[tuple[int, dict[int, Box]]]:
+def _every_frame(moments: Sequence[NumberedFrame]) -> Iterator[tuple[int, dict[int, Box]]]:
     """Between two analysed frames, whoever is in both moves in a straight line."""
     for now, later in itertools.pairwise(moments):
         yield now.frame - 1, now.people
@@ -119,14 +126,14 @@ def _every_frame(moments: Sequence[Moment]) -> Iterator[tuple[int, dict[int, Box
     yield moments[-1].frame - 1, moments[-1].people
 
 
-def _settles(correction: Correction, stretch: Stretch) -> bool:
+def _settles(correction: Correction, stretch: DoubtfulSpan) -> bool:
     spans = (
         correction.first_frame <= stretch.first_frame <= stretch.last_frame <= correction.last_frame
     )
     return spans and {stretch.person, stretch.other} <= {correction.person, correction.other, None}
 
 
-def _diagnosis(s: Stretch, settled: bool) -> list[object]:
+def _diagnosis(s: DoubtfulSpan, settled: bool) -> list[object]:
     when = s.first_frame, s.last_frame, f"{s.start_s:.2f}", f"{s.end_s:.2f}"
     return [*when, s.person, s.other, " ".join(s.reasons), "yes" if settled else "no"]
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from coopd.api import Box, Detection, Frame, Size
+from coopd.api import Box, Frame, Size
+from coopd.api.backends import Detection
 
 Colour = tuple[float, float, float]
 """CIELAB: lightness from 0 to 100, green to red, blue to yellow."""

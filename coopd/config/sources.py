@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
-from coopd.api import ConfigPath, Credential, Line, Secret, Settings, View, Zone, ZoneRole
+from coopd.api import ConfigPath, Line, Settings, View, Zone
+from coopd.api.sinks import Credential, Secret
 from coopd.api.spelling import Kinds
+from coopd.api.toolkit import ZoneRole
 from coopd.config import name_pattern, polygons
 from coopd.config.intake import Intake
 from coopd.schedule import ALWAYS, Schedule

@@ -8,13 +8,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from coopd.api import Event
+from coopd.api.sinks import Event
 from coopd.daemon import news
-from coopd.daemon.snapshot import State
+from coopd.daemon.ipc.snapshot import State
 from coopd.daemon.write_queue import WriteQueue
 from coopd.store.columns import to_ms
 from coopd.store.dates import iso
-from coopd.store.entries import NOT_BLIND, Fault
+from coopd.store.entries import NOT_BLIND, SourceFault
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ REPLACED_FOR_S = 20.0
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SourceHealth:
     state: State | None = None
     """`None` for a healthy source."""
     problem: str | None = None
@@ -34,7 +34,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class _Open:
-    fault: Fault
+    fault: SourceFault
     event: Event
     began: float
 
@@ -49,21 +49,21 @@ class Health:
         self._open: dict[tuple[str, str, str], _Open] = {}
         self._reopenings, self._replaced_until = queue.reopenings, 0.0
 
-    def verdict(self, source: str) -> Verdict:
+    def verdict(self, source: str) -> SourceHealth:
         faults = [each.fault for each in list(self._open.values()) if each.fault.source == source]
         blinding = [each for each in faults if not set(each.reasons) & set(NOT_BLIND)]
         faults.sort(key=lambda each: (each.kind != OFFLINE, each not in blinding))
         problems = [*(str(each.message) for each in faults), *self.plugin_faults.get(source, ())]
         if not problems:
-            return Verdict()
+            return SourceHealth()
         is_offline = any(each.kind == OFFLINE for each in faults)
-        return Verdict("offline" if is_offline else "degraded", problems[0], bool(blinding))
+        return SourceHealth("offline" if is_offline else "degraded", problems[0], bool(blinding))
 
-    def get(self, source: str, kind: str, subject: str = "") -> Fault | None:
+    def get(self, source: str, kind: str, subject: str = "") -> SourceFault | None:
         known = self._open.get((source, kind, subject))
         return known.fault if known else None
 
-    def open(self, fault: Fault) -> None:
+    def open(self, fault: SourceFault) -> None:
         """One that is open already only takes the new message."""
         key = fault.source, fault.kind, fault.subject
         if known := self._open.get(key):
@@ -84,13 +84,13 @@ class Health:
             )
             log.info("%s: %s is over", source, kind)
 
-    def set(self, fault: Fault, is_on: bool) -> None:
+    def set(self, fault: SourceFault, is_on: bool) -> None:
         if is_on:
             self.open(fault)
         else:
             self.close(fault.source, fault.kind, fault.subject)
 
-    def mark(self, fault: Fault) -> None:
+    def mark(self, fault: SourceFault) -> None:
         """A loss, which has no length."""
         self.open(fault)
         self.close(fault.source, fault.kind, fault.subject)
@@ -109,13 +109,16 @@ class Health:
         error, is_replaced = self._queue.error, time.monotonic() < self._replaced_until
         for source in self._sources:
             held = f"results are held back: {error}"
-            self.set(Fault(source, DEGRADED, "store", ("not_stored",), held), error is not None)
             self.set(
-                Fault(source, DEGRADED, "database", ("store_replaced",), REPLACED), is_replaced
+                SourceFault(source, DEGRADED, "store", ("not_stored",), held), error is not None
+            )
+            self.set(
+                SourceFault(source, DEGRADED, "database", ("store_replaced",), REPLACED),
+                is_replaced,
             )
 
     def _store(self, known: _Open) -> None:
-        def dated() -> Fault:
+        def dated() -> SourceFault:
             return replace(known.fault, since_s=time.monotonic() - known.began)
 
         event = known.event

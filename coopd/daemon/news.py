@@ -1,14 +1,16 @@
 """Events as the store will show them, for sinks that cannot wait for it."""
 
-from coopd.api import Event
+from coopd.api.sinks import Event
 from coopd.records import EventRecord
 from coopd.store import health, recording
 from coopd.store.columns import to_ms
 from coopd.store.dates import iso
-from coopd.store.entries import Fault, Stream
+from coopd.store.entries import SourceFault, StreamInfo
 
 
-def of_record(event_id: int, record: EventRecord, passage_id: int | None, stream: Stream) -> Event:
+def of_record(
+    event_id: int, record: EventRecord, passage_id: int | None, stream: StreamInfo
+) -> Event:
     times = recording.times(to_ms(stream.started_at), record.start_s, record.end_s)
     ended_at = times["ended_ms"] and iso(times["ended_ms"])
     when = iso(times["started_ms"]), ended_at, times["start_s"], times["end_s"]
@@ -16,7 +18,7 @@ def of_record(event_id: int, record: EventRecord, passage_id: int | None, stream
     return Event(event_id, record.kind, stream.source, stream.file, passage_id, *when, *what)
 
 
-def of_fault(event_id: int, fault: Fault, started_at: float) -> Event:
+def of_fault(event_id: int, fault: SourceFault, started_at: float) -> Event:
     when = iso(to_ms(started_at)), None, None, None
     what = list(fault.reasons), health.details_of(fault)
     return Event(event_id, fault.kind, fault.source, None, None, *when, *what)

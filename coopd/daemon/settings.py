@@ -12,8 +12,8 @@ import tomlkit
 from coopd.config.load import from_table
 from coopd.config.locate import find_file, read_table
 from coopd.config.schema import Config
-from coopd.daemon.forks import Forks
-from coopd.daemon.messages import Setup
+from coopd.daemon.workers.forks import Forks
+from coopd.daemon.workers.messages import Setup
 from coopd.errors import CoopdError
 from coopd.sources.address import Address
 from coopd.text import printable

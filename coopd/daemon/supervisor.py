@@ -16,16 +16,16 @@ from typing import Any
 
 from coopd.api import Zone
 from coopd.daemon import systemd
-from coopd.daemon.camera_runner import CameraRunner
-from coopd.daemon.dispatch import Dispatch
-from coopd.daemon.file_team import LeadRunner
+from coopd.daemon.camera.runner import CameraRunner
+from coopd.daemon.folders.team import LeadRunner
+from coopd.daemon.ipc.server import Service
+from coopd.daemon.ipc.snapshot import LiveJpeg, Snapshot
 from coopd.daemon.linking import Linking
-from coopd.daemon.messages import FilesSetup
-from coopd.daemon.process import TICK_S, WorkerProcess
-from coopd.daemon.runner import Runner, StoppedError, load, retire
-from coopd.daemon.server import Service
 from coopd.daemon.settings import RunSettings
-from coopd.daemon.snapshot import Picture, Snapshot
+from coopd.daemon.sinks.dispatch import Dispatch
+from coopd.daemon.workers.messages import FilesSetup
+from coopd.daemon.workers.process import TICK_S, WorkerProcess
+from coopd.daemon.workers.runner import Runner, StoppedError, load, retire
 from coopd.daemon.write_queue import WriteQueue
 from coopd.errors import CoopdError
 from coopd.models.cpus import available_cpus
@@ -70,7 +70,7 @@ class Supervisor:
             self._linking = Linking(self._queue)
             self._dispatch = Dispatch(self._queue, self._snapshot)
             self._service = Service(
-                writer, self._dispatch.shelves, self._snapshot, self._rescan, self._pictures
+                writer, self._dispatch.caches, self._snapshot, self._rescan, self._pictures
             )
             with closing(self._queue), closing(self._service):
                 manager = threading.Thread(target=self._manage, name="manager", daemon=True)
@@ -154,7 +154,7 @@ class Supervisor:
             log.error("the old configuration stays in force: %s", error)
         else:
             if _hidden(settings) != _hidden(self._settings):
-                self._dispatch.shelves.clear()
+                self._dispatch.caches.clear()
             self._adopt(settings)
             self._reload_error = None
             log.info("configuration reloaded")
@@ -163,11 +163,11 @@ class Supervisor:
 
     def _adopt(self, settings: RunSettings) -> None:
         """Start the runners that the settings call for, keeping those that they do not change."""
-        cpus, cameras, shelves = available_cpus(), len(settings.cameras), self._dispatch.shelves
+        cpus, cameras, caches = available_cpus(), len(settings.cameras), self._dispatch.caches
         linking = self._linking
         linking.adopt(settings.config)
         wanted: list[Runner[Any]] = [
-            CameraRunner(source, max(1, cpus // cameras), settings, self._queue, shelves, linking)
+            CameraRunner(source, max(1, cpus // cameras), settings, self._queue, caches, linking)
             for source in settings.cameras
         ]
         if settings.folders:
@@ -181,8 +181,8 @@ class Supervisor:
         self._settings, self._runners = settings, runners
 
     def _pause(self) -> None:
-        for shelf in self._dispatch.shelves:
-            shelf.expire()
+        for cache in self._dispatch.caches:
+            cache.expire()
         if self._stopping.wait(TICK_S):
             raise StoppedError
 
@@ -196,7 +196,7 @@ class Supervisor:
             if isinstance(runner, LeadRunner):
                 runner.backlog.rescan()
 
-    def _pictures(self, source: str, after: float, every_s: float) -> list[Picture]:
+    def _pictures(self, source: str, after: float, every_s: float) -> list[LiveJpeg]:
         cameras = (r for r in self._runners if isinstance(r, CameraRunner) and r.label == source)
         return [picture for camera in cameras for picture in camera.pictures(after, every_s)]
 

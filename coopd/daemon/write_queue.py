@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from coopd.api import Event
+from coopd.api.sinks import Event
 from coopd.delivery.early import EarlyChange
 from coopd.errors import CoopdError
 from coopd.store.writer import Writer

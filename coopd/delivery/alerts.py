@@ -7,17 +7,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Protocol
 
-from coopd.api import Event, Sink, SourceState, UnreachableError
+from coopd.api.sinks import Event, Sink, SourceState, UnreachableError
 from coopd.delivery import reminders
 from coopd.delivery.choice import Chooser
 from coopd.delivery.compose import Composer, Pictures, events_by_id
-from coopd.delivery.courier import Standing, describe
+from coopd.delivery.driver import DeliveryStats, describe
 from coopd.delivery.early import EarlyChange
 from coopd.delivery.outbox import Note, Outbox
-from coopd.delivery.progress import Progress, ProgressFile
-from coopd.store import feed, follow
+from coopd.delivery.progress import ProgressFile, SinkProgress
+from coopd.store import feed, follow, urgency
 from coopd.store.batch import RESPONSES
 from coopd.store.database import Connection
+from coopd.vocabulary import URGENT_KINDS
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ SAVE_S = 10.0
 """Saving more often would wear a flash disk. A crash repeats what was sent since."""
 
 
-class Host(Pictures, Protocol):
+class SinkHost(Pictures, Protocol):
     """The daemon, as a sink's process sees it."""
 
     def early_changes(self, after: int) -> Sequence[EarlyChange]:
@@ -42,14 +43,14 @@ class Host(Pictures, Protocol):
         """Without the sink's secrets."""
 
 
-class AlertCourier:
+class AlertDriver:
     def __init__(
         self,
         sink: Sink[Any],
         db: Connection,
         file: ProgressFile,
-        progress: Progress,
-        host: Host,
+        progress: SinkProgress,
+        host: SinkHost,
         suspect: str | None,
     ) -> None:
         self._sink, self._db, self._file, self._host = sink, db, file, host
@@ -58,7 +59,7 @@ class AlertCourier:
         """The events that were taken ahead of the store, until its log has caught up."""
         self._serial = 0
         self._outbox = Outbox(self._progress.pending)
-        self._chooser = Chooser(sink.settings, self._progress)
+        self._chooser = Chooser(sink.settings, self._progress, set(URGENT_KINDS))
         self._composer = Composer(db, sink.settings, host, self._early)
         self._suspect = suspect
         self._refusal = "a message was refused"
@@ -93,10 +94,12 @@ class AlertCourier:
         self._save()
         self._sink.close()
 
-    def standing(self) -> Standing:
+    def stats(self) -> DeliveryStats:
         outbox = self._outbox
         refusal = self._refusal if outbox.has_refusals else None
-        return Standing(len(outbox.notes), outbox.delivered, outbox.given_up, refusal, self._missed)
+        return DeliveryStats(
+            len(outbox.notes), outbox.delivered, outbox.given_up, refusal, self._missed
+        )
 
     def _read_log(self) -> bool:
         db, progress = self._db, self._progress
@@ -105,6 +108,8 @@ class AlertCourier:
             log.warning("some events were never sent: the change log no longer holds them")
             self._missed = True
         events = events_by_id(db, {each.subject_id for each in page if each.subject == "event"})
+        if events:
+            self._chooser.urgent_kinds.update(urgency.kinds(db))
         db.rollback()
         for change in page:
             if not self._was_early(change):

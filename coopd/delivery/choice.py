@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from coopd.api import AlertSettings, Event
 from coopd.api.messages import MessageType
+from coopd.api.sinks import AlertSettings, Event
 from coopd.delivery.outbox import Note
-from coopd.delivery.progress import Progress, Seen
+from coopd.delivery.progress import SentEvent, SinkProgress
 from coopd.delivery.reminders import Reminder
-from coopd.records import URGENT_KINDS
 from coopd.store.follow import Change
 
 MAX_REMEMBERED = 1000
@@ -20,7 +19,8 @@ MAX_REMEMBERED = 1000
 @dataclass(frozen=True)
 class Chooser:
     settings: AlertSettings
-    progress: Progress
+    progress: SinkProgress
+    urgent_kinds: set[str]
 
     def for_shot(self, change: Change, source: str) -> Iterator[Note]:
         """A message carries the best shot at its sending, so one that waits makes another idle."""
@@ -57,11 +57,11 @@ class Chooser:
             return
         announced = seen.announced if seen else self._passes_cooldown(event)
         self._remember(
-            event.id, Seen(event.kind, event.source, announced, change.action != "close")
+            event.id, SentEvent(event.kind, event.source, announced, change.action != "close")
         )
         if announced and (seen is None or is_reopened):
             note = Note(change.id, "event_opened", event.id, event.kind, event.source)
-            if event.kind in URGENT_KINDS:
+            if event.kind in self.urgent_kinds:
                 self.progress.reminders[event.id] = Reminder(note, time.time())
             yield note
         if announced and change.action == "close":
@@ -70,7 +70,7 @@ class Chooser:
     def _passes_cooldown(self, event: Event) -> bool:
         """It counts footage time, so a backlog gives the same messages as a live run."""
         # A health event that was skipped could last for good, and never be heard of.
-        if event.kind in URGENT_KINDS or event.passage is None or not self.settings.cooldown_s:
+        if event.kind in self.urgent_kinds or event.passage is None or not self.settings.cooldown_s:
             return True
         started = datetime.fromisoformat(event.started_at).timestamp()
         last = self.progress.last_announced.setdefault(event.source, {})
@@ -79,7 +79,7 @@ class Chooser:
         last[event.kind] = started
         return True
 
-    def _remember(self, event_id: int, seen: Seen) -> None:
+    def _remember(self, event_id: int, seen: SentEvent) -> None:
         events = self.progress.events
         events[event_id] = seen
         if len(events) > MAX_REMEMBERED:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Protocol
 
-from coopd.api import AlertSettings, Event, Message, ReadyShot, RetractedEvent
+from coopd.api.sinks import AlertSettings, Event, Message, ReadyShot, RetractedEvent
 from coopd.delivery.outbox import Note
 from coopd.records import ShotOffer
 from coopd.store import feed, queries

@@ -1,10 +1,10 @@
-"""Keeps a `DatabaseSink`'s database equal to the store."""
+"""Keeps a fleet's PostgreSQL database equal to the store."""
 
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from coopd.delivery.courier import Standing
+from coopd.delivery.driver import DeliveryStats
 from coopd.store import feed
 from coopd.store.database import Connection
 from coopd.store.fleet.connection import Server
@@ -16,7 +16,7 @@ HEARTBEAT_S = 10.0
 RECONCILE_S = 3600.0
 
 
-class CopyCourier:
+class CopyDriver:
     def __init__(self, server: Server, site: str, db: Connection, box: str) -> None:
         self._server, self._site, self._db, self._box = server, site, db, box
         self._stack = ExitStack()
@@ -55,6 +55,6 @@ class CopyCourier:
         with self._server.explained():
             self._stack.close()
 
-    def standing(self) -> Standing:
+    def stats(self) -> DeliveryStats:
         waiting = 0 if self._cursor is None else feed.unread(self._db, self._cursor)
-        return Standing(waiting, self._delivered)
+        return DeliveryStats(waiting, self._delivered)

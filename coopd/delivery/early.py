@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from coopd.api import Event
+from coopd.api.sinks import Event
 from coopd.store.follow import Change
 
 

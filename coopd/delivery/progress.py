@@ -19,7 +19,7 @@ from coopd.text import printable
 FOLDER = "sinks"
 
 
-class Seen(NamedTuple):
+class SentEvent(NamedTuple):
     kind: str
     source: str
     announced: bool
@@ -28,12 +28,12 @@ class Seen(NamedTuple):
 
 
 @dataclass
-class Progress:
+class SinkProgress:
     cursor: int
     box: str = field(default_factory=lambda: secrets.token_hex(8))
     """Tells this state folder from another that claims the same site."""
     pending: list[Note] = field(default_factory=list)
-    events: dict[int, Seen] = field(default_factory=dict)
+    events: dict[int, SentEvent] = field(default_factory=dict)
     """The latest, by id, oldest first."""
     last_announced: dict[str, dict[str, float]] = field(default_factory=dict)
     """When the last event that was sent started, by source and kind."""
@@ -43,7 +43,7 @@ class Progress:
     """The urgent events that nobody has responded to, by id."""
 
 
-_FORMAT = TypeAdapter(Progress)
+_FORMAT = TypeAdapter(SinkProgress)
 
 
 class ProgressFile:
@@ -51,19 +51,19 @@ class ProgressFile:
         self._state_dir = state_dir
         self._file = state_dir / FOLDER / f"{printable(sink).replace('/', '_')}.json"
 
-    def load(self) -> Progress:
+    def load(self) -> SinkProgress:
         """A sink that has never run starts from now."""
         try:
             if not self._file.exists():
                 with reading(self._state_dir) as db:
-                    self.save(Progress(follow.latest(db)))
+                    self.save(SinkProgress(follow.latest(db)))
             return _FORMAT.validate_json(self._file.read_bytes())
         except OSError as error:
             raise CoopdError(f"cannot use {self._file}: {error.strerror}") from error
         except ValidationError:
             raise CoopdError(f"{self._file} is damaged; delete it to start from now") from None
 
-    def save(self, progress: Progress) -> None:
+    def save(self, progress: SinkProgress) -> None:
         self._file.parent.mkdir(FOLDER_MODE, exist_ok=True)
         hand_over(self._file.parent)
         draft = self._file.with_suffix(".partial")

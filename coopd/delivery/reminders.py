@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from coopd.api import AlertSettings
+from coopd.api.sinks import AlertSettings
 from coopd.delivery.outbox import Note
 
 

@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from coopd.api import FACE, FOUND_LYING, SKELETON, Analyzer, Camera, Frame, Key, Person, Scene, View
+from coopd.api import Analyzer, Camera, Frame, Key, Person, Scene, View
 from coopd.api.face import FACE_CLAIMS, FaceClaims
+from coopd.api.readings import FACE, FOUND_LYING, SKELETON
 from coopd.api.timing import MAX_STEP_S
 from coopd.calibration.calibrator import Calibrator
 from coopd.engine import rows
 from coopd.engine.budget import Budget
 from coopd.engine.calendar import Calendar
 from coopd.engine.faults import FaultLog
-from coopd.engine.guard import Fault, Guard, Meter
+from coopd.engine.guard import Guard, Meter, PluginFault
 from coopd.engine.passage import Context, OpenPassage, SeenPerson
-from coopd.engine.plan import Step
+from coopd.engine.plan import PlannedAnalyzer
 from coopd.records import Merge, PassageRecord, Record
 from coopd.scoring import ScoreModel
 from coopd.store.camera_file import CameraFile
@@ -30,12 +31,12 @@ REVIEW_EVERY_S = 1.0
 class Analysis:
     def __init__(
         self,
-        steps: Sequence[Step],
+        steps: Sequence[PlannedAnalyzer],
         models: Readers,
         view: View,
         *,
         meter: Meter | None = None,
-        absent: Sequence[Fault] = (),
+        absent: Sequence[PluginFault] = (),
         keep_crops: bool = False,
         budget: Budget | None = None,
         site_score: Callable[[], ScoreModel | None] = lambda: None,
@@ -57,10 +58,10 @@ class Analysis:
 
     def configure(
         self,
-        steps: Sequence[Step],
+        steps: Sequence[PlannedAnalyzer],
         models: Readers,
         view: View,
-        absent: Sequence[Fault],
+        absent: Sequence[PluginFault],
         *,
         keep_crops: bool,
     ) -> None:
@@ -159,7 +160,7 @@ class Analysis:
         is_detector = fault is not None and fault.plugin == name
         return is_detector or name in self._absent or self._guard.is_resting(name)
 
-    def _start(self, step: Step, view: View, analyzer: Analyzer[Any] | None) -> None:
+    def _start(self, step: PlannedAnalyzer, view: View, analyzer: Analyzer[Any] | None) -> None:
         name = step.analyzer.name
         if analyzer is None or (analyzer.settings, analyzer.view) != (step.settings, view):
             analyzer = self._guard.call(name, step.analyzer, step.settings, view)
@@ -219,6 +220,10 @@ class Analysis:
         if always or rows.is_news(passage.row, row):
             passage.row = row
             self._outbox.append(row)
+        named, passage.named = passage.named, set()
+        for other in filter(None, map(self._passages.get, named)):
+            if other.row is None:
+                self._store(other, is_open=True)
         self._outbox += passage.outbox
         passage.outbox.clear()
 

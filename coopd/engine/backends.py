@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from coopd.api import Backend
+from coopd.api.backends import Backend
 from coopd.config.load import suggest
 from coopd.config.models import ModelsConfig
 from coopd.config.schema import Config

@@ -16,7 +16,7 @@ SLACK_S = 1e-6
 
 
 @dataclass(frozen=True)
-class Report:
+class RuleReport:
     time_s: float
     holds: bool | None
     reasons: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Episode:
         self.rule = rule
         self._passage = passage
         self._numbers = numbers
-        self._last = Report(0.0, None)
+        self._last = RuleReport(0.0, None)
         self._held_s = 0.0
         self._released_s = 0.0
         self._start_s: float | None = None
@@ -45,7 +45,7 @@ class Episode:
     def is_open(self) -> bool:
         return self._event is not None and self._event.end_s is None
 
-    def observe(self, report: Report) -> EventRecord | None:
+    def observe(self, report: RuleReport) -> EventRecord | None:
         last, self._last = self._last, report
         if report.holds is None or (self.rule.once and self._event and not self.is_open):
             return None
@@ -91,7 +91,7 @@ class Episode:
         )
         return [Retraction(second.number), self._event]
 
-    def _hold(self, report: Report, step_s: float) -> EventRecord | None:
+    def _hold(self, report: RuleReport, step_s: float) -> EventRecord | None:
         if self._start_s is None:
             self._start_s = report.time_s
         self._held_s += step_s
@@ -109,10 +109,12 @@ class Episode:
         if self._held_s < self.rule.hold_s - SLACK_S:
             return None
         number = next(self._numbers)
-        self._event = EventRecord(number, self.rule.kind, self._passage, self._start_s, None)
+        self._event = EventRecord(
+            number, self.rule.kind, self._passage, self._start_s, None, urgent=self.rule.urgent
+        )
         return self._store(end_s=None)
 
-    def _release(self, report: Report, step_s: float) -> EventRecord | None:
+    def _release(self, report: RuleReport, step_s: float) -> EventRecord | None:
         if self.is_open:
             self._details.update(report.details)
             self._released_s += step_s

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from coopd.api import Detection, Frame, PeopleDetector, Search
-from coopd.api.backends import profile_of
+from coopd.api import Frame
+from coopd.api.backends import Detection, PeopleDetector, Search, profile_of
 from coopd.resilience import CircuitBreaker
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Fault:
+class PluginFault:
     plugin: str
     reason: str
     message: str
@@ -50,9 +50,9 @@ class Meter:
     usage: dict[str, Usage] = field(default_factory=dict)
     running: str | None = None
     """Who is being called now: the suspect, should the process stop answering."""
-    detector_fault: Fault | None = None
+    detector_fault: PluginFault | None = None
     """Of the people detector's last pass."""
-    unreported: deque[Fault] = field(default_factory=lambda: deque(maxlen=100))
+    unreported: deque[PluginFault] = field(default_factory=lambda: deque(maxlen=100))
     """Its faults, on their way from the tracker's thread to the analysis."""
 
     def of(self, name: str) -> Usage:
@@ -61,7 +61,7 @@ class Meter:
             self.usage = self.usage | {name: usage}  # A copy: another thread may be reading it.
         return usage
 
-    def note(self, name: str, error: BaseException) -> Fault:
+    def note(self, name: str, error: BaseException) -> PluginFault:
         """Count an exception against a plugin, and word it."""
         hung = isinstance(error, _Hang)
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name != "_tick"]
@@ -70,7 +70,7 @@ class Meter:
         usage = self.of(name)
         usage.faults += 1
         usage.last_fault = f"{cause[:MAX_MESSAGE_CHARS]} (at {place})"
-        return Fault(name, "hung" if hung else "raised", usage.last_fault)
+        return PluginFault(name, "hung" if hung else "raised", usage.last_fault)
 
 
 class _Hang(BaseException):
@@ -83,7 +83,7 @@ class Guard:
     Hangs are broken by SIGALRM, so only on the main thread and only in Python code.
     """
 
-    def __init__(self, meter: Meter, on_fault: Callable[[Fault], None]) -> None:
+    def __init__(self, meter: Meter, on_fault: Callable[[PluginFault], None]) -> None:
         self.time_s = 0.0
         self._meter = meter
         self._on_fault = on_fault

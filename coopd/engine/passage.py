@@ -1,6 +1,8 @@
 """The engine's side of `coopd.api.Passage` and `coopd.api.Person`."""
 
 import base64
+import functools
+import logging
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,16 +10,25 @@ from typing import Any, cast
 
 from pydantic import JsonValue
 
-from coopd.api import Box, EventRule, Frame, Image, Key, Shot, View
+from coopd.api import Box, EventRule, Frame, Image, Key, Passage, Shot, View
 from coopd.api.scene import UNDATED
 from coopd.engine import payloads
-from coopd.engine.episodes import Episode, Report
+from coopd.engine.episodes import Episode, RuleReport
 from coopd.engine.guard import Meter
 from coopd.engine.handoff import Handoff
 from coopd.numbering import Numbering
 from coopd.pictures import jpeg_bytes
-from coopd.records import MAX_DETAILS_BYTES, EventRecord, PassageRecord, Record, ShotOffer
+from coopd.records import (
+    MAX_DETAILS_BYTES,
+    PASSAGE_NUMBER,
+    EventRecord,
+    PassageRecord,
+    Record,
+    ShotOffer,
+)
 from coopd.tracking.results import Sighting
+
+log = logging.getLogger(__name__)
 
 MAX_KINDS = 32
 """Event kinds for one passage. More would mean that a plugin makes them up as it goes."""
@@ -47,6 +58,9 @@ class OpenPassage:
         """Records that wait for the passage's own row to go first."""
         self.row: PassageRecord | None = None
         """As last stored."""
+        self.named: set[int] = set()
+        """The numbers of the other passages that its events name, whose rows must go first too."""
+        self.merged_into: OpenPassage | None = None
         self.reviewed_s = start_s
         self._context = context
         self._states: dict[type[Any], Any] = {}
@@ -66,19 +80,20 @@ class OpenPassage:
         holds: bool | None,
         *,
         reasons: Iterable[str] = (),
-        details: Mapping[str, JsonValue] | None = None,
+        details: Mapping[str, JsonValue | Passage] | None = None,
         since_s: float | None = None,
     ) -> None:
         if self._context.meter.running in self._context.silent:
             return
         if rule.kind in self._silenced:
             holds = False
-        words, values = [str(reason) for reason in reasons], dict(details or {})
+        words = [str(reason) for reason in reasons]
+        values = {name: self._detail(value) for name, value in (details or {}).items()}
         if words or values:
             words, values = payloads.plain(
                 [words, values], "reasons and details", MAX_DETAILS_BYTES
             )
-        report = Report(
+        report = RuleReport(
             self._context.time_s,
             None if holds is None else bool(holds),
             tuple(words),
@@ -117,6 +132,8 @@ class OpenPassage:
             if hasattr(kind, "absorb"):
                 join(earlier._states[kind], later._states[kind])
                 states[kind] = earlier._states[kind]
+            else:
+                _warn_of_lost_state(f"{kind.__module__}.{kind.__qualname__}")
         for episode in other._episodes.values():
             episode.move_to(self.number)
         for name, episode in later._episodes.items():
@@ -125,6 +142,7 @@ class OpenPassage:
         self._states, self._episodes = states, earlier._episodes | later._episodes
         self.start_s, self.end_s = earlier.start_s, max(self.end_s, other.end_s)
         self._reporters |= other._reporters
+        other.merged_into = self
         self._handoff.absorb(other._handoff)
 
     def close(self, *, interrupted: bool) -> None:
@@ -138,6 +156,15 @@ class OpenPassage:
         for kind, episode in self._episodes.items():
             if self._reporters[kind] in analyzers:
                 self._post(episode.close(interrupted=True))
+
+    def _detail(self, value: object) -> object:
+        if not isinstance(value, OpenPassage):
+            return value
+        while value.merged_into:
+            value = value.merged_into
+        if value.row is None:
+            self.named.add(value.number)
+        return {PASSAGE_NUMBER: value.number}
 
     def _episode(self, rule: EventRule) -> Episode:
         if rule.kind not in self._episodes:
@@ -166,3 +193,8 @@ class SeenPerson:
 
     def get[T](self, key: Key[T]) -> T | None:
         return cast(T | None, self.read(self, key))
+
+
+@functools.cache
+def _warn_of_lost_state(kind: str) -> None:
+    log.warning("two passages merged, and the earlier %s is lost; give it an absorb(later)", kind)

@@ -5,7 +5,8 @@ import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from coopd.api import Detection, Frame, PeopleDetector, Search
+from coopd.api import Frame
+from coopd.api.backends import Detection, PeopleDetector, Search
 from coopd.config.intake import Intake
 from coopd.perception.turned import detect_turned
 

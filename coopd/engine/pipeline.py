@@ -10,26 +10,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from coopd.api import (
-    EYES,
-    FACE,
-    OCCLUSION,
-    SKELETON,
-    AlertSettings,
-    Box,
-    Frame,
-    Key,
-    PeopleDetector,
-    Person,
-)
+from coopd.api import Box, Frame, Key, Person
+from coopd.api.backends import PeopleDetector
+from coopd.api.readings import EYES, FACE, OCCLUSION, SKELETON
+from coopd.api.sinks import AlertSettings
 from coopd.config.schema import Config
 from coopd.engine.analysis import Analysis
 from coopd.engine.budget import Budget
-from coopd.engine.guard import Fault, GuardedDetector, Meter
-from coopd.engine.plan import Plan, Step
+from coopd.engine.guard import GuardedDetector, Meter, PluginFault
+from coopd.engine.plan import Plan, PlannedAnalyzer
 from coopd.engine.stream import Stream
 from coopd.engine.tracking_stage import TrackingStage
-from coopd.linking.collector import Collector
+from coopd.linking.collector import TrackletCollector
 from coopd.models.choice import needed_models
 from coopd.models.cpus import available_cpus
 from coopd.records import Provenance, Record
@@ -78,7 +70,7 @@ class Pipeline:
         *,
         live: Budget | None = None,
         look_at: Sequence[Box] = (),
-        extra: Sequence[Step] = (),
+        extra: Sequence[PlannedAnalyzer] = (),
         zones_rest: bool = False,
         saves_camera: bool = True,
     ) -> Stream:
@@ -105,7 +97,7 @@ class Pipeline:
         tracking = TrackingStage(partial(self._trackers.create, look_at=look_at), budget)
         shared = self.meter, self._trackers, *self._trackers.networks, *self._models.values()
         stream = Stream(tracking, analysis, budget, shared, overlaps=self._overlaps)
-        stream.tracklets = Collector() if source in self.config.tracking.linked else None
+        stream.tracklets = TrackletCollector() if source in self.config.tracking.linked else None
         return stream
 
     def run(
@@ -113,7 +105,7 @@ class Pipeline:
         frames: Iterable[Frame],
         source: str | None = None,
         *,
-        extra: Sequence[Step] = (),
+        extra: Sequence[PlannedAnalyzer] = (),
         watch: Callable[[TrackedFrame], None] | None = None,
         origin: float | None = None,
     ) -> Iterator[Record]:
@@ -155,14 +147,17 @@ class Pipeline:
         roles: dict[str, str] = {zone.name: zone.role for zone in view.zones}
         return Provenance(self._version, digest.hexdigest()[:12], self._model_names, roles)
 
-    def _steps(self, source: str | None) -> list[Step]:
+    def _steps(self, source: str | None) -> list[PlannedAnalyzer]:
         return [s for s in self.plan.steps(source) if s.analyzer.name not in self.quarantined]
 
-    def _absent(self) -> list[Fault]:
+    def _absent(self) -> list[PluginFault]:
         broken = (
-            Fault(name, "not_loaded", error[:400]) for name, error in self.plan.broken.items()
+            PluginFault(name, "not_loaded", error[:400]) for name, error in self.plan.broken.items()
         )
-        return [*broken, *(Fault(name, "crashed", why) for name, why in self.quarantined.items())]
+        return [
+            *broken,
+            *(PluginFault(name, "crashed", why) for name, why in self.quarantined.items()),
+        ]
 
     def _load_readers(self) -> None:
         plan = self.plan

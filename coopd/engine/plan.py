@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from coopd.api import FACE, SKELETON, AlertSettings, Analyzer, Key, Settings
-from coopd.api.sinks import BaseSink
+from coopd.api import Analyzer, Key, Settings
+from coopd.api.readings import FACE, SKELETON
+from coopd.api.sink import BaseSink
+from coopd.api.sinks import AlertSettings
 from coopd.api.spelling import not_misspelt
 from coopd.config.load import suggest, validate
 from coopd.config.schema import Config
 from coopd.engine.backends import chosen_backends
-from coopd.engine.registry import Part, Plugin, discover
+from coopd.engine.registry import Component, Plugin, discover
 from coopd.errors import CoopdError
 
 AnalyzerType = type[Analyzer[Any]]
@@ -20,7 +22,7 @@ PERCEIVED: tuple[Key[Any], ...] = (FACE, SKELETON)
 
 
 @dataclass(frozen=True)
-class Step:
+class PlannedAnalyzer:
     analyzer: AnalyzerType
     settings: Settings
     silent: bool = False
@@ -57,9 +59,9 @@ class Plan:
     def sinks(self) -> list[type[BaseSink[Any]]]:
         return [sink for plugin in self.enabled for sink in plugin.sinks]
 
-    def steps(self, source: str | None) -> list[Step]:
+    def steps(self, source: str | None) -> list[PlannedAnalyzer]:
         return [
-            Step(analyzer, self.settings(analyzer, source), analyzer not in self._chosen)
+            PlannedAnalyzer(analyzer, self.settings(analyzer, source), analyzer not in self._chosen)
             for analyzer in self.analyzers
         ]
 
@@ -71,7 +73,7 @@ class Plan:
     def provides(self, key: Key[Any]) -> bool:
         return any(key in analyzer.readers() for analyzer in self.analyzers)
 
-    def settings(self, part: Part, source: str | None = None) -> Settings:
+    def settings(self, part: Component, source: str | None = None) -> Settings:
         """`[plugins.NAME]`, overlaid with the source's own table."""
         table = self.config.plugins.tables.get(part.name, {})
         at: tuple[str, ...] = ("plugins", part.name)
@@ -123,7 +125,7 @@ class Plan:
                         f"{file}: {name} serves all sources; set it in [plugins.{name}]"
                     )
                 self.settings(parts[name], source)
-        in_use: list[Part] = [*self.sinks, *self.backends.values()]
+        in_use: list[Component] = [*self.sinks, *self.backends.values()]
         for part in in_use:
             self.settings(part)  # It may lack a setting that has no default.
 

@@ -11,8 +11,10 @@ from typing import Any
 
 import pluggy
 
-from coopd.api import API_VERSION, Analyzer, Backend, hooks
-from coopd.api.sinks import BaseSink
+from coopd.api import Analyzer, hooks
+from coopd.api.backends import Backend
+from coopd.api.hooks import API_VERSION
+from coopd.api.sink import BaseSink
 from coopd.config.load import suggest
 from coopd.config.schema import Config
 from coopd.errors import CoopdError
@@ -20,8 +22,10 @@ from coopd.errors import CoopdError
 ENTRY_POINT_GROUP = "coopd.plugins"
 BUILT_IN_PACKAGE = "coopd_plugins"
 BUILT_IN = "built in"
+CORE_PARTS = {"postgresql": "coopd.delivery.postgresql"}
+"""Parts of coopd itself that are switched on and set up as plugins are."""
 
-Part = type[Analyzer[Any]] | Backend | type[BaseSink[Any]]
+Component = type[Analyzer[Any]] | Backend | type[BaseSink[Any]]
 """What has a name and settings of its own."""
 
 
@@ -41,18 +45,20 @@ class Plugin:
     """Why it could not be loaded. The other plugins work without it."""
 
     @property
-    def parts(self) -> tuple[Part, ...]:
+    def parts(self) -> tuple[Component, ...]:
         return *self.analyzers, *self.backends, *self.sinks
 
 
-def built_in_names() -> list[str]:
+def built_in_modules() -> dict[str, str]:
+    """By the name that the configuration knows each by."""
     folder = importlib.import_module(BUILT_IN_PACKAGE).__path__
-    return [module.name for module in pkgutil.iter_modules(folder)]
+    found = {each.name: f"{BUILT_IN_PACKAGE}.{each.name}" for each in pkgutil.iter_modules(folder)}
+    return dict(sorted((found | CORE_PARTS).items()))
 
 
 def discover(config: Config) -> dict[str, Plugin]:
     """Every installed plugin, enabled or not."""
-    built_in = built_in_names()
+    built_in = built_in_modules()
     entry_points = {
         entry.name: entry
         for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)
@@ -62,9 +68,9 @@ def discover(config: Config) -> dict[str, Plugin]:
     _check_names(config, enable, disable, [*built_in, *entry_points])
 
     plugins = {}
-    for name in built_in:
+    for name, module in built_in.items():
         plugin = Plugin(name, BUILT_IN, enabled=name not in disable)
-        plugins[name] = _load(plugin, f"{BUILT_IN_PACKAGE}.{name}", named=name in enable)
+        plugins[name] = _load(plugin, module, named=name in enable)
     for name, entry in sorted(entry_points.items()):
         assert entry.dist is not None
         origin = f"{entry.dist.name} {entry.dist.version}"

@@ -3,7 +3,8 @@
 import typing
 from dataclasses import replace
 
-from coopd.api import GaitClass, Summary, Verdict
+from coopd.api import Summary
+from coopd.api.readings import GaitClass, Verdict
 from coopd.engine import payloads
 from coopd.records import MAX_READINGS_BYTES, PassageRecord
 from coopd.scoring import ScoreModel, predictors_in

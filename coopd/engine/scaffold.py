@@ -5,8 +5,8 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from coopd.api import API_VERSION
-from coopd.engine.registry import built_in_names
+from coopd.api.hooks import API_VERSION
+from coopd.engine.registry import built_in_modules
 from coopd.errors import CoopdError
 
 NAME = re.compile(r"[a-z]([a-z0-9_]{0,38}[a-z0-9])?")
@@ -22,7 +22,7 @@ FILES = {
 def write_package(name: str, folder: Path) -> None:
     if not NAME.fullmatch(name):
         raise CoopdError("a plugin's name is up to 40 lower-case letters, digits and _")
-    if name in (*RESERVED, *built_in_names()):
+    if name in (*RESERVED, *built_in_modules()):
         raise CoopdError(f"coopd itself uses the name {name}; choose another")
     if folder.exists() and any(folder.iterdir()):
         raise CoopdError(f"{folder} is not empty; choose another place with --dir")

@@ -7,7 +7,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from coopd.ahead import ahead
-from coopd.api import FACE, Face, Frame, Person
+from coopd.api import Frame, Person
+from coopd.api.readings import FACE, Face
 from coopd.config.schema import Config
 from coopd.engine.analysis import Analysis
 from coopd.engine.plan import Plan

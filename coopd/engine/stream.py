@@ -9,7 +9,7 @@ from coopd.api import Frame
 from coopd.engine.analysis import Analysis
 from coopd.engine.budget import Budget
 from coopd.engine.tracking_stage import TrackingStage
-from coopd.linking.collector import Collector
+from coopd.linking.collector import TrackletCollector
 from coopd.records import Record
 from coopd.tracking.results import TrackedFrame
 
@@ -32,7 +32,7 @@ class Stream:
         self.analysis, self.budget = analysis, budget
         self.watch: Callable[[TrackedFrame], None] | None = None
         """Sees each tracked frame."""
-        self.tracklets: Collector | None = None
+        self.tracklets: TrackletCollector | None = None
         """Only where the source is linked to others."""
         self._tracking, self._overlaps = tracking, overlaps
         self._shared = shared

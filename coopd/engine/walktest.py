@@ -6,21 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from coopd.api import (
-    FACE,
-    FACE_QUALITY,
-    HEAD_POSE,
-    UTILITY,
-    Analyzer,
-    Camera,
-    FaceQuality,
-    Frame,
-    Scene,
-    Settings,
-)
+from coopd.api import Analyzer, Camera, Frame, Scene, Settings
+from coopd.api.readings import FACE, FACE_QUALITY, HEAD_POSE, UTILITY, FaceQuality
 from coopd.calibration.summary import Estimate, estimates
 from coopd.engine.pipeline import Pipeline
-from coopd.engine.plan import Step
+from coopd.engine.plan import PlannedAnalyzer
 from coopd.records import PassageRecord, Results
 
 PLUGINS = "face_quality", "head_pose"
@@ -46,7 +36,7 @@ REMEDIES = {
 
 
 @dataclass(frozen=True)
-class Look:
+class FaceSample:
     time_s: float
     quality: FaceQuality
     yaw_deg: float | None
@@ -55,7 +45,7 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Finding:
+class WalkFinding:
     check: str
     value: float | None
     unit: str
@@ -65,9 +55,9 @@ class Finding:
 
 def collect(
     pipeline: Pipeline, frames: Iterable[Frame], source: str | None
-) -> tuple[list[Look], list[PassageRecord], list[Estimate]]:
+) -> tuple[list[FaceSample], list[PassageRecord], list[Estimate]]:
     """Every view of a face, every passage, and the camera as last known. Nothing is stored."""
-    looks: list[Look] = []
+    looks: list[FaceSample] = []
     camera: Camera | None = None
 
     class Probe(Analyzer[Settings]):
@@ -84,22 +74,22 @@ def collect(
                     pose, utility = person.get(HEAD_POSE), person.get(UTILITY)
                     yaw, pitch = (pose.yaw_deg, pose.pitch_deg) if pose else (None, None)
                     worth = utility.score if utility else None
-                    looks.append(Look(scene.frame.time_s, quality, yaw, pitch, worth))
+                    looks.append(FaceSample(scene.frame.time_s, quality, yaw, pitch, worth))
 
-    results = Results.of(pipeline.run(frames, source, extra=[Step(Probe, Settings())]))
+    results = Results.of(pipeline.run(frames, source, extra=[PlannedAnalyzer(Probe, Settings())]))
     return looks, list(results.passages.values()), estimates(camera) if camera else []
 
 
-def describe_camera(known: Sequence[Estimate]) -> list[Finding]:
+def describe_camera(known: Sequence[Estimate]) -> list[WalkFinding]:
     """None of it is a fault: a camera that is not learnt now will be, as people pass."""
-    rows = [Finding(e.name, e.value, f"{e.unit} ({e.low:g} to {e.high:g})") for e in known]
-    return rows or [Finding("camera_geometry", None, "not yet learnt")]
+    rows = [WalkFinding(e.name, e.value, f"{e.unit} ({e.low:g} to {e.high:g})") for e in known]
+    return rows or [WalkFinding("camera_geometry", None, "not yet learnt")]
 
 
-def judge_faces(looks: Sequence[Look]) -> list[Finding]:
+def judge_faces(looks: Sequence[FaceSample]) -> list[WalkFinding]:
     if not looks:
         advice = "No face was found. Walk up to the checkpoint facing the camera, or zoom in."
-        return [Finding("eye_distance", None, "px", advice)]
+        return [WalkFinding("eye_distance", None, "px", advice)]
     sizes = sorted(look.quality.eye_distance_px for look in looks)
     least_px = NEAREST_SHARE * sizes[len(sizes) * 9 // 10]
     near = [look for look in looks if look.quality.eye_distance_px >= least_px]
@@ -117,17 +107,21 @@ def judge_faces(looks: Sequence[Look]) -> list[Finding]:
     behind = "Turn the camera from the light behind, light the face, or switch on WDR."
     blur = "Focus on the checkpoint, clean the lens, and use a shutter of 1/120 s or faster."
     return [
-        Finding("eye_distance", size_px, "px", _size_advice(size_px, "face_too_small" in usual)),
-        Finding("camera_pitch", pitch_deg, "deg", _pitch_advice(pitch_deg or 0)),
-        Finding("camera_yaw", yaw_deg, "deg", _yaw_advice(yaw_deg or 0)),
-        Finding("exposure", brightness, "of 255", _light_advice(brightness, "too_dark" in usual)),
-        Finding("backlight", backlight, "times", behind if "backlit" in usual else None),
-        Finding("sharpness", sharpness, "of 1", blur if "blurred" in usual else None),
-        Finding("utility", utility, "of 100", poor if (utility or 0) < AMPLE_UTILITY else None),
+        WalkFinding(
+            "eye_distance", size_px, "px", _size_advice(size_px, "face_too_small" in usual)
+        ),
+        WalkFinding("camera_pitch", pitch_deg, "deg", _pitch_advice(pitch_deg or 0)),
+        WalkFinding("camera_yaw", yaw_deg, "deg", _yaw_advice(yaw_deg or 0)),
+        WalkFinding(
+            "exposure", brightness, "of 255", _light_advice(brightness, "too_dark" in usual)
+        ),
+        WalkFinding("backlight", backlight, "times", behind if "backlit" in usual else None),
+        WalkFinding("sharpness", sharpness, "of 1", blur if "blurred" in usual else None),
+        WalkFinding("utility", utility, "of 100", poor if (utility or 0) < AMPLE_UTILITY else None),
     ]
 
 
-def judge_passages(passages: Sequence[PassageRecord]) -> Finding:
+def judge_passages(passages: Sequence[PassageRecord]) -> WalkFinding:
     """A few good views are not enough: most of those who came must have got a verdict."""
     came = [each for each in passages if each.reasons != ("outside_checkpoint",)]
     excuses = [each.reasons[0] for each in came if each.verdict == "not_assessable"]
@@ -137,24 +131,24 @@ def judge_passages(passages: Sequence[PassageRecord]) -> Finding:
     elif assessed < MIN_ASSESSED_SHARE * len(came):
         reason = statistics.mode(excuses)
         advice = f"The usual reason was {reason}. {REMEDIES.get(reason, 'See the lines above.')}"
-    return Finding("assessed", assessed, f"of {len(came)}", advice)
+    return WalkFinding("assessed", assessed, f"of {len(came)}", advice)
 
 
-def looks_per_s(looks: Sequence[Look]) -> float:
+def looks_per_s(looks: Sequence[FaceSample]) -> float:
     """The rate of analysis while a face was in view."""
     times_s = sorted({look.time_s for look in looks})
     step_s = _median(b - a for a, b in itertools.pairwise(times_s))
     return 1 / step_s if step_s else 0.0
 
 
-def judge_rate(rate_hz: float, frames_per_s: float) -> Finding:
+def judge_rate(rate_hz: float, frames_per_s: float) -> WalkFinding:
     """`rate_hz` is how many frames a second this box analysed with someone in view."""
     advice = None
     if frames_per_s < MIN_RATE_HZ - 0.5:
         advice = f"The camera gives {frames_per_s:.1f} frames a second. Set it to 10 or more."
     elif rate_hz < MIN_RATE_HZ - 0.5:
         advice = "The box cannot keep up. Lower the resolution, or give it fewer cameras."
-    return Finding("analysis_rate", rate_hz, "per s", advice)
+    return WalkFinding("analysis_rate", rate_hz, "per s", advice)
 
 
 def _median(values: Iterable[float | None]) -> float | None:

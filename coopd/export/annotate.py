@@ -10,7 +10,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from coopd.api import SKELETON, Box, Frame, Image, Person, Sampler, Skeleton, View
+from coopd.api import Box, Frame, Image, Person, Sampler, View
+from coopd.api.readings import SKELETON, Skeleton
+from coopd.api.toolkit import LatestWins
 from coopd.engine.analysis import Analysis, Readers
 from coopd.export.drawing import GREEN, GREY, RED, Canvas
 from coopd.records import EventRecord, PassageRecord, Results
@@ -22,7 +24,7 @@ VERDICT_COLOURS = {"cooperative": GREEN, "non_cooperative": RED}
 
 
 @dataclass
-class _LastSkeleton:
+class _LastSkeleton(LatestWins):
     skeleton: Skeleton | None = None
     box: Box | None = None
     clock: Sampler = field(default_factory=Sampler)

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from coopd.api import Box, Camera, Frame, Image, Joint, Line, Point, Skeleton, Zone, ZoneRole
+from coopd.api import Box, Camera, Frame, Image, Line, Point, Zone
+from coopd.api.readings import Joint, Skeleton
+from coopd.api.toolkit import ZoneRole
 
 Colour = tuple[int, int, int]
 

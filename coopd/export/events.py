@@ -18,7 +18,7 @@ from coopd.export.video import encode_video
 from coopd.sources.decode import SAME_FRAME_S, read_frames
 from coopd.store import chains, clips, queries
 from coopd.store.database import Connection
-from coopd.store.entries import Part
+from coopd.store.entries import StoredFile
 from coopd.store.queries import Fields
 
 STILL_AFTER_S = 2.0
@@ -61,7 +61,7 @@ class EventFootage:
         end_s = math.inf if self.event["end_s"] is None else self.event["end_s"]
         return self.event["start_s"] - margin_s, end_s + margin_s
 
-    def parts(self, start_s: float, end_s: float) -> Sequence[Part]:
+    def parts(self, start_s: float, end_s: float) -> Sequence[StoredFile]:
         """The original files that show a span."""
         stream_id = None if self.clip else queries.stream_of_event(self.db, self.event["id"])
         found = chains.footage_of(self.db, stream_id, start_s, end_s) if stream_id else ()

@@ -12,13 +12,13 @@ from coopd.errors import CoopdError
 from coopd.pictures import jpeg_bytes
 from coopd.sources.decode import frame_at
 from coopd.sources.footage import fingerprint
-from coopd.store.queries import Shot
+from coopd.store.queries import StoredShot
 
 MARGIN = 1.6
 """Recognisers find the face again, and want to see the whole head."""
 
 
-def shot_jpeg(shot: Shot, config: Config) -> bytes:
+def shot_jpeg(shot: StoredShot, config: Config) -> bytes:
     if shot.jpeg is not None:
         return shot.jpeg
     if shot.file is None:

@@ -28,7 +28,7 @@ UNSCORED = 50.0
 
 
 @dataclass(frozen=True)
-class Trial:
+class Refit:
     model: ScoreModel
     auc_before: float
     auc_after: float
@@ -58,7 +58,7 @@ def cross_validated(examples: Sequence[Example]) -> Array:
     return chances
 
 
-def try_refit(examples: Sequence[Example]) -> Trial:
+def try_refit(examples: Sequence[Example]) -> Refit:
     """Fit a model, and compare it with the scores that the passages were given."""
     yes, no = (len({e.person for e in examples if e.accepted == v}) for v in (True, False))
     if min(yes, no) < MIN_OF_EACH:
@@ -74,7 +74,7 @@ def try_refit(examples: Sequence[Example]) -> Trial:
     wins = auc(after, *resamples) > np.maximum(auc(before, *resamples), 1 / 2)
     model = fit([each.predictors for each in examples], accepted.tolist())
     is_better = bool(wins.mean() >= SURE_SHARE)
-    return Trial(model, float(auc(before, *classes)), float(auc(after, *classes)), is_better)
+    return Refit(model, float(auc(before, *classes)), float(auc(after, *classes)), is_better)
 
 
 def auc(scores: Array, accepted: NDArray[np.intp], refused: NDArray[np.intp]) -> Array:

@@ -18,7 +18,7 @@ from coopd.sources.container import BadVideoError
 from coopd.sources.footage import describe
 from coopd.store.chains import lineage_of, stored_file
 from coopd.store.database import reading
-from coopd.store.entries import Piece, Stream, Stretch
+from coopd.store.entries import Piece, StreamInfo, Stretch
 
 SAVE_EVERY_S = 5.0
 """Of work on a backlog of consecutive files. Saving after each short one would slow it."""
@@ -30,7 +30,7 @@ IDLE_S = 120.0
 """After this, such a stream is let go, with the looks that it remembers. A replay restores it."""
 
 
-class Host:
+class FileHost:
     """Whoever asked for the analysis. Only the last two methods need do anything."""
 
     stores = True
@@ -58,7 +58,7 @@ class Host:
 
 class FileAnalyser:
     def __init__(
-        self, pipeline: Pipeline, host: Host, *, waits: bool = False, alone: bool = False
+        self, pipeline: Pipeline, host: FileHost, *, waits: bool = False, alone: bool = False
     ) -> None:
         """If it `waits`, streams stay open for later calls. If `alone`, stored files are let be."""
         self._pipeline, self._host, self._waits = pipeline, host, waits
@@ -77,7 +77,7 @@ class FileAnalyser:
         footage = describe(path, config.sources.get(source), self._host.tick, ancestor)
         when = footage.started_at.timestamp(), footage.time_basis
         made = self._pipeline.provenance(source)
-        file = Stream(source, *when, made, str(path), footage.fingerprint, footage.duration_s)
+        file = StreamInfo(source, *when, made, str(path), footage.fingerprint, footage.duration_s)
         is_same = earlier == file.content
         has_grown = footage.has_grown and not is_same
         if old and (is_same or has_grown) and file.time_basis == old.file.time_basis == "mtime":

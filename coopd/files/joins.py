@@ -15,7 +15,7 @@ from coopd.config.intake import PLAIN, Intake
 from coopd.engine.budget import sample
 from coopd.sources.container import BadVideoError
 from coopd.sources.decode import first_frame, read_frames
-from coopd.store.entries import Piece, Stream
+from coopd.store.entries import Piece, StreamInfo
 
 ROUNDING_S = 1.0
 """Names and creation times are cut to the second."""
@@ -39,7 +39,7 @@ VIEW_CHANGE, SAME_VIEW_SHARE = 0.4, 0.5
 Timed = tuple[float, Image]
 
 
-def times_meet(earlier: Stream, later: Stream) -> bool:
+def times_meet(earlier: StreamInfo, later: StreamInfo) -> bool:
     gap_s = later.started_at - earlier.ended_at
     if later.started_at < earlier.started_at - SLACK_S or gap_s < -MAX_OVERLAP_S:
         return False
@@ -56,7 +56,9 @@ class Joiner:
     tick: Callable[[], None] = lambda: None
     """Called all along, as a sign of life."""
 
-    def find(self, earlier: Stream, later: Stream, last_two: Sequence[Frame] = ()) -> float | None:
+    def find(
+        self, earlier: StreamInfo, later: StreamInfo, last_two: Sequence[Frame] = ()
+    ) -> float | None:
         """Where the later file starts in the earlier one's time; `None` if it is other footage.
 
         The earlier one's `last_two` frames, where they are at hand, usually spare reading it again.
@@ -77,7 +79,7 @@ class Joiner:
         except BadVideoError:
             return None
 
-    def _by_reading(self, earlier: Stream, later: Stream, first: Frame) -> float | None:
+    def _by_reading(self, earlier: StreamInfo, later: StreamInfo, first: Frame) -> float | None:
         stated_s, gap_s = later.started_at - earlier.started_at, later.started_at - earlier.ended_at
         picture, since_s = _thumbnail(first), max(min(stated_s, earlier.duration_s) - SLACK_S, 0)
         with closing(self._frames(earlier, since_s)) as frames:
@@ -99,18 +101,18 @@ class Joiner:
             return shift_s
         return earlier.duration_s + (0 if _may_abut(earlier, later) else max(gap_s, 0))
 
-    def _frames(self, file: Stream, since_s: float = 0.0) -> Generator[Frame]:
+    def _frames(self, file: StreamInfo, since_s: float = 0.0) -> Generator[Frame]:
         with closing(read_frames(Path(str(file.file)), self.intake, since_s)) as frames:
             for frame in frames:
                 self.tick()
                 yield frame
 
 
-def _may_abut(earlier: Stream, later: Stream) -> bool:
+def _may_abut(earlier: StreamInfo, later: StreamInfo) -> bool:
     return round(abs(later.started_at - earlier.ended_at), 2) < ROUNDING_S
 
 
-def _is_dated_by_copying(earlier: Stream, later: Stream) -> bool:
+def _is_dated_by_copying(earlier: StreamInfo, later: StreamInfo) -> bool:
     return "mtime" in (earlier.time_basis, later.time_basis)
 
 

@@ -11,13 +11,13 @@ from coopd.sources.footage import fingerprint
 from coopd.store import chains
 from coopd.store.chains import Chain
 from coopd.store.database import Connection, reading
-from coopd.store.entries import Part, Piece, Stream
+from coopd.store.entries import Piece, StoredFile, StreamInfo
 
 MIN_REPLAY_S, MAX_REPLAY_S = 30.0, 180.0
 """A replay reaches to a moment with nobody in view, but this far at least, and at most."""
 
 
-def may_have_missed_a_join(db: Connection, file: Stream) -> bool:
+def may_have_missed_a_join(db: Connection, file: StreamInfo) -> bool:
     """Whether a stored file has turned up under another name, with a neighbour in another chain.
 
     That neighbour may have come while the file was being moved, and so have found nothing to join.
@@ -37,7 +37,7 @@ class Neighbours:
     unreadable: set[str] = field(default_factory=set)
     """By path."""
 
-    def before(self, file: Stream, skip: Collection[str | None]) -> tuple[float, list[Piece]]:
+    def before(self, file: StreamInfo, skip: Collection[str | None]) -> tuple[float, list[Piece]]:
         """When to begin, and the footage that leads up to a file, on that file's own timeline."""
         config = self.pipeline.config
         with reading(config.places.state_dir) as db:
@@ -83,7 +83,7 @@ class Neighbours:
                 made = self.pipeline.provenance(file.source)
                 yield Piece(replace(part.file, provenance=made), role="again")
 
-    def _has(self, part: Part, skip: Collection[str | None]) -> bool:
+    def _has(self, part: StoredFile, skip: Collection[str | None]) -> bool:
         """Whether its footage is still there to be read."""
         path, content = Path(str(part.file.file)), part.file.content
         with suppress(OSError):

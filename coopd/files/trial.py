@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from coopd.engine.pipeline import Pipeline
-from coopd.files.analyser import FileAnalyser, Host
+from coopd.files.analyser import FileAnalyser, FileHost
 from coopd.files.run import Run
 from coopd.linking.tracklet import Tracklet
 from coopd.records import EventRecord, Results
@@ -18,7 +18,7 @@ from coopd.store.entries import Piece, Stretch
 from coopd.store.marks import SAME_EVENT_S
 from coopd.store.pairing import Old, paired
 from coopd.store.queries import Fields
-from coopd.store.tombstones import Visit
+from coopd.store.tombstones import PassageSpan
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Difference:
     """The last two are stored events."""
 
 
-class Trial(Host):
+class Trial(FileHost):
     stores = False
 
     def __init__(
@@ -82,13 +82,13 @@ def _stored(db: Connection, pieces: Sequence[Piece]) -> Iterator[Old]:
     for piece in pieces:
         for event in queries.events_in(db, piece.file):
             if event["passage"]:
-                span = Visit(None, event["start_s"], event["end_s"])
+                span = PassageSpan(None, event["start_s"], event["end_s"])
                 yield Old(event, span.shifted(piece.offset_s))
 
 
 def _likeness(new: EventRecord, old: Old) -> tuple[float, ...] | None:
     end_s = new.end_s or new.start_s
-    near = Visit(None, new.start_s - SAME_EVENT_S, end_s + SAME_EVENT_S)
+    near = PassageSpan(None, new.start_s - SAME_EVENT_S, end_s + SAME_EVENT_S)
     if new.kind != old.row["kind"] or not near.meets(old.visit):
         return None
     return (-abs(new.start_s - old.visit.start_s) - abs(end_s - old.visit.end_s),)

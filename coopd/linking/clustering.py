@@ -15,7 +15,7 @@ MAX_LOG_ODDS = 50.0
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PairEvidence:
     """Symmetric tables, with a row and a column for each passage."""
 
     looks: Array
@@ -29,7 +29,7 @@ class Evidence:
 
 
 def joins(
-    evidence: Evidence, groups: Sequence[Sequence[int]], least_confidence: float
+    evidence: PairEvidence, groups: Sequence[Sequence[int]], least_confidence: float
 ) -> Iterator[tuple[list[int], list[int], float]]:
     """Each two groups that are joined, with the probability that they are one person."""
     members = [list(group) for group in groups]

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coopd.api import Floats
-from coopd.linking.parameters import Parameters
+from coopd.api.toolkit import Floats
+from coopd.linking.parameters import LinkParameters
 from coopd.perception.appearance import BAND_WEIGHTS, CHROMA_BINS, LIGHTNESS_BINS, Colours
 
 GENERIC_LENGTH = 0.8
@@ -34,7 +34,7 @@ def root_shares(counts: Floats) -> Floats:
 class Cohort:
     """The people of one camera."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: LinkParameters) -> None:
         self._p = parameters
         self._past, self._past_count = _generic(), parameters.cohort_prior
         self._mean, self.count = self._past, 0.0

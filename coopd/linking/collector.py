@@ -4,7 +4,8 @@ import uuid
 from collections import deque
 from dataclasses import dataclass, field
 
-from coopd.api import Floats, Frame
+from coopd.api import Frame
+from coopd.api.toolkit import Floats
 from coopd.linking.parameters import LINKING
 from coopd.linking.tracklet import Footprint, Tracklet, packed
 from coopd.tracking.results import Sighting, TrackedFrame
@@ -46,7 +47,7 @@ class _Sums:
         self.vectors |= {name: self.vectors.get(name, 0) + each for name, each in vectors.items()}
 
 
-class Collector:
+class TrackletCollector:
     def __init__(self) -> None:
         self._stream = uuid.uuid4().hex
         self._sums: dict[int, _Sums] = {}

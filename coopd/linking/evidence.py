@@ -9,12 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 from coopd.config.schema import Config
-from coopd.linking.clustering import Evidence
+from coopd.linking.clustering import PairEvidence
 from coopd.linking.cohort import Cohort, root_shares
-from coopd.linking.overlap import Overlap, Path
-from coopd.linking.parameters import Parameters
+from coopd.linking.overlap import FloorPath, Overlap
+from coopd.linking.parameters import LinkParameters
 from coopd.linking.tracklet import Tracklet, unpacked
 from coopd.linking.transit import Transit
 from coopd.tracking.parameters import FITTED
@@ -30,7 +30,7 @@ class Visit:
     id: int
     source: str
     tracklet: Tracklet
-    path: Path
+    path: FloorPath
     colours: Floats | None
     embeddings: dict[str, Floats]
 
@@ -39,7 +39,7 @@ class Visit:
         vectors = {name: unpacked(text) for name, text in tracklet.vectors.items()}
         colours = root_shares(vectors.pop("colours")) if vectors else None
         embeddings = {name: each / np.linalg.norm(each) for name, each in vectors.items()}
-        path = Path.of(tracklet.path, step_s)
+        path = FloorPath.of(tracklet.path, step_s)
         return cls(passage_id, source, tracklet, path, colours, embeddings)
 
     def gap_s(self, later: Visit) -> float:
@@ -50,7 +50,7 @@ class Visit:
 class Witness:
     """Learns about a group of cameras, and gives evidence. It keeps no one person's looks."""
 
-    def __init__(self, config: Config, parameters: Parameters) -> None:
+    def __init__(self, config: Config, parameters: LinkParameters) -> None:
         self._config, self._p = config, parameters
         self._window_s = window_s = config.tracking.forget_after_s
         self._cohorts = defaultdict[str, Cohort](lambda: Cohort(parameters))
@@ -70,7 +70,7 @@ class Witness:
             self._overlaps[cameras].retire(paths)
         self._weighed = {pair: odds for pair, odds in self._weighed.items() if gone not in pair}
 
-    def evidence(self, visits: Sequence[Visit]) -> Evidence:
+    def evidence(self, visits: Sequence[Visit]) -> PairEvidence:
         """The visits are in the order of their starts."""
         scorer, sizes = self._learn(visits), Counter(visit.source for visit in visits)
         views = {visit: self._views(visit) for visit in visits}
@@ -86,7 +86,7 @@ class Witness:
                 # Before any evidence, it is as likely as not that they are one of those there.
                 prior = -math.log(max(sizes[first.source], sizes[second.source]))
                 tables[:3, row, column] = looks + prior, weight, place
-        return Evidence(*(tables + tables.transpose(0, 2, 1)))
+        return PairEvidence(*(tables + tables.transpose(0, 2, 1)))
 
     def _learn(self, visits: Sequence[Visit]) -> ReidScorer:
         for cameras, paths in _simultaneous(itertools.combinations(visits, 2)).items():
@@ -128,9 +128,11 @@ class Witness:
         return looks + time, weight, place
 
 
-def _simultaneous(pairs: Iterable[tuple[Visit, Visit]]) -> dict[Cameras, list[tuple[Path, Path]]]:
+def _simultaneous(
+    pairs: Iterable[tuple[Visit, Visit]],
+) -> dict[Cameras, list[tuple[FloorPath, FloorPath]]]:
     """The paths of those who were in two views at once, with the cameras in the order of names."""
-    found = defaultdict[Cameras, list[tuple[Path, Path]]](list)
+    found = defaultdict[Cameras, list[tuple[FloorPath, FloorPath]]](list)
     for pair in pairs:
         first, second = pair if pair[0].source < pair[1].source else pair[::-1]
         if first.source != second.source and max(first.gap_s(second), second.gap_s(first)) < 0:

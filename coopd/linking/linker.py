@@ -9,7 +9,7 @@ import numpy as np
 from coopd.config.schema import Config
 from coopd.linking.clustering import joins
 from coopd.linking.evidence import Visit, Witness
-from coopd.linking.parameters import LINKING, Parameters
+from coopd.linking.parameters import LINKING, LinkParameters
 from coopd.linking.tracklet import Tracklet
 from coopd.records import Link
 
@@ -25,7 +25,7 @@ class Linker:
     What it hears waits until `advance` admits it, since one folder may run ahead of another.
     """
 
-    def __init__(self, config: Config, parameters: Parameters = LINKING) -> None:
+    def __init__(self, config: Config, parameters: LinkParameters = LINKING) -> None:
         self._config, self._p = config.tracking, parameters
         self._witness = Witness(config, parameters)
         self._waiting: dict[int, Visit] = {}

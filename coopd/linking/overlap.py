@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.linking.parameters import Parameters
+from coopd.linking.parameters import LinkParameters
 from coopd.linking.tracklet import Footprint
 
 Array = NDArray[np.float64]
@@ -28,7 +28,7 @@ MAX_PAIRS = 150
 
 
 @dataclass(frozen=True)
-class Path:
+class FloorPath:
     """Footprints at whole multiples of the step, so that any two cameras' moments coincide."""
 
     steps: NDArray[np.int64]
@@ -36,7 +36,7 @@ class Path:
     """Rows of x, y and height."""
 
     @classmethod
-    def of(cls, footprints: Sequence[Footprint], step_s: float) -> Path:
+    def of(cls, footprints: Sequence[Footprint], step_s: float) -> FloorPath:
         if not footprints:
             return cls(np.empty(0, np.int64), np.empty((0, 3)))
         times, *columns = np.transpose(footprints)
@@ -44,7 +44,7 @@ class Path:
         places = [np.interp(steps * step_s, times, column) for column in columns]
         return cls(steps, np.transpose(places))
 
-    def beside(self, other: Path, lag: int = 0) -> Array:
+    def beside(self, other: FloorPath, lag: int = 0) -> Array:
         """A row for each moment that both have: its step, this one's place, and the other's."""
         steps, mine, theirs = np.intersect1d(self.steps, other.steps + lag, True, True)
         return np.column_stack([steps, self.places[mine], other.places[theirs]])
@@ -53,7 +53,7 @@ class Path:
 class Overlap:
     """Between a first camera and a second."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: LinkParameters) -> None:
         self._p = parameters
         self._homography: Array | None = None
         self._past = deque[tuple[Array, Array]](maxlen=MAX_PAIRS)
@@ -62,11 +62,11 @@ class Overlap:
         """How many matches were possible at the last fit, and its latest step."""
         self._chance = np.random.default_rng(0)
 
-    def retire(self, pairs: Iterable[tuple[Path, Path]]) -> None:
+    def retire(self, pairs: Iterable[tuple[FloorPath, FloorPath]]) -> None:
         """Keep the places of those who are forgotten, for a door where few people come."""
         self._past.extend(self._moments(pairs))
 
-    def learn(self, pairs: Iterable[tuple[Path, Path]]) -> None:
+    def learn(self, pairs: Iterable[tuple[FloorPath, FloorPath]]) -> None:
         """From the paths of everyone who was in the two views at once, whoever they were."""
         moments = [*self._past, *self._moments(pairs)][-MAX_PAIRS:]
         if not moments:
@@ -83,14 +83,14 @@ class Overlap:
         is_real = support >= self._p.support_ratio * by_chance + self._p.least_support
         self._homography = homography if is_real else None
 
-    def log_odds(self, first: Path, second: Path) -> float:
+    def log_odds(self, first: FloorPath, second: FloorPath) -> float:
         """That two paths are one person's. Each moment votes, as a track may have strayed."""
         if self._homography is None or not len(moments := first.beside(second)):
             return 0.0
         votes = np.clip(2 * (1.5 - self._misfits(self._homography, moments)), -1, 1)
         return self._p.place_log_odds * float(votes.sum())
 
-    def _moments(self, pairs: Iterable[tuple[Path, Path]]) -> list[tuple[Array, Array]]:
+    def _moments(self, pairs: Iterable[tuple[FloorPath, FloorPath]]) -> list[tuple[Array, Array]]:
         lag = round(OUT_OF_STEP_S / self._p.step_s)
         found = ((self._walking(a.beside(b)), self._walking(a.beside(b, lag))) for a, b in pairs)
         return [each for each in found if len(each[0]) >= LEAST_STEPS]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Parameters:
+class LinkParameters:
     confidence: float = 0.75
     """Chosen: the least probability of a link. A wrong link is worse than a missed one."""
     return_confidence: float = 0.88
@@ -52,4 +52,4 @@ class Parameters:
     """Fitted: a homography needs that many times the matches of chance, and this many more."""
 
 
-LINKING = Parameters()
+LINKING = LinkParameters()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 
 Footprint = tuple[float, float, float, float]
 """A Unix time, then the x and y of the feet and the box's height, in heights of the picture."""

@@ -5,13 +5,13 @@ from collections import deque
 
 import numpy as np
 
-from coopd.linking.parameters import Parameters
+from coopd.linking.parameters import LinkParameters
 
 
 class Transit:
     """Of one route, in one direction. Being in both views at once counts as 0 s."""
 
-    def __init__(self, longest_s: float, parameters: Parameters) -> None:
+    def __init__(self, longest_s: float, parameters: LinkParameters) -> None:
         self._p, self._range = parameters, max(math.log1p(longest_s), 1)
         self._logs = deque[float](maxlen=parameters.transits)
 

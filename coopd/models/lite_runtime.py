@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 from coopd.models.memory import release_freed_memory
 from coopd.models.preloaded import loaded
 

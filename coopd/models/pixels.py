@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,11 @@
 import cv2
 import numpy as np
 
-from coopd.api import Box, Face, Floats, Frame, Image, Size
+from coopd.api import Box, Frame, Image, Size
+from coopd.api.readings import Face
+from coopd.api.toolkit import Floats
 from coopd.config.schema import Config
-from coopd.perception.face.finder import Finder
+from coopd.perception.face.finder import FaceFinder
 from coopd.perception.face.reader import head_square
 
 SIDE_PX = 112
@@ -33,7 +35,7 @@ MAX_MISFIT_PX = 8.0
 
 class FaceAligner:
     def __init__(self, config: Config) -> None:
-        self._finder = Finder(config, None)
+        self._finder = FaceFinder(config, None)
 
     def face_of(self, frame: Frame, body: Box, size: Size) -> Image | None:
         """The aligned face on top of a body, if it is large, sure and shaped like a face."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from coopd.api import Floats, Image
+from coopd.api import Image
+from coopd.api.toolkit import Floats
 
 PATCH_SIZE = (16, 40)
 """Width and height to which a person's box is scaled."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coopd.api import Box, Floats, Image
+from coopd.api import Box, Image
+from coopd.api.toolkit import Floats
 from coopd.models.lite_runtime import LiteModel
 from coopd.perception.odds import probability
 from coopd.perception.region import Region

@@ -13,7 +13,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Detection, Frame, Image, Search, Size
+from coopd.api import Frame, Image, Size
+from coopd.api.backends import Detection, Search
 from coopd.models.detr.inputs import CELL_PX, PATCH_PX, Features, inputs, partial_inputs
 from coopd.models.onnx_runtime import OnnxModel
 from coopd.perception.suppression import distinct_boxes

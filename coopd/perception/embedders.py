@@ -6,7 +6,9 @@ from typing import Literal, Protocol
 import cv2
 import numpy as np
 
-from coopd.api import Detection, Floats, Frame, Image, Size
+from coopd.api import Frame, Image, Size
+from coopd.api.backends import Detection
+from coopd.api.toolkit import Floats
 from coopd.config.schema import Config
 from coopd.errors import CoopdError
 from coopd.models import choice

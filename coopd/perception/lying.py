@@ -6,7 +6,8 @@ only a person is found again in a close-up that is turned each way.
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from coopd.api import Box, Detection, Frame, PeopleDetector, Search
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection, PeopleDetector, Search
 from coopd.perception.turned import detect_turned
 
 TURNS = 0, 1, -1, 2

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 
 SURE = 0.9999
 """A score of 1 counts as this."""

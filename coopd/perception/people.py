@@ -1,6 +1,6 @@
 """The people detector that the configuration names."""
 
-from coopd.api import PeopleDetector
+from coopd.api.backends import PeopleDetector
 from coopd.config.schema import Config
 from coopd.models.catalogue import DETR
 from coopd.models.choice import own_people_model

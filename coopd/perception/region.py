@@ -7,7 +7,8 @@ from typing import Self
 import cv2
 import numpy as np
 
-from coopd.api import Box, Floats, Image, Point
+from coopd.api import Box, Image, Point
+from coopd.api.toolkit import Floats
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Box, Floats, Frame, Person, Size, Skeleton
+from coopd.api import Box, Frame, Person, Size
 from coopd.api.body import MIN_CONFIDENCE
+from coopd.api.readings import Skeleton
+from coopd.api.toolkit import Floats, LatestWins
 from coopd.config.schema import Config
 from coopd.models.catalogue import BLAZEPOSE
 from coopd.models.folder import model_file
@@ -54,7 +56,7 @@ class _Answer:
 
 
 @dataclass
-class _LastLook:
+class _LastLook(LatestWins):
     time_s: float = -math.inf
     region: Region | None = None
     """Relative to the box's centre; `None` if nothing was found."""

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from coopd.api import Box, Detection, Floats
+from coopd.api import Box
+from coopd.api.backends import Detection
+from coopd.api.toolkit import Floats
 
 SAME_PERSON_IOU = 0.7
 """Ultralytics' default. Two people who cross seldom overlap more."""

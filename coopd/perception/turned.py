@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from coopd.api import Box, Detection, Frame, Image, PeopleDetector, Search, Size, Skeleton
+from coopd.api import Box, Frame, Image, Size
+from coopd.api.backends import Detection, PeopleDetector, Search
+from coopd.api.readings import Skeleton
 
 
 def detect_turned(

@@ -5,7 +5,7 @@ import signal
 import time
 from pathlib import Path
 
-from coopd.daemon.control import snapshot
+from coopd.daemon.ipc.control import snapshot
 from coopd.errors import CoopdError
 
 POLL_S = 0.25

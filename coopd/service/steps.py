@@ -32,7 +32,7 @@ CHECKS_BEFORE_SWITCHING = "configuration", "models", "database"
 
 
 @dataclass(frozen=True)
-class Step:
+class InstallStep:
     description: str
     carry_out: Callable[[], object]
 
@@ -45,24 +45,32 @@ class Installation:
             raise CoopdError(f"{bundle} holds no wheels; make it with `coopd service bundle`")
         self._root, self._bundle = root, bundle
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[InstallStep]:
         root = self._root
         packages = ", ".join(f"{each.name} {each.version}" for each in to_carry(root / CURRENT))
         origin = f" from {self._bundle}" if self._bundle else ""
         verb = "Keep" if os.path.lexists(root / SYSTEM_FILE) else "Write"
         steps = [
-            Step(f"{verb} the configuration {root / SYSTEM_FILE}", self._configure),
-            Step(f"Add the user and group {USER}, {root / INBOX} and the state", self._add_user),
-            Step(
+            InstallStep(f"{verb} the configuration {root / SYSTEM_FILE}", self._configure),
+            InstallStep(
+                f"Add the user and group {USER}, {root / INBOX} and the state", self._add_user
+            ),
+            InstallStep(
                 f"Install {packages} in {root / RELEASES}{origin}, on {release.service_python()}",
                 lambda: self._release,
             ),
-            Step(f"Pull any missing models{origin}", self._pull_models),
-            Step("Check the configuration, plugins, models and database with it", self._check),
-            Step(f"Point {root / CURRENT} and {root / COMMAND} at it", self._switch),
-            Step(f"Write and enable {root / UNIT_FILE}", self._enable),
+            InstallStep(f"Pull any missing models{origin}", self._pull_models),
+            InstallStep(
+                "Check the configuration, plugins, models and database with it", self._check
+            ),
+            InstallStep(f"Point {root / CURRENT} and {root / COMMAND} at it", self._switch),
+            InstallStep(f"Write and enable {root / UNIT_FILE}", self._enable),
         ]
-        return [*steps, Step("Start or restart the service", _restart)] if root.is_booted else steps
+        return (
+            [*steps, InstallStep("Start or restart the service", _restart)]
+            if root.is_booted
+            else steps
+        )
 
     def _configure(self) -> None:
         file = self._root / SYSTEM_FILE
@@ -108,21 +116,23 @@ class Installation:
         _systemctl(self._root, "enable")
 
 
-def removal(root: Root) -> list[Step]:
+def removal(root: Root) -> list[InstallStep]:
     """The configuration, state, videos and models stay, and so does the user who owns them."""
     steps = []
     if (root / UNIT_FILE).exists():
-        steps.append(Step("Stop and disable the service", partial(_disable, root)))
+        steps.append(InstallStep("Stop and disable the service", partial(_disable, root)))
     files = [*SHIPPED, CURRENT, PREVIOUS]
     if (root / COMMAND).resolve().is_relative_to((root / RELEASES).resolve()):
         files.insert(0, COMMAND)
     for file in filter(os.path.lexists, (root / path for path in files)):
-        steps.append(Step(f"Delete {file}", file.unlink))
+        steps.append(InstallStep(f"Delete {file}", file.unlink))
     if steps and root.is_booted:
-        steps.append(Step("Make systemd forget the unit", _reread_units))
+        steps.append(InstallStep("Make systemd forget the unit", _reread_units))
     # Last, as this very program may be in there.
     if (root / RELEASES).is_dir():
-        steps.append(Step(f"Delete {root / RELEASES}", partial(shutil.rmtree, root / RELEASES)))
+        steps.append(
+            InstallStep(f"Delete {root / RELEASES}", partial(shutil.rmtree, root / RELEASES))
+        )
     return steps
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import quote, unquote
 
-from coopd.api import read_secret
+from coopd.api.sinks import read_secret
 from coopd.config.sources import SourceConfig
 from coopd.errors import CoopdError
 

@@ -38,7 +38,7 @@ class OfflineError(Exception):
     """The connection is over. The message is the cause, and never holds the address."""
 
 
-class Connection:
+class CameraConnection:
     """Connects at once, in the background."""
 
     def __init__(self, address: Address, source: SourceConfig, offline_s: float) -> None:

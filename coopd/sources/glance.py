@@ -7,7 +7,7 @@ from coopd.config.schema import Config
 from coopd.errors import CoopdError
 from coopd.sources.address import Address
 from coopd.sources.blanking import blanked
-from coopd.sources.camera import Connection, OfflineError
+from coopd.sources.camera import CameraConnection, OfflineError
 
 WAIT_S = 1.0
 
@@ -18,7 +18,7 @@ def camera_frames(
     """Recent frames from one connection, with `privacy` zones blanked. `CoopdError` ends it."""
     source = config.sources[name]
     address, zones = Address.of(source), source.intake().zones
-    connection = Connection(address, source, config.daemon.offline_s)
+    connection = CameraConnection(address, source, config.daemon.offline_s)
     try:
         while True:
             if frame := connection.take(WAIT_S):

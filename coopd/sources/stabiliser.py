@@ -5,16 +5,17 @@ import math
 import cv2
 import numpy as np
 
-from coopd.api import Floats, Frame, Image, Point, Size, Zone
+from coopd.api import Frame, Image, Point, Size, Zone
+from coopd.api.toolkit import Floats
 from coopd.sources.blanking import blanked
-from coopd.sources.watchman import (
+from coopd.sources.tamper import (
     CLEAR_PEAK,
     LEARN_S,
     MAX_STEP_S,
     SAME_VIEW,
     SIDE_PX,
     STEADY_S,
-    Look,
+    ViewSample,
 )
 
 MIN_STEP_PX = 1.0
@@ -58,7 +59,7 @@ class Stabiliser:
     def _register(self, frame: Frame, step_s: float) -> None:
         width, height = size = frame.fit(SIDE_PX)
         small = frame.grey(size)
-        look = Look.at(small, np.ones_like(small))
+        look = ViewSample.at(small, np.ones_like(small))
         if self._home is None or self._home.shape != look.edges.shape:
             self._home = None if look.is_blank else look.edges
             return

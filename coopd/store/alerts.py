@@ -1,13 +1,13 @@
 """The events that a guard is shown: those that wait for someone, and the latest of the rest."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from coopd.records import URGENT_KINDS, gravity
-from coopd.store import queries
+from coopd.store import queries, urgency
 from coopd.store.queries import Fields, Filter
+from coopd.vocabulary import gravity
 
 LATEST = 100
 URGENT_FOR_S = 7 * 86400
@@ -23,19 +23,18 @@ class Alerts:
 
 
 def alerts(db: Connection, *, as_stored: bool = True) -> Alerts:
-    since = time.time() - URGENT_FOR_S
-    urgent = Filter(
-        kinds=URGENT_KINDS, since=since, acknowledged=False, false_alarm=False, limit=LATEST
-    )
+    """Each row is an event's, with the further field `urgent`."""
+    since, kinds = time.time() - URGENT_FOR_S, urgency.kinds(db)
+    unanswered = Filter(since=since, acknowledged=False, false_alarm=False, limit=LATEST)
     rows = (
-        *queries.events(db, urgent),
+        *queries.events(db, replace(unanswered, kinds=tuple(kinds))),
         *queries.events(db, Filter(limit=LATEST, as_stored=as_stored)),
     )
-    newest_first = list({row["id"]: row for row in reversed(rows)}.values())
-    waiting = sorted(filter(is_waiting, newest_first), key=lambda row: gravity(row["kind"]))
-    return Alerts(waiting, [row for row in newest_first if not is_waiting(row)])
+    by_id = {row["id"]: row | {"urgent": row["kind"] in kinds} for row in reversed(rows)}
+    waiting = sorted(filter(_is_waiting, by_id.values()), key=lambda r: gravity(r["kind"], kinds))
+    return Alerts(waiting, [row for row in by_id.values() if not _is_waiting(row)])
 
 
-def is_waiting(event: Fields) -> bool:
+def _is_waiting(event: Fields) -> bool:
     is_answered = event["acknowledged"] or event["false_alarm"]
-    return not is_answered and (event["kind"] in URGENT_KINDS or event["ended_at"] is None)
+    return not is_answered and (event["urgent"] or event["ended_at"] is None)

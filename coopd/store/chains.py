@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, inse
 
 from coopd.store.columns import to_ms
 from coopd.store.database import holds
-from coopd.store.entries import Part, Stored, Stream
+from coopd.store.entries import Stored, StoredFile, StreamInfo
 from coopd.store.tables import events, parts, passages, streams
 
 ROUNDING_S = 0.0015
@@ -60,13 +60,13 @@ class Chain:
         reach_s = func.max(parts.c.reach_s, self.origin_s + time_s)
         self.db.execute(update(parts).filter_by(stream=stream_id).values(reach_s=reach_s))
 
-    def between(self, since_s: float, until_s: float) -> list[Part]:
+    def between(self, since_s: float, until_s: float) -> list[StoredFile]:
         """The files that show any of a span, in order."""
         rows = self.db.execute(self._parts().where(self._reaches(since_s, until_s)))
         found = (part for part in map(self._part, rows) if part.end_s > since_s)
         return sorted(found, key=lambda part: part.offset_s)
 
-    def at(self, time_s: float) -> Part:
+    def at(self, time_s: float) -> StoredFile:
         """The first file that shows a moment, else the nearest."""
         begun = self._parts().where(parts.c.offset_s <= self.origin_s + time_s + ROUNDING_S)
         latest = begun.order_by(parts.c.offset_s.desc()).limit(MAX_OVERLAPPING)
@@ -113,13 +113,13 @@ class Chain:
     def _parts(self) -> Select[*tuple[Any, ...]]:
         return select(streams, parts.c.offset_s).join(parts).where(parts.c.chain == self.id)
 
-    def _part(self, row: AnyRow) -> Part:
-        return Part(Stream.of(row), row.offset_s - self.origin_s, row.id)
+    def _part(self, row: AnyRow) -> StoredFile:
+        return StoredFile(StreamInfo.of(row), row.offset_s - self.origin_s, row.id)
 
 
-def stored_file(db: Connection, source: str, content: str | None) -> Part | None:
+def stored_file(db: Connection, source: str, content: str | None) -> StoredFile | None:
     row = db.execute(select(streams).filter_by(source=source, content=content)).first()
-    return Part(Stream.of(row), 0.0, row.id) if row and content else None
+    return StoredFile(StreamInfo.of(row), 0.0, row.id) if row and content else None
 
 
 def lineage_of(db: Connection, stream_id: int) -> str | None:
@@ -127,23 +127,29 @@ def lineage_of(db: Connection, stream_id: int) -> str | None:
     return db.scalar(select(parts.c.lineage).filter_by(stream=stream_id)) if known else None
 
 
-def touching(db: Connection, source: str, since: float, until: float) -> list[Part]:
+def touching(db: Connection, source: str, since: float, until: float) -> list[StoredFile]:
     """A source's stored files that show any of a period, in the order of their starts."""
     c, until_ms = streams.c, to_ms(until)
     files = select(streams).filter_by(source=source)
     ending = db.execute(files.where(c.ended_ms.between(to_ms(since), until_ms))).all()
     onward = files.where(c.ended_ms > until_ms).order_by(c.ended_ms).limit(MAX_OVERLAPPING)
     rows = sorted([*ending, *db.execute(onward)], key=lambda row: row.started_ms)
-    return [Part(Stream.of(r), 0.0, r.id) for r in rows if r.content and r.started_ms <= until_ms]
+    return [
+        StoredFile(StreamInfo.of(r), 0.0, r.id)
+        for r in rows
+        if r.content and r.started_ms <= until_ms
+    ]
 
 
-def footage_of(db: Connection, stream_id: int, since_s: float, until_s: float) -> Sequence[Part]:
+def footage_of(
+    db: Connection, stream_id: int, since_s: float, until_s: float
+) -> Sequence[StoredFile]:
     """The files that show a span of a file's own time, which may pass either of its ends."""
     if holds(db, parts):
         chain = Chain.of(db, stream_id)
         return chain.between(since_s, until_s) or [chain.at(since_s)]
     row = db.execute(select(streams).filter_by(id=stream_id)).one()
-    return [Part(Stream.of(row), 0.0, row.id)]
+    return [StoredFile(StreamInfo.of(row), 0.0, row.id)]
 
 
 def stored_in(db: Connection, stream_id: int) -> Stored:

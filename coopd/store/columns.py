@@ -29,7 +29,7 @@ class FilePath(TypeDecorator[str]):
         return None if value is None else os.fsdecode(value)
 
 
-class Line(TypeDecorator[str]):
+class UserText(TypeDecorator[str]):
     """A user's text, with whatever a database would refuse spelled as escapes."""
 
     impl = Text

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection, func, select
 
-from coopd.records import BLINDING_KINDS
 from coopd.store import caveats
 from coopd.store.chains import AnyRow
 from coopd.store.columns import to_ms
 from coopd.store.entries import NOT_BLIND
 from coopd.store.queries import Filter
 from coopd.store.tables import events, files, streams
+from coopd.vocabulary import BLINDING_KINDS
 
 LOST_FILES = "file_deleted"
 """The reason of a `source_offline` that marks a loss, and has no length."""

@@ -19,7 +19,7 @@ MARGIN_S = 10.0
 
 
 @dataclass(frozen=True)
-class Stream:
+class StreamInfo:
     """One video file, or an unbroken watch of a camera."""
 
     source: str
@@ -44,10 +44,10 @@ class Stream:
 
 
 @dataclass(frozen=True)
-class Part:
+class StoredFile:
     """A stored file, with its start on some timeline."""
 
-    file: Stream
+    file: StreamInfo
     offset_s: float
     id: int
 
@@ -60,7 +60,7 @@ class Part:
 class Piece:
     """A file in an analysis, with its start on that analysis's timeline."""
 
-    file: Stream
+    file: StreamInfo
     offset_s: float = 0.0
     role: Role = "new"
     """`new` was asked for, and replaces any results of its own. `again` is a stored neighbour
@@ -145,7 +145,7 @@ class FileEntry:
 
 
 @dataclass(frozen=True)
-class Fault:
+class SourceFault:
     """A health event. At most one is open for each source, kind and subject."""
 
     source: str

@@ -40,7 +40,7 @@ from coopd.store.tables import (
     streams,
     unfinished_erasures,
 )
-from coopd.store.tombstones import Screen, Visit
+from coopd.store.tombstones import PassageSpan, Screen
 
 MAX_FILES_NAMED = 20
 
@@ -103,9 +103,9 @@ def carry_over(current: Connection, copy: Batch) -> int:
         stream_id = footage.removeprefix("stream ")
         is_live = stream_id != footage
         origin = streams.c.id == int(stream_id) if is_live else streams.c.content == footage
-        found = select(passages.c.id, *passages.c[Visit._fields]).join(streams).where(origin)
+        found = select(passages.c.id, *passages.c[PassageSpan._fields]).join(streams).where(origin)
         for passage_id, *visit in copy.db.execute(found).all():
-            if visit[0] in numbers if is_live else screen.stops(Visit(*visit)):
+            if visit[0] in numbers if is_live else screen.stops(PassageSpan(*visit)):
                 count += copy.remove_passages(passages.c.id == passage_id, "erase")
     return count
 
@@ -137,7 +137,7 @@ def _passages(erasure: Erasure) -> ColumnElement[bool]:
     # A file that was analysed for two sources holds the same visit twice.
     twin, twins_origin = passages.alias(), streams.alias()
     same_footage = or_(twins_origin.c.id == origin.c.id, twins_origin.c.content == origin.c.content)
-    same_visit = (twin.c[name] == named.c[name] for name in Visit._fields)
+    same_visit = (twin.c[name] == named.c[name] for name in PassageSpan._fields)
     chosen = (
         select(twin.c.id)
         .join_from(named, origin, named.c.stream == origin.c.id)

@@ -9,7 +9,7 @@ from coopd.records import INTERRUPTED, ShotRecord
 from coopd.store import periods, tombstones
 from coopd.store.columns import to_ms
 from coopd.store.database import holds
-from coopd.store.entries import Stream
+from coopd.store.entries import StreamInfo
 from coopd.store.follow import latest
 from coopd.store.tables import changes, erased_periods, events, passages, streams
 
@@ -47,7 +47,7 @@ def ended_after(db: Connection, cursor: int) -> Ended:
     )
 
 
-def may_be_new(db: Connection, file: Stream, kind: str, start_s: float, end_s: float) -> bool:
+def may_be_new(db: Connection, file: StreamInfo, kind: str, start_s: float, end_s: float) -> bool:
     """Whether an event of a file that is not stored yet is surely neither known nor erased."""
     start_ms, end_ms = (to_ms(file.started_at + each) for each in (start_s, end_s))
     c = events.c
@@ -56,11 +56,11 @@ def may_be_new(db: Connection, file: Stream, kind: str, start_s: float, end_s: f
     return not (db.scalar(known) or may_be_erased(db, file, start_s, end_s))
 
 
-def may_be_erased(db: Connection, file: Stream, start_s: float, end_s: float) -> bool:
+def may_be_erased(db: Connection, file: StreamInfo, start_s: float, end_s: float) -> bool:
     """Whether any erasure touches some seconds of a file."""
     span_ms = (to_ms(file.started_at + each) for each in (start_s, end_s))
     erased = tombstones.Screen.of(db, str(file.content)).erased
-    if any(map(tombstones.Visit(None, start_s, end_s).meets, erased)):
+    if any(map(tombstones.PassageSpan(None, start_s, end_s).meets, erased)):
         return True
     return holds(db, erased_periods) and periods.covers(db, file.source, *span_ms)
 

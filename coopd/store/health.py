@@ -4,7 +4,7 @@ from sqlalchemy import ColumnElement, delete, insert, select
 
 from coopd.store.batch import Batch
 from coopd.store.columns import to_ms
-from coopd.store.entries import Fault
+from coopd.store.entries import SourceFault
 from coopd.store.tables import events, faults
 
 MAX_MESSAGE_CHARACTERS = 300
@@ -14,12 +14,12 @@ def named(source: str, kind: str, subject: str) -> ColumnElement[bool]:
     return (faults.c.source == source) & (faults.c.kind == kind) & (faults.c.subject == subject)
 
 
-def details_of(fault: Fault) -> dict[str, str]:
+def details_of(fault: SourceFault) -> dict[str, str]:
     details = {"subject": fault.subject, "message": (fault.message or "")[:MAX_MESSAGE_CHARACTERS]}
     return {key: value for key, value in details.items() if value}
 
 
-def open_fault(batch: Batch, fault: Fault, reserved: int | None) -> None:
+def open_fault(batch: Batch, fault: SourceFault, reserved: int | None) -> None:
     if batch.db.execute(
         select(faults).where(named(fault.source, fault.kind, fault.subject))
     ).first():

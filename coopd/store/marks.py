@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, null, select
 from coopd.store import responses
 from coopd.store.chains import AnyRow, Chain
 from coopd.store.tables import events, marks, outcomes, passages
-from coopd.store.tombstones import Visit
+from coopd.store.tombstones import PassageSpan
 
 SAME_EVENT_S = 1.0
 """Two analyses may put one event this far apart."""
@@ -30,9 +30,11 @@ def shelve_passage(db: Connection, passage_id: int) -> None:
 
 def take(chain: Chain, kind: str | None, start_s: float, end_s: float) -> AnyRow | None:
     """The shelved mark that fits a new row best, which leaves the shelf."""
-    new = Visit(None, start_s, end_s)
+    new = PassageSpan(None, start_s, end_s)
     near = chain.rows(marks, start_s - SAME_EVENT_S, end_s + SAME_EVENT_S)
-    fits = [(new.likeness(Visit(None, *span)), row) for row, *span in near if row.kind == kind]
+    fits = [
+        (new.likeness(PassageSpan(None, *span)), row) for row, *span in near if row.kind == kind
+    ]
     if not fits:
         return None
     _, best = max(fits, key=lambda each: each[0])

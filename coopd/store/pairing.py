@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from coopd.store.marks import SAME_EVENT_S
-from coopd.store.tombstones import Visit
+from coopd.store.tombstones import PassageSpan
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +14,7 @@ class Old:
     """A stored row, on the analysis's timeline."""
 
     row: Any
-    visit: Visit
+    visit: PassageSpan
 
 
 def paired(

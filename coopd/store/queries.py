@@ -27,7 +27,7 @@ from coopd.store import caveats, tables
 from coopd.store.columns import FLEET_ID_SPAN, MAX_ID, to_ms
 from coopd.store.database import holds
 from coopd.store.dates import WEEK_S, iso, offsets
-from coopd.store.entries import Stream
+from coopd.store.entries import StreamInfo
 
 VERDICTS = "cooperative", "non_cooperative", "not_assessable"
 PAGE_ROWS = 1000
@@ -126,7 +126,7 @@ class Filter:
 
 
 @dataclass(frozen=True)
-class Shot:
+class StoredShot:
     """Where to find a passage's best shot: in a file, or as a stored crop."""
 
     passage: int
@@ -159,7 +159,7 @@ def event(db: Connection, event_id: int) -> Fields:
     raise CoopdError(f"there is no event {event_id}; `coopd events` lists them")
 
 
-def events_in(db: Connection, file: Stream) -> list[Fields]:
+def events_in(db: Connection, file: StreamInfo) -> list[Fields]:
     """Those that start in a stored file."""
     c = tables.streams.c
     query = _with_stream(db, tables.events).where(
@@ -175,7 +175,7 @@ def passages(db: Connection, which: Filter) -> Iterator[Fields]:
     return (_passage_fields(db, row) for row in _in_order(db, tables.passages, which))
 
 
-def best_shots(db: Connection, which: Filter) -> Iterator[Shot]:
+def best_shots(db: Connection, which: Filter) -> Iterator[StoredShot]:
     for row in _in_order(db, tables.passages, which):
         crop = db.execute(select(tables.crops).filter_by(passage=row.id)).first()
         db.rollback()
@@ -184,7 +184,7 @@ def best_shots(db: Connection, which: Filter) -> Iterator[Shot]:
             jpeg = crop.jpeg if crop else None
             seen = _footage_of_shot(db, row, shot)
             more = jpeg, seen.zones, "utility" not in shot
-            yield Shot(row.id, row.source, seen.file, seen.content, *place, *more)
+            yield StoredShot(row.id, row.source, seen.file, seen.content, *place, *more)
 
 
 def stream_of_event(db: Connection, event_id: int) -> int | None:
@@ -205,14 +205,14 @@ def files(db: Connection, source: str | None = None) -> list[Fields]:
     return rows
 
 
-def stored_files(db: Connection, which: Filter, content: str | None = None) -> list[Stream]:
+def stored_files(db: Connection, which: Filter, content: str | None = None) -> list[StreamInfo]:
     """The files that have results, by the filter's sources and period, oldest first."""
     c = tables.streams.c
     is_wanted = c.content.is_not(None) if content is None else c.content == content
     query = select(tables.streams).where(is_wanted, *which.on(tables.streams))
     rows = db.execute(query.order_by(c.started_ms, c.id)).all()
     db.rollback()
-    return list(map(Stream.of, rows))
+    return list(map(StreamInfo.of, rows))
 
 
 def totals(db: Connection) -> dict[str, int]:

@@ -19,10 +19,10 @@ from coopd.records import (
     ShotOffer,
     ShotRecord,
 )
-from coopd.store import periods, tombstones
+from coopd.store import periods, tombstones, urgency
 from coopd.store.batch import Action, Batch
 from coopd.store.columns import to_ms
-from coopd.store.entries import Reserved, Stream
+from coopd.store.entries import Reserved, StreamInfo
 from coopd.store.tables import crops, crossings, events, passages, streams
 
 Values = dict[str, Any]
@@ -40,7 +40,7 @@ class Recording:
     reserved: Reserved = field(default_factory=Reserved)
 
     @classmethod
-    def begin(cls, batch: Batch, stream: Stream) -> Self:
+    def begin(cls, batch: Batch, stream: StreamInfo) -> Self:
         row = stream_values(stream) | {"open": True, "stored_s": batch.clock.reading_s}
         stream_id = batch.ids.take("stream")
         batch.db.execute(insert(streams), {"id": stream_id, **row})
@@ -90,7 +90,7 @@ class Recording:
         """Carry on under other settings: a new stream, with the same clock, takes what is open."""
         db = self.batch.db
         row = db.execute(select(streams).filter_by(id=self.id)).one()
-        successor = self.begin(self.batch, replace(Stream.of(row), provenance=provenance))
+        successor = self.begin(self.batch, replace(StreamInfo.of(row), provenance=provenance))
         present = select(passages.c.id).filter_by(stream=self.id, open=True)
         theirs = events.c.passage.in_(present) | events.c.ended_ms.is_(None)
         for table, which in (events, theirs), (passages, passages.c.open):
@@ -131,7 +131,9 @@ class Recording:
         passage = None if record.passage is None else self._find(passages, record.passage)
         if record.passage is not None and passage is None:
             return  # Its passage was erased.
+        record = record.with_ids(lambda n: row.id if (row := self._find(passages, n)) else None)
         values = event_values(record, passage.id if passage else None)
+        urgency.note(self.batch.db, record)
         self._put(events, record, values, record.end_s is None)
 
     def _merge(self, merge: Merge) -> None:
@@ -182,7 +184,7 @@ class Recording:
         return times(origin_ms, start_s, end_s)
 
 
-def stream_values(stream: Stream) -> Values:
+def stream_values(stream: StreamInfo) -> Values:
     started_ms = to_ms(stream.started_at)
     return {
         "source": stream.source,

@@ -14,21 +14,11 @@ from coopd.store.journeys import Rescue, rescues
 from coopd.store.outcomes import Refusals, refusals
 from coopd.store.queries import VERDICTS, Filter
 from coopd.store.tables import events, passages
-
-_OF_PERSON = "head_turned head_tilted gaze_averted eyes_closed face_covered running unusual_posture"
-_OF_INSTALLATION = (
-    "face_too_small too_dark backlit blurred facing_away camera_angle head_out_of_view "
-    "outside_checkpoint hidden too_brief"
-)
-CAUSES = {
-    **dict.fromkeys(_OF_PERSON.split(), "person"),
-    **dict.fromkeys(_OF_INSTALLATION.split(), "installation"),
-}
-"""Who can put right each reason for an unusable face."""
+from coopd.vocabulary import CAUSES
 
 
 @dataclass
-class Tally:
+class Totals:
     passages: int = 0
     verdicts: Counter[str | None] = field(default_factory=Counter)
     events: int = 0
@@ -47,10 +37,10 @@ class Tally:
 
 @dataclass(frozen=True)
 class Breakdown:
-    total: Tally = field(default_factory=Tally)
-    sources: dict[str, Tally] = field(default_factory=dict)
-    kinds: dict[str, Tally] = field(default_factory=dict)
-    reasons: dict[str, Tally] = field(default_factory=dict)
+    total: Totals = field(default_factory=Totals)
+    sources: dict[str, Totals] = field(default_factory=dict)
+    kinds: dict[str, Totals] = field(default_factory=dict)
+    reasons: dict[str, Totals] = field(default_factory=dict)
     refusals: list[Refusals] = field(default_factory=list)
     rescues: list[Rescue] = field(default_factory=list)
 
@@ -58,9 +48,9 @@ class Breakdown:
 def breakdown(db: Connection, which: Filter) -> Breakdown:
     result = Breakdown(refusals=refusals(db, which), rescues=rescues(db, which))
 
-    def tallies(source: str, reasons: list[str]) -> list[Tally]:
-        by_reason = (result.reasons.setdefault(reason, Tally()) for reason in reasons)
-        return [result.total, result.sources.setdefault(source, Tally()), *by_reason]
+    def tallies(source: str, reasons: list[str]) -> list[Totals]:
+        by_reason = (result.reasons.setdefault(reason, Totals()) for reason in reasons)
+        return [result.total, result.sources.setdefault(source, Totals()), *by_reason]
 
     by_verdict = rollups.grouped(db, rollups.PASSAGE_DAYS, which, "reasons", "source", "verdict")
     for reasons, source, verdict, count in by_verdict:
@@ -71,7 +61,7 @@ def breakdown(db: Connection, which: Filter) -> Breakdown:
         db, rollups.EVENT_DAYS, which, "reasons", "source", "kind", "false_alarm"
     )
     for reasons, source, kind, false_alarm, count in by_kind:
-        for tally in *tallies(source, reasons), result.kinds.setdefault(kind, Tally()):
+        for tally in *tallies(source, reasons), result.kinds.setdefault(kind, Totals()):
             tally.events += count
             tally.false_alarms += count * false_alarm
     db.rollback()
@@ -83,12 +73,12 @@ def cause_of(group: Refusals) -> str | None:
     return "recogniser" if group.verdict == "cooperative" else CAUSES.get(group.reason or "")
 
 
-def ranked(tallies: dict[str, Tally]) -> list[tuple[str, Tally]]:
+def ranked(tallies: dict[str, Totals]) -> list[tuple[str, Totals]]:
     """The most frequent first."""
     return sorted(tallies.items(), key=lambda item: (-item[1].passages, -item[1].events, item[0]))
 
 
-def series(db: Connection, which: Filter, period: Period) -> Iterator[tuple[datetime, Tally]]:
+def series(db: Connection, which: Filter, period: Period) -> Iterator[tuple[datetime, Totals]]:
     """A tally for each period in which something started. False alarms are not told apart."""
     keys: list[dict[str, str]] = [{}, *({"verdict": verdict} for verdict in VERDICTS)]
     of_passages = rollups.Counts(db, rollups.PASSAGE_HOURS, which, keys)
@@ -104,7 +94,7 @@ def series(db: Connection, which: Filter, period: Period) -> Iterator[tuple[date
     for start, _, found in rollups.by_period(which, period, count, next_after):
         db.rollback()
         verdicts = Counter[str | None](dict(zip(VERDICTS, found[2:], strict=True)))
-        yield start, Tally(found[1], verdicts, events=found[0])
+        yield start, Totals(found[1], verdicts, events=found[0])
 
 
 def edge(db: Connection, which: Filter, *, last: bool) -> float | None:

@@ -11,7 +11,17 @@ from dataclasses import replace
 from sqlalchemy import Table, func, insert, select, update
 
 from coopd.records import INTERRUPTED, EventRecord, PassageRecord, Results, ShotRecord
-from coopd.store import caveats, ledger, marks, partial, periods, recording, responses, tombstones
+from coopd.store import (
+    caveats,
+    ledger,
+    marks,
+    partial,
+    periods,
+    recording,
+    responses,
+    tombstones,
+    urgency,
+)
 from coopd.store.batch import Action, Batch
 from coopd.store.chains import ROUNDING_S, Chain, stored_in
 from coopd.store.columns import to_ms
@@ -21,7 +31,7 @@ from coopd.store.marks import SAME_EVENT_S
 from coopd.store.pairing import Old, paired
 from coopd.store.recording import Values
 from coopd.store.tables import crossings, events, outcomes, passages
-from coopd.store.tombstones import Visit
+from coopd.store.tombstones import PassageSpan
 
 JUDGEMENT = "verdict", "score", "reasons", "best_shot", "readings"
 
@@ -115,7 +125,7 @@ class _Reconciliation:
 
     def _stored(self, table: Table, since_s: float) -> list[Old]:
         rows = self._chain.rows(table, since_s, self._to_s)
-        return [Old(row, Visit(row.number, start_s, end_s)) for row, start_s, end_s in rows]
+        return [Old(row, PassageSpan(row.number, start_s, end_s)) for row, start_s, end_s in rows]
 
     def _gone(self, candidates: Iterable[Old], pairs: Mapping[int, Old]) -> list[int]:
         """The ids of those that the analysis contradicts, and of those that it replaces."""
@@ -138,7 +148,7 @@ class _Reconciliation:
     ) -> tuple[float, ...] | None:
         theirs = old.visit.clipped(self._from_s, self._to_s)
         apart_s = abs(new.start_s - theirs.start_s)
-        mine = Visit(None, new.start_s - SAME_EVENT_S, self._end_of(new) + SAME_EVENT_S)
+        mine = PassageSpan(None, new.start_s - SAME_EVENT_S, self._end_of(new) + SAME_EVENT_S)
         near = apart_s <= SAME_EVENT_S if old.row.stream in self._renewed else mine.meets(theirs)
         if new.kind != old.row.kind or not near:
             return None
@@ -194,7 +204,12 @@ class _Reconciliation:
         is_current = self._is_current(owner.end_s if owner else self._end_of(record), old)
         if not is_current or (owner and owner.number not in self._ids):
             return
-        values = recording.event_values(record, self._ids[owner.number] if owner else None)
+        linked = record.with_ids(self._ids.get)
+        values = recording.event_values(linked, self._ids[owner.number] if owner else None)
+        # A passage that ended long ago is no longer in the results, but its id stands.
+        lapsed = (k for k, v in linked.details.items() if v is None and record.details[k])
+        values["details"] |= {name: old.row.details.get(name) for name in lapsed} if old else {}
+        urgency.note(self._batch.db, record)
         values |= self._span(record.start_s, self._end_of(record), old)
         if record.end_s is None:
             values["details"] |= {INTERRUPTED: True}
@@ -276,5 +291,5 @@ class _Reconciliation:
         return old.visit.start_s < self._from_s or old.visit.end_s > self._to_s
 
 
-def _visit(passage: PassageRecord) -> Visit:
-    return Visit(passage.number, passage.start_s, passage.end_s)
+def _visit(passage: PassageRecord) -> PassageSpan:
+    return PassageSpan(passage.number, passage.start_s, passage.end_s)

@@ -22,7 +22,7 @@ from sqlalchemy import (
     text,
 )
 
-from coopd.store.columns import FilePath, Id, Json, Line
+from coopd.store.columns import FilePath, Id, Json, UserText
 
 REVISION = "0007"
 """The migration that leads to these tables. Queries check it without loading Alembic."""
@@ -42,7 +42,7 @@ streams = Table(
     "streams",
     metadata,
     Column("id", Id, primary_key=True, autoincrement=False),
-    Column("source", Line, nullable=False),
+    Column("source", UserText, nullable=False),
     Column("file", FilePath),
     Column("content", Text),
     Column("started_ms", BigInteger, nullable=False),
@@ -78,7 +78,7 @@ caveats = Table(
     metadata,
     _owner("stream", "streams.id"),
     Column("kind", Text, primary_key=True),
-    Column("text", Line, nullable=False),
+    Column("text", UserText, nullable=False),
 )
 
 passages = Table(
@@ -89,16 +89,16 @@ passages = Table(
     Column("number", Integer, nullable=False),
     Column("person", Id, nullable=False),
     Column("person_number", Integer, nullable=False),
-    Column("source", Line, nullable=False),
+    Column("source", UserText, nullable=False),
     Column("started_ms", BigInteger, nullable=False),
     Column("ended_ms", BigInteger, nullable=False),
     Column("start_s", Double, nullable=False),
     Column("end_s", Double, nullable=False),
     Column("open", Boolean, nullable=False),
-    Column("verdict", Line),
+    Column("verdict", UserText),
     Column("score", Double),
     Column("reasons", Json, nullable=False),
-    Column("gait", Line),
+    Column("gait", UserText),
     Column("speed_mps", Double),
     Column("best_shot", Json),
     Column("readings", Json, nullable=False),
@@ -120,8 +120,8 @@ events = Table(
     Column("stream", Id, ForeignKey("streams.id")),
     Column("number", Integer),
     Column("passage", Id, ForeignKey("passages.id")),
-    Column("kind", Line, nullable=False),
-    Column("source", Line, nullable=False),
+    Column("kind", UserText, nullable=False),
+    Column("source", UserText, nullable=False),
     Column("started_ms", BigInteger, nullable=False),
     Column("ended_ms", BigInteger),
     Column("start_s", Double),
@@ -171,8 +171,8 @@ crossings = Table(
     "crossings",
     metadata,
     Column("passage", Id, ForeignKey("passages.id", ondelete="CASCADE"), nullable=False),
-    Column("source", Line, nullable=False),
-    Column("line", Line, nullable=False),
+    Column("source", UserText, nullable=False),
+    Column("line", UserText, nullable=False),
     Column("inward", Boolean, nullable=False),
     Column("started_ms", BigInteger, nullable=False),
     Index("crossings_by_passage", "passage"),
@@ -206,7 +206,7 @@ clips = Table(
     "clips",
     metadata,
     _owner("event", "events.id"),
-    Column("source", Line, nullable=False),
+    Column("source", UserText, nullable=False),
     Column("started_ms", BigInteger, nullable=False),
     Column("ended_ms", BigInteger, nullable=False),
     Column("size", BigInteger, nullable=False),
@@ -220,7 +220,7 @@ marks = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("stream", Id, ForeignKey("streams.id", ondelete="CASCADE"), nullable=False),
-    Column("kind", Line),
+    Column("kind", UserText),
     Column("start_s", Double, nullable=False),
     Column("end_s", Double, nullable=False),
     Column("value", Boolean, nullable=False),
@@ -242,25 +242,28 @@ changes = Table(
 files = Table(
     "files",
     metadata,
-    Column("source", Line, primary_key=True),
+    Column("source", UserText, primary_key=True),
     Column("file", FilePath, primary_key=True),
     Column("state", Text, nullable=False),
     Column("size", BigInteger, nullable=False),
     Column("mtime_ns", BigInteger, nullable=False),
     Column("content", Text),
     Column("attempts", Integer, nullable=False),
-    Column("error", Line),
+    Column("error", UserText),
     Index("files_by_state", "state", "source", "mtime_ns"),
     Index("files_by_content", "content", "source", "state"),
 )
+
+# The kinds of event whose rules have said that they are urgent.
+urgent_kinds = Table("urgent_kinds", metadata, Column("kind", UserText, primary_key=True))
 
 # The health events that are open now.
 faults = Table(
     "faults",
     metadata,
-    Column("source", Line, primary_key=True),
-    Column("kind", Line, primary_key=True),
-    Column("subject", Line, primary_key=True),
+    Column("source", UserText, primary_key=True),
+    Column("kind", UserText, primary_key=True),
+    Column("subject", UserText, primary_key=True),
     Column("event", Id, ForeignKey("events.id"), nullable=False),
     Column("began_s", Double, nullable=False),
 )
@@ -281,7 +284,7 @@ erased_periods = Table(
     "erased_periods",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("source", Line),
+    Column("source", UserText),
     Column("since_ms", BigInteger),
     Column("until_ms", BigInteger),
     Column("made_ms", BigInteger, nullable=False),

@@ -31,22 +31,22 @@ Span = tuple[float, float]
 COLUMNS = "footage", "number", "start_s", "end_s"
 
 
-class Visit(NamedTuple):
+class PassageSpan(NamedTuple):
     number: int | None
     """The passage's number in its stream. `None` stands for everyone in this stretch."""
     start_s: float
     end_s: float
 
-    def meets(self, other: Visit) -> bool:
+    def meets(self, other: PassageSpan) -> bool:
         return max(self.start_s, other.start_s) <= min(self.end_s, other.end_s) + ROUNDING_S
 
-    def shifted(self, by_s: float) -> Visit:
-        return Visit(self.number, self.start_s + by_s, self.end_s + by_s)
+    def shifted(self, by_s: float) -> PassageSpan:
+        return PassageSpan(self.number, self.start_s + by_s, self.end_s + by_s)
 
-    def clipped(self, since_s: float, until_s: float) -> Visit:
-        return Visit(self.number, max(self.start_s, since_s), min(self.end_s, until_s))
+    def clipped(self, since_s: float, until_s: float) -> PassageSpan:
+        return PassageSpan(self.number, max(self.start_s, since_s), min(self.end_s, until_s))
 
-    def likeness(self, other: Visit) -> tuple[float, bool]:
+    def likeness(self, other: PassageSpan) -> tuple[float, bool]:
         """Shared time over total time. Equal numbers settle a tie."""
         shared_s = min(self.end_s, other.end_s) - max(self.start_s, other.start_s)
         total_s = max(self.end_s, other.end_s) - min(self.start_s, other.start_s)
@@ -57,20 +57,22 @@ class Visit(NamedTuple):
 
 @dataclass(frozen=True)
 class Screen:
-    erased: Sequence[Visit]
-    kept: Sequence[Visit]
+    erased: Sequence[PassageSpan]
+    kept: Sequence[PassageSpan]
     known: Span = (-math.inf, math.inf)
     """What had been analysed. A passage that goes on past it is compared by its part within."""
 
     @classmethod
     def of(cls, db: Connection, content: str) -> Self:
         """For one file, in its own time."""
-        gone = select(*erasures.c[Visit._fields]).filter_by(footage=content)
-        erased = [Visit(*row) for row in db.execute(gone)]
+        gone = select(*erasures.c[PassageSpan._fields]).filter_by(footage=content)
+        erased = [PassageSpan(*row) for row in db.execute(gone)]
         stored = (
-            select(*passages.c[Visit._fields]).join(streams).where(streams.c.content == content)
+            select(*passages.c[PassageSpan._fields])
+            .join(streams)
+            .where(streams.c.content == content)
         )
-        return cls(erased, [Visit(*row) for row in db.execute(stored)] if erased else [])
+        return cls(erased, [PassageSpan(*row) for row in db.execute(stored)] if erased else [])
 
     @classmethod
     def over(cls, chain: Chain, pieces: Sequence[Piece], known: Span) -> Self:
@@ -79,9 +81,9 @@ class Screen:
         erased = [visit.shifted(by_s) for screen, by_s in screens for visit in screen.erased]
         kept = [visit.shifted(by_s) for screen, by_s in screens for visit in screen.kept]
         rows = chain.rows(passages, pieces[0].offset_s, pieces[-1].end_s) if erased else []
-        return cls(erased, kept + [Visit(row.number, *span) for row, *span in rows], known)
+        return cls(erased, kept + [PassageSpan(row.number, *span) for row, *span in rows], known)
 
-    def stops(self, visit: Visit) -> bool:
+    def stops(self, visit: PassageSpan) -> bool:
         met = [gone for gone in self.erased if gone.meets(visit)]
         if not met:
             return False
@@ -99,12 +101,12 @@ class Screen:
         kept = Results.of(
             passage
             for passage in results.passages.values()
-            if not self.stops(Visit(passage.number, passage.start_s, passage.end_s))
+            if not self.stops(PassageSpan(passage.number, passage.start_s, passage.end_s))
         )
         stretches = [gone for gone in self.erased if gone.number is None]
         for event in results.events.values():
             if event.passage is None:
-                during = Visit(None, event.start_s, event.end_s or event.start_s)
+                during = PassageSpan(None, event.start_s, event.end_s or event.start_s)
                 if not any(map(during.meets, stretches)):
                     kept.apply(event)
             elif event.passage in kept.passages:
@@ -129,10 +131,14 @@ def analysed_span(db: Connection, pieces: Sequence[Piece]) -> Span:
 
 def bury(db: Connection, which: ColumnElement[bool]) -> None:
     """Leave a tombstone for each of these passages, on each file that shows it."""
-    visits = select(FOOTAGE, *passages.c[Visit._fields]).join_from(passages, streams).where(which)
+    visits = (
+        select(FOOTAGE, *passages.c[PassageSpan._fields]).join_from(passages, streams).where(which)
+    )
     db.execute(insert(erasures).from_select(COLUMNS, visits))
     later = later_footage(which).subquery()
-    db.execute(insert(erasures).from_select(COLUMNS, select(*later.c["content", *Visit._fields])))
+    db.execute(
+        insert(erasures).from_select(COLUMNS, select(*later.c["content", *PassageSpan._fields]))
+    )
 
 
 def later_footage(which: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
@@ -153,11 +159,13 @@ def later_footage(which: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
     )
 
 
-def extend(db: Connection, pieces: Sequence[Piece], known: Span, stopped: Iterable[Visit]) -> None:
+def extend(
+    db: Connection, pieces: Sequence[Piece], known: Span, stopped: Iterable[PassageSpan]
+) -> None:
     """An erased visit has gone on into new footage, which must not bring it back by itself."""
     fresh = [p for p in pieces if p.offset_s < known[0] or p.end_s > known[1] + ROUNDING_S]
     for visit, piece in itertools.product(stopped, fresh):
-        if visit.meets(Visit(None, piece.offset_s, piece.end_s)):
+        if visit.meets(PassageSpan(None, piece.offset_s, piece.end_s)):
             stone = visit.shifted(-piece.offset_s)._asdict()
             db.execute(insert(erasures), {"footage": piece.file.content, **stone})
 
@@ -171,6 +179,6 @@ def is_buried(db: Connection, stream_id: int, number: int) -> bool:
 
 def inherit(db: Connection, old_content: str, new_content: str) -> None:
     """A file has grown, or a camera's stream is continued: what was erased stays erased."""
-    visits = select(literal(new_content), *erasures.c[Visit._fields])
+    visits = select(literal(new_content), *erasures.c[PassageSpan._fields])
     inherited = visits.where(erasures.c.footage == old_content)
     db.execute(insert(erasures).from_select(COLUMNS, inherited))

@@ -37,12 +37,12 @@ from coopd.store.database import DATABASE, Connection, connect, driver, identity
 from coopd.store.entries import (
     Erased,
     Erasure,
-    Fault,
     FileEntry,
     Reserved,
     Signature,
+    SourceFault,
     Stored,
-    Stream,
+    StreamInfo,
     Stretch,
 )
 from coopd.store.errors import StoreUnavailableError, explained
@@ -121,7 +121,7 @@ class Writer:
             ledger.note(batch.db, entries)
             return stretches.save(batch, stretch, reserved or Reserved())
 
-    def open_stream(self, stream: Stream) -> int:
+    def open_stream(self, stream: StreamInfo) -> int:
         with self._batch() as batch:
             return Recording.begin(batch, stream).id
 
@@ -190,7 +190,7 @@ class Writer:
         with self._batch() as batch:
             return ledger.follow_renames(batch, folders, others)
 
-    def open_fault(self, fault: Fault, reserved: int | None = None) -> None:
+    def open_fault(self, fault: SourceFault, reserved: int | None = None) -> None:
         """Open a health event, unless it is open already."""
         with self._batch() as batch:
             health.open_fault(batch, fault, reserved)

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Box, DetectorProfile
+from coopd.api import Box
+from coopd.api.backends import DetectorProfile
 from coopd.tracking import faces
 from coopd.tracking.candidates import Candidate
 from coopd.tracking.geometry import stature

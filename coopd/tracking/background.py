@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from coopd.api import Box, Floats, Image, Size
+from coopd.api import Box, Image, Size
+from coopd.api.toolkit import Floats
 from coopd.tracking.geometry import cells, stature
 from coopd.tracking.parameters import Parameters
 from coopd.tracking.picture import Picture, cut

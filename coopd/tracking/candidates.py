@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from coopd.api import Box, Detection, PeopleDetector
-from coopd.api.backends import profile_of
+from coopd.api import Box
+from coopd.api.backends import Detection, PeopleDetector, profile_of
 from coopd.perception.odds import log_odds
 from coopd.tracking.background import BackgroundModel
 from coopd.tracking.geometry import hidden_edges, occluders

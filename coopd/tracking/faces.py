@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coopd.api import Box, FaceDetector
+from coopd.api import Box
+from coopd.api.backends import FaceDetector
 from coopd.tracking.geometry import hidden_edges
 from coopd.tracking.kalman import BOTTOM, EDGES, Array, Measurement, Part, surprise
 from coopd.tracking.pairing import cheapest_pairs

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from coopd.api import Box, Frame, PeopleDetector
+from coopd.api import Box, Frame
+from coopd.api.backends import PeopleDetector
 from coopd.config.schema import Config
 from coopd.perception.embedders import create_embedders
 from coopd.perception.face.finder import WholeImageFaces

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coopd.api import Box, Detection, Frame, PeopleDetector, Search
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection, PeopleDetector, Search
 from coopd.perception.lying import CLOSER, find_lying, votes
 from coopd.perception.turned import detect_turned
 from coopd.tracking.background import BackgroundModel

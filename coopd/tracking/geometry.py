@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from coopd.api import Box, Floats, Size
+from coopd.api import Box, Size
+from coopd.api.toolkit import Floats
 
 
 def stature(box: Box) -> float:

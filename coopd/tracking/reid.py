@@ -6,7 +6,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from coopd.api import Box, Detection
+from coopd.api import Box
+from coopd.api.backends import Detection
 from coopd.config.schema import Config
 from coopd.perception import appearance
 from coopd.perception.embedders import Embedder

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from coopd.api import Box, Frame, Skeleton
+from coopd.api import Box, Frame
+from coopd.api.readings import Skeleton
 from coopd.tracking.scorer import Descriptor
 
 

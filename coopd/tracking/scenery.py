@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from coopd.api import Box, Floats
+from coopd.api import Box
+from coopd.api.toolkit import Floats
 from coopd.tracking.candidates import Candidate
 from coopd.tracking.geometry import cells, visible_mask
 from coopd.tracking.parameters import Parameters

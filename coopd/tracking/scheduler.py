@@ -10,7 +10,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from coopd.api import Box, DetectorProfile, Frame, Image, Search, Size
+from coopd.api import Box, Frame, Image, Size
+from coopd.api.backends import DetectorProfile, Search
 from coopd.api.timing import SLACK_S
 from coopd.tracking import faces
 from coopd.tracking.geometry import stature

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 from coopd.config.models import COSINE_MARGIN
 from coopd.config.schema import Config
 from coopd.perception import appearance

@@ -9,7 +9,9 @@ from typing import Self
 import cv2
 import numpy as np
 
-from coopd.api import Box, Detection, Floats, Size
+from coopd.api import Box, Size
+from coopd.api.backends import Detection
+from coopd.api.toolkit import Floats
 from coopd.tracking.background import BackgroundModel
 from coopd.tracking.geometry import visible_mask
 from coopd.tracking.kalman import Array

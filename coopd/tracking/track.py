@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from coopd.api import Box, Skeleton
+from coopd.api import Box
+from coopd.api.readings import Skeleton
 from coopd.tracking.kalman import BoxFilter, Part
 from coopd.tracking.scenery import Figure
 from coopd.tracking.scorer import Descriptor

@@ -10,8 +10,8 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
-from coopd.api import Box, Detection, FaceDetector, Frame, PeopleDetector, Search
-from coopd.api.backends import profile_of
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection, FaceDetector, PeopleDetector, Search, profile_of
 from coopd.config.tracking import TrackingConfig
 from coopd.tracking import faces, lifecycle
 from coopd.tracking.association import Association

@@ -13,12 +13,11 @@ from pydantic import BaseModel
 
 from coopd.config.load import check_source, load
 from coopd.config.locate import locate
-from coopd.daemon import control
-from coopd.daemon.alert_pictures import footage_of, still_of
-from coopd.daemon.viewing import view_now
+from coopd.daemon.ipc import control
+from coopd.daemon.ipc.alert_pictures import footage_of, still_of
+from coopd.daemon.ipc.viewing import view_now
 from coopd.export.stills import STILL_SIDE_PX
 from coopd.pictures import jpeg_bytes
-from coopd.records import URGENT_KINDS
 from coopd.store import clips, queries
 from coopd.store.alerts import alerts
 from coopd.store.columns import MAX_ID
@@ -31,7 +30,7 @@ EVENT = f"/api/events/<int(max={MAX_ID}):event_id>"
 MAX_CLIP_S = 60.0
 
 
-class Reply(BaseModel):
+class ResponseForm(BaseModel):
     by: str = ""
     note: str | None = None
     false_alarm: bool = True
@@ -53,7 +52,7 @@ def alert_routes(config_file: Path | None) -> Blueprint:
 
         def shown(event: Fields) -> Fields:
             has_clip = bool(event["file"]) or event["id"] in with_clips
-            return event | {"urgent": event["kind"] in URGENT_KINDS, "has_clip": has_clip}
+            return event | {"has_clip": has_clip}
 
         return {
             "daemon": live and asdict(live),
@@ -93,7 +92,7 @@ def alert_routes(config_file: Path | None) -> Blueprint:
 
 
 def _respond(state_dir: Path, event_id: int, action: str) -> dict[str, Any]:
-    reply = Reply.model_validate(request.json)
+    reply = ResponseForm.model_validate(request.json)
     with control.writing(state_dir, "coopd web") as writer:
         if action == "ack":
             writer.acknowledge(event_id, reply.signature)

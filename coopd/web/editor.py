@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from coopd.api import Frame
 from coopd.config.load import check_source, load
 from coopd.config.schema import Config
-from coopd.daemon import control
-from coopd.daemon.viewing import view_now
+from coopd.daemon.ipc import control
+from coopd.daemon.ipc.viewing import view_now
 from coopd.engine.plan import Plan
 from coopd.errors import CoopdError
 from coopd.export.drawing import LINE_COLOUR, ZONE_COLOURS

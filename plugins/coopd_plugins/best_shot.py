@@ -6,24 +6,16 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from coopd.api import (
+from coopd.api import Analyzer, Passage, Person, Sampler, Scene, Settings, Shot, Summary, hookimpl
+from coopd.api.readings import (
     FACE,
     FACE_QUALITY,
     HEAD_POSE,
     MOMENT,
     OCCLUSION,
     UTILITY,
-    Analyzer,
     FaceQuality,
     HeadPose,
-    Passage,
-    Person,
-    Sampler,
-    Scene,
-    Settings,
-    Shot,
-    Summary,
-    hookimpl,
 )
 
 COOPD_API = 1

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
 from coopd.api import (
-    CROSSINGS,
     Analyzer,
     Crossing,
     Line,
@@ -26,6 +25,7 @@ from coopd.api import (
     hookimpl,
     provides,
 )
+from coopd.api.readings import CROSSINGS
 
 COOPD_API = 1
 DEAD_BAND = 0.04
@@ -55,7 +55,7 @@ class Fix(NamedTuple):
 
 
 @dataclass
-class Progress:
+class LineProgress:
     """A passage's way across the lines."""
 
     crossings: list[Crossing] = field(default_factory=list)
@@ -103,11 +103,11 @@ class Counting(Analyzer[Settings]):
 
     @provides(CROSSINGS)
     def fresh(self, person: Person) -> tuple[Crossing, ...]:
-        return tuple(person.passage.state(Progress).fresh)
+        return tuple(person.passage.state(LineProgress).fresh)
 
     def analyze(self, scene: Scene) -> None:
         for person in scene.people if self.view.lines else ():
-            progress = person.passage.state(Progress)
+            progress = person.passage.state(LineProgress)
             progress.fresh = []
             shows_feet = _shows_feet(person, progress)
             for line in self.view.lines:
@@ -115,7 +115,7 @@ class Counting(Analyzer[Settings]):
                     progress.move(fix)
 
     def summarize(self, passage: Passage) -> Summary:
-        return Summary(crossings=passage.state(Progress).crossings if self.view.lines else None)
+        return Summary(crossings=passage.state(LineProgress).crossings if self.view.lines else None)
 
     def _fixes(
         self, person: Person, line: Line, scene: Scene, *, shows_feet: bool
@@ -137,7 +137,7 @@ class Counting(Analyzer[Settings]):
                 yield Fix(line, anchor, points[0], is_inside, scene.frame.time_s, is_armed, size)
 
 
-def _shows_feet(person: Person, progress: Progress) -> bool:
+def _shows_feet(person: Person, progress: LineProgress) -> bool:
     """Not if their box is squat, has suddenly shrunk, or ends on someone who is nearer."""
     box, step_s = person.box, progress.clock.step(person.frame.time_s)
     progress.height_px = max(progress.height_px * SHRINKING**step_s, box.height)

@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import Field
 
 from coopd.api import (
-    CROSSINGS,
     Analyzer,
     CoopdError,
     Crossing,
@@ -16,6 +15,7 @@ from coopd.api import (
     View,
     hookimpl,
 )
+from coopd.api.readings import CROSSINGS
 
 COOPD_API = 1
 ENABLED_BY_DEFAULT = False
@@ -38,7 +38,7 @@ class Tailgating(Analyzer[TailgatingSettings]):
 
     def __init__(self, settings: TailgatingSettings, view: View) -> None:
         super().__init__(settings, view)
-        self._leaders: dict[tuple[str, str], tuple[int, float]] = {}
+        self._leaders: dict[tuple[str, str], tuple[Passage, float]] = {}
         """For each line and direction, the last passage to cross, and when."""
 
     @classmethod
@@ -58,16 +58,16 @@ class Tailgating(Analyzer[TailgatingSettings]):
         return is_named and self.settings.direction in (crossing.direction, "both")
 
     def _note(self, passage: Passage, crossing: Crossing) -> None:
-        way, own = (crossing.line, crossing.direction), (passage.number, crossing.time_s)
+        way, own = (crossing.line, crossing.direction), (passage, crossing.time_s)
         (leader, led_s), self._leaders[way] = self._leaders.get(way, own), own
         gap_s = crossing.time_s - led_s
-        if leader != passage.number and gap_s <= self.settings.within_s:
+        if leader is not passage and gap_s <= self.settings.within_s:
             details = {"line": crossing.line, "direction": crossing.direction}
             passage.report(
                 self.rule,
                 True,
                 reasons=["close_behind"],
-                details={**details, "gap_s": round(gap_s, 1)},
+                details={**details, "gap_s": round(gap_s, 1), "leader": leader},
             )
 
 

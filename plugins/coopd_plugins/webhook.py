@@ -11,9 +11,9 @@ from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
 
 from pydantic import Field, model_validator
 
-from coopd.api import (
+from coopd.api import CoopdError, hookimpl
+from coopd.api.sinks import (
     AlertSettings,
-    CoopdError,
     Credential,
     Message,
     RefusedError,
@@ -21,7 +21,6 @@ from coopd.api import (
     Sink,
     TlsSettings,
     UnreachableError,
-    hookimpl,
     read_secret,
 )
 

@@ -19,9 +19,9 @@ from coopd.api import (
     Summary,
     View,
     Zone,
-    foot_region,
     hookimpl,
 )
+from coopd.api.toolkit import foot_region
 
 COOPD_API = 1
 PROBES = 4

@@ -5,10 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from coopd.api import Analyzer, Box, Frame, Settings, View, foot_region
+from coopd.api import Analyzer, Box, Frame, Settings, View
+from coopd.api.toolkit import foot_region
 from coopd.calibration.summary import estimates
 from coopd.engine.analysis import Analysis
-from coopd.engine.plan import Step
+from coopd.engine.plan import PlannedAnalyzer
 from coopd.store.camera_file import CameraFile
 from coopd.tracking.results import Sighting, TrackedFrame
 
@@ -51,7 +52,9 @@ def watch(paths, file=None, view=None):
         def analyze(self, scene):
             scenes.append(scene)
 
-    analysis = Analysis([Step(Watcher, Settings())], {}, view or View(), camera_file=file)
+    analysis = Analysis(
+        [PlannedAnalyzer(Watcher, Settings())], {}, view or View(), camera_file=file
+    )
     for number, path in enumerate(paths, start=1):
         for box in path:
             frame, index = Frame(index, index / FPS, SIZE, None), index + 1

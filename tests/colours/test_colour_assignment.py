@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from coopd.api import Box, Detection, Frame
-from coopd.colours.assignment import Seen
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection
+from coopd.colours.assignment import TorsoFrame
 from coopd.colours.study import study_of
 from coopd.colours.torso import Torso, read_torsos
 from coopd.errors import CoopdError
@@ -14,7 +15,7 @@ LEFT, RIGHT = Box(0, 0, 40, 100), Box(300, 0, 340, 100)
 def scene(colours):
     """Two people who stand still, with a pair of colours for each tenth of a second."""
     return [
-        Seen(at + 1, at / 10, [Torso(LEFT, left, False), Torso(RIGHT, right, False)])
+        TorsoFrame(at + 1, at / 10, [Torso(LEFT, left, False), Torso(RIGHT, right, False)])
         for at, (left, right) in enumerate(colours)
     ]
 
@@ -48,7 +49,7 @@ def test_too_few_colours_are_refused():
     with pytest.raises(CoopdError, match="only 2 torso colours for 3 people"):
         study_of(scene([(RED, BLUE)] * 5), people=3)
     with pytest.raises(CoopdError, match="nobody"):
-        study_of([Seen(1, 0, [])], people=None)
+        study_of([TorsoFrame(1, 0, [])], people=None)
 
 
 def test_the_colour_comes_from_the_mask_and_not_from_what_is_behind():

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 
-from benchmarks.data import read_csv
+from testbed.data import read_csv
 
 
 def numbers_left_to_right(folder):

@@ -1,12 +1,12 @@
 import pytest
 
 from coopd.api import Box
-from coopd.colours.assignment import Moment
+from coopd.colours.assignment import NumberedFrame
 from coopd.colours.corrections import apply_file
 from coopd.errors import CoopdError
 
 A, B = Box(0, 0, 1, 1), Box(5, 5, 6, 6)
-MOMENTS = [Moment(frame, frame / 10, {1: A, 2: B}) for frame in (1, 3, 5, 7)]
+MOMENTS = [NumberedFrame(frame, frame / 10, {1: A, 2: B}) for frame in (1, 3, 5, 7)]
 HEADER = "action,first_frame,last_frame,person,other,note\n"
 
 

@@ -1,7 +1,8 @@
 import cv2
 import numpy as np
 
-from coopd.api import Box, Detection
+from coopd.api import Box
+from coopd.api.backends import Detection
 
 
 class Blobs:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.rig import Daemon, RtspServer, excerpt, write_clip
+from testbed.rig import Daemon, RtspServer, excerpt, write_clip
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,8 @@ import time
 import av
 from blobs import Blobs
 
-from coopd.api import Analyzer, Backend, Settings, hookimpl
+from coopd.api import Analyzer, Settings, hookimpl
+from coopd.api.backends import Backend
 
 COOPD_API = 1
 

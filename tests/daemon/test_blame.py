@@ -7,13 +7,13 @@ import threading
 
 import pytest
 
-from benchmarks.rig import write_clip
-from coopd.daemon.forks import Forks
-from coopd.daemon.messages import Setup
-from coopd.daemon.process import WorkerProcess
-from coopd.daemon.redo import Redo
+from coopd.daemon.folders.redo import Redo
+from coopd.daemon.workers.forks import Forks
+from coopd.daemon.workers.messages import Setup
+from coopd.daemon.workers.process import WorkerProcess
 from coopd.engine.guard import Meter
 from coopd.resilience import Backoff, CircuitBreaker
+from testbed.rig import write_clip
 
 pytestmark = pytest.mark.usefixtures("mischief")
 

@@ -13,7 +13,7 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 
-from benchmarks.rig import write_clip
+from testbed.rig import write_clip
 
 PASSWORD = "p@ss%!/w0rd"
 UP = "online", "overloaded"

@@ -11,16 +11,15 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.rig import excerpt
-from benchmarks.soak import footprint
 from coopd.api import Frame
 from coopd.engine.pipeline import Pipeline
 from coopd.perception import people
 from coopd.records import PassageRecord, Results
 from coopd.sources.decode import read_frames
-from coopd.store.entries import Stream
+from coopd.store.entries import StreamInfo
 from coopd.store.writer import Writer
 from coopd.tracking.parameters import FITTED
+from testbed.rig import excerpt, footprint
 from tests.daemon.blobs import Blobs
 
 pytestmark = pytest.mark.slow
@@ -125,7 +124,7 @@ def test_fifty_thousand_passages_in_one_stream_level_off(models, state_dir, monk
     monkeypatch.setattr(people, "create_detector", lambda *_: Blobs())
     pipeline, samples, records = Pipeline(models, only=["zones"], threads=1), [], []
     with Writer(state_dir, "test") as writer:
-        stream = writer.open_stream(Stream("gate", 0, "clock", pipeline.provenance(None)))
+        stream = writer.open_stream(StreamInfo("gate", 0, "clock", pipeline.provenance(None)))
         began = time.process_time()
         for record in pipeline.run(waves()):
             if isinstance(record, PassageRecord) and not record.open:

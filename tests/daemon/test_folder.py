@@ -16,9 +16,9 @@ import av
 import numpy as np
 import pytest
 
-from benchmarks.rig import Daemon, excerpt, write_clip
-from coopd.daemon.control import writing
+from coopd.daemon.ipc.control import writing
 from coopd.store.entries import FileEntry
+from testbed.rig import Daemon, excerpt, write_clip
 
 
 def story(rows):

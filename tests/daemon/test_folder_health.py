@@ -4,7 +4,7 @@ import json
 import os
 import signal
 
-from benchmarks.rig import write_clip
+from testbed.rig import write_clip
 from tests.sources.recorders import fragments
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coopd.daemon.ledger import reckon
+from coopd.daemon.folders.ledger import reconcile
 from coopd.engine.budget import SLOWEST, Budget
 from coopd.sources.folder import Listing
 from coopd.sources.scan import DENIED, Stamp
@@ -29,9 +29,9 @@ def test_a_second_look_changes_nothing_and_no_new_content_is_passed_over(
     before = {name: FileEntry("s", name, state, *stamp) for name, (state, stamp) in lines.items()}
     settled = {name: stamp for name, stamp in present.items() if name not in changing}
     listing = Listing(settled, {n: s for n, s in present.items() if n in changing}, unreadable)
-    first = reckon("s", before.values(), listing)
+    first = reconcile("s", before.values(), listing)
     after = before | {entry.file: entry for entry in first.noted}
-    second = reckon("s", (e for e in after.values() if e.file not in first.forgotten), listing)
+    second = reconcile("s", (e for e in after.values() if e.file not in first.forgotten), listing)
 
     assert (second.noted, second.forgotten, second.ready) == ([], [], first.ready)
     finished = {
@@ -42,23 +42,23 @@ def test_a_second_look_changes_nothing_and_no_new_content_is_passed_over(
 
 
 def test_a_grown_file_remembers_the_results_that_it_will_replace():
-    [entry] = reckon("s", [DONE], Listing({"a": Stamp(2, 2)})).ready
+    [entry] = reconcile("s", [DONE], Listing({"a": Stamp(2, 2)})).ready
     assert (entry.content, entry.attempts) == ("content", 0)
 
 
 def test_a_waiting_file_is_lost_if_deleted_but_not_if_renamed():
-    assert reckon("s", [WAITING], Listing()).lost == ["a"]
-    assert reckon("s", [WAITING], Listing(changing={"b": Stamp(1, 1)})).lost == []
+    assert reconcile("s", [WAITING], Listing()).lost == ["a"]
+    assert reconcile("s", [WAITING], Listing(changing={"b": Stamp(1, 1)})).lost == []
 
 
 def test_a_bare_mount_point_does_not_wipe_the_ledger():
-    assert reckon("s", [DONE], Listing()).forgotten == []
+    assert reconcile("s", [DONE], Listing()).forgotten == []
 
 
 def test_an_unreadable_file_runs_once_it_is_readable():
-    [failed] = reckon("s", [], Listing({"a": Stamp(1, 1)}, unreadable={"a": DENIED})).noted
+    [failed] = reconcile("s", [], Listing({"a": Stamp(1, 1)}, unreadable={"a": DENIED})).noted
     assert failed == replace(WAITING, state="failed", error=DENIED)
-    assert reckon("s", [failed], Listing({"a": Stamp(1, 1)})).ready == [WAITING]
+    assert reconcile("s", [failed], Listing({"a": Stamp(1, 1)})).ready == [WAITING]
 
 
 def test_pace_falls_under_overload_and_recovers():

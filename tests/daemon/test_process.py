@@ -14,10 +14,10 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.rig import Daemon, write_clip
-from coopd.daemon import control
+from coopd.daemon.ipc import control
 from coopd.errors import CoopdError
 from coopd.store.entries import Signature
+from testbed.rig import Daemon, write_clip
 
 
 @pytest.fixture

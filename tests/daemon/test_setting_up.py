@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.rig import excerpt, write_clip
+from testbed.rig import excerpt, write_clip
 from tests.sources.recorders import encode
-from tests.sources.test_watchman import shifted
+from tests.sources.test_tamper import shifted
 
 PASSWORD = "p@ss"
 

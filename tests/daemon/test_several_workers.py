@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.rig import until, write_clip
-from coopd.daemon.messages import Claims
-from coopd.daemon.sharing import share_of
+from coopd.daemon.folders.sharing import share_of
+from coopd.daemon.workers.messages import Claims
 from coopd.records import Provenance
-from coopd.store.entries import Piece, Stream
+from coopd.store.entries import Piece, StreamInfo
+from testbed.rig import until, write_clip
 
 START = 1772366400
 
 
 def file(start_s):
     made = Provenance("0", "0", ())
-    return Stream("inbox", START + start_s, "name", made, f"{start_s}.mp4", str(start_s), 10.0)
+    return StreamInfo("inbox", START + start_s, "name", made, f"{start_s}.mp4", str(start_s), 10.0)
 
 
 def shared(starts_s, claims):

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from coopd.api import (
-    FACE,
     Analyzer,
     Box,
     EventRule,
@@ -18,10 +17,11 @@ from coopd.api import (
     Zone,
     provides,
 )
+from coopd.api.readings import FACE
 from coopd.engine import guard
 from coopd.engine.analysis import Analysis
 from coopd.engine.budget import Budget
-from coopd.engine.plan import Step
+from coopd.engine.plan import PlannedAnalyzer
 from coopd.records import EventRecord, PassageRecord, Results
 from coopd.testing import Actor, play
 from coopd.tracking.results import Sighting, TrackedFrame
@@ -62,7 +62,11 @@ def frames(numbers, merged_at=None):
 
 
 def records(kinds, tracked, **options):
-    return list(Analysis([Step(k, Settings()) for k in kinds], {}, View(), **options).run(tracked))
+    return list(
+        Analysis([PlannedAnalyzer(k, Settings()) for k in kinds], {}, View(), **options).run(
+            tracked
+        )
+    )
 
 
 def faulty(action):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coopd.api import EventRule
-from coopd.engine.episodes import Episode, Report
+from coopd.engine.episodes import Episode, RuleReport
 from coopd.numbering import Numbering
 
 RULE = EventRule("kind", hold_s=1.0, release_s=0.5)
@@ -16,7 +16,7 @@ def events(script, rule=RULE, fps=10):
     """The (start, end) of each event. The script is pairs of a report and its seconds."""
     episode = Episode(rule, 1, Numbering())
     reports = [holds for holds, seconds in script for _ in range(round(seconds * fps))]
-    records = [episode.observe(Report(i / fps, holds)) for i, holds in enumerate(reports)]
+    records = [episode.observe(RuleReport(i / fps, holds)) for i, holds in enumerate(reports)]
     final = {record.number: record for record in [*records, episode.close()] if record}
     return [(record.start_s, record.end_s) for record in final.values()]
 
@@ -44,7 +44,7 @@ def test_a_once_only_rule_does_not_fire_again():
 
 def test_a_condition_can_be_dated_back():
     episode = Episode(RULE, 1, Numbering())
-    assert episode.observe(Report(5.0, True, since_s=3.5)).start_s == 3.5
+    assert episode.observe(RuleReport(5.0, True, since_s=3.5)).start_s == 3.5
 
 
 @given(spells)

@@ -1,6 +1,6 @@
 import pytest
 
-from coopd.api import FACE, SKELETON
+from coopd.api.readings import FACE, SKELETON
 from coopd.config.load import from_table
 from coopd.engine.plan import Plan
 from coopd.errors import CoopdError

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from coopd.api import Box, Eye, HeadPose, Joint, Means, Skeleton
+from coopd.api import Box
+from coopd.api.readings import Eye, HeadPose, Joint, Skeleton
+from coopd.api.toolkit import Means
 from coopd.perception.face.finder import tiles
 from coopd.perception.face.reader import owns
 from coopd.perception.region import Region

@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from coopd.api import FACE, Box, Detection, Frame, View
+from coopd.api import Box, Frame, View
+from coopd.api.backends import Detection
+from coopd.api.readings import FACE
 from coopd.engine.analysis import Analysis
 from coopd.perception.face import FaceReader
-from coopd.perception.face.finder import Finder
+from coopd.perception.face.finder import FaceFinder
 from coopd.pictures import read_picture
 from coopd.tracking.results import Sighting
 
@@ -40,8 +42,10 @@ def read(reader):
 @pytest.fixture
 def searches(monkeypatch):
     """Grows by one with each search for a person's face."""
-    heads, at_head = [], Finder.at_head
-    monkeypatch.setattr(Finder, "at_head", lambda *given: heads.append(given[2]) or at_head(*given))
+    heads, at_head = [], FaceFinder.at_head
+    monkeypatch.setattr(
+        FaceFinder, "at_head", lambda *given: heads.append(given[2]) or at_head(*given)
+    )
     return heads
 
 

@@ -8,14 +8,16 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import faces as figures
-from benchmarks.face_sets import Method, backlit, dark, grey
-from coopd.api import EYES, HEAD_POSE, OCCLUSION, Classifier, Frame
+from coopd.api import Frame
+from coopd.api.readings import EYES, HEAD_POSE, OCCLUSION
+from coopd.api.toolkit import Classifier
 from coopd.config.load import from_table
 from coopd.engine.stills import Inspector
 from coopd.pictures import read_picture
 from coopd.sources.decode import read_frames
 from coopd.testing import replay
 from coopd_plugins.occlusion.zones import PROBES
+from testbed.face_sets import Method, backlit, dark, grey
 from training import network
 from training.faces import classifiers
 from training.faces.studio import Studio

@@ -6,12 +6,14 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks import doors, mated, utility
-from benchmarks.tracking.copies import ORIGINAL, Copy
-from benchmarks.tracking.scenes import DOORS, QUEUE
-from coopd.api import UTILITY, Frame
+from benchmarks import doors, utility
+from coopd.api import Frame
+from coopd.api.readings import UTILITY
 from coopd.engine.stills import Inspector
 from coopd.testing import replay
+from testbed import mated
+from testbed.clips import DOORS, QUEUE
+from testbed.copies import ORIGINAL, Copy
 
 
 @pytest.fixture(scope="module")

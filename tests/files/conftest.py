@@ -1,8 +1,8 @@
 import pytest
 
-from benchmarks.cuts import DATED, SOURCE
 from coopd.config.load import from_table
 from coopd.engine.pipeline import Pipeline
+from testbed.recorder import DATED, SOURCE
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ from itertools import permutations
 import av
 import pytest
 
-from benchmarks.cuts import SOURCE, analysed, cut
 from coopd.config.load import from_table
 from coopd.engine.pipeline import Pipeline
 from coopd.sources.decode import read_frames
 from coopd.store import follow
 from coopd.store.database import reading
+from testbed.recorder import SOURCE, analysed, cut
 from tests.store.scenes import rows, stored, stored_passages
 
 ONE_FALL = {"passages": 1, "person_down": 1}

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.rig import write_clip
 from coopd.files.joins import Joiner, meeting_groups
-from coopd.store.entries import Piece, Stream
+from coopd.store.entries import Piece, StreamInfo
+from testbed.rig import write_clip
 from tests.store.scenes import NOON, PROVENANCE
 
 RATE = 10
@@ -26,7 +26,7 @@ def film(tmp_path):
             pictures[-1][row : row + 30, round(speed * time_s) :][:, :14] = 0
         path = write_clip(tmp_path / f"{len(list(tmp_path.iterdir()))}.mp4", pictures, RATE)
         started_at = NOON + (start_s if stated_s is None else stated_s)
-        return Stream("s", started_at, basis, PROVENANCE, str(path), path.name, end_s - start_s)
+        return StreamInfo("s", started_at, basis, PROVENANCE, str(path), path.name, end_s - start_s)
 
     return film
 
@@ -74,7 +74,7 @@ def test_new_footage_under_an_old_name_does_not_overlap_itself(film):
 
 def test_those_that_meet_are_put_in_order_and_the_rest_keep_theirs():
     def piece(start_s):
-        return Piece(Stream("s", start_s, "name", PROVENANCE, duration_s=10))
+        return Piece(StreamInfo("s", start_s, "name", PROVENANCE, duration_s=10))
 
     groups = meeting_groups(map(piece, [500, 20, 100, 0, 10]))
     assert [[p.file.started_at for p in group] for group in groups] == [[500], [0, 10, 20], [100]]

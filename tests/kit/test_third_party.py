@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from benchmarks.data import ROOT
+from testbed.data import ROOT
 
 EXAMPLE = ROOT / "plugins" / "examples" / "loitering"
 

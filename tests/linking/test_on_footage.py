@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from benchmarks import linking
-from benchmarks.cuts import DATED
-from benchmarks.rig import excerpt, write_clip
-from benchmarks.tracking.copies import ORIGINAL, Copy
-from benchmarks.tracking.scenes import TERRACE
 from coopd.store.database import reading
 from coopd.store.tables import metadata
+from testbed.clips import TERRACE
+from testbed.copies import ORIGINAL, Copy
+from testbed.recorder import DATED
+from testbed.rig import excerpt, write_clip
 from tests.sinks.servers import SECRET
 from tests.store.scenes import stored_passages
 

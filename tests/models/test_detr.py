@@ -4,8 +4,8 @@ import numpy as np
 import onnx
 import pytest
 
-from benchmarks.models import PETS09, measure, read_truth
-from coopd.api import Box, Frame, Search
+from coopd.api import Box, Frame
+from coopd.api.backends import Search
 from coopd.config.load import from_table
 from coopd.errors import CoopdError
 from coopd.models.catalogue import DETR
@@ -14,6 +14,8 @@ from coopd.models.folder import model_file
 from coopd.perception.detr import changed_patches, picture_size
 from coopd.perception.people import create_detector
 from coopd.sources.decode import read_frames
+from testbed.clips import PETS09
+from testbed.labels import measure, read_truth
 
 
 @pytest.fixture(scope="module")

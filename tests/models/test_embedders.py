@@ -4,10 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.data import read_csv
-from benchmarks.weights import SFACE, wheel_file
-from coopd.api import Box, Detection, Frame
-from coopd.cli.models import ensure_models
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection
+from coopd.cli.setup.models import ensure_models
 from coopd.config.load import from_table
 from coopd.config.models import ModelsConfig
 from coopd.errors import CoopdError
@@ -16,6 +15,8 @@ from coopd.models.folder import model_file
 from coopd.perception.alignment import TEMPLATE, misfit_px
 from coopd.perception.embedders import create_embedders
 from coopd.pictures import read_picture
+from testbed.data import read_csv
+from testbed.weights import SFACE, wheel_file
 from tests.models.networks import untrained_embedder
 
 

@@ -11,10 +11,9 @@ import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 
-from benchmarks.models import PETS09, TUD_CAMPUS, read_truth
-from benchmarks.weights import SFACE, YOLO11N_POSE, wheel_file
-from coopd.api import Box, Detection, Frame, Search
-from coopd.cli.models import ensure_models
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection, Search
+from coopd.cli.setup.models import ensure_models
 from coopd.config.load import from_table
 from coopd.models import catalogue, embedder_export, yolo_export
 from coopd.models.detr.inputs import inputs
@@ -29,6 +28,9 @@ from coopd.perception.yolo.network import YoloNetwork
 from coopd.pictures import read_picture
 from coopd.sources.decode import frame_at, read_frames
 from coopd.tracking.baselines.botsort import BotSort
+from testbed.clips import PETS09, TUD_CAMPUS
+from testbed.labels import read_truth
+from testbed.weights import SFACE, YOLO11N_POSE, wheel_file
 from tests.models.networks import untrained_embedder
 from training import calibrate_detr
 

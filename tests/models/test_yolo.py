@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coopd.api import Box, Detection, Frame, Search
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection, Search
 from coopd.errors import CoopdError
 from coopd.perception.yolo.detector import PERSON_PX, YoloDetector, windows
 from coopd.perception.yolo.mosaic import arrange, draw

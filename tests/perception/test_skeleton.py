@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from benchmarks.rig import excerpt
-from coopd.api import SKELETON, Box, Frame, Joint, View
+from coopd.api import Box, Frame, View
+from coopd.api.readings import SKELETON, Joint
 from coopd.engine.analysis import Analysis
 from coopd.perception.skeleton import SkeletonReader
 from coopd.tracking.results import Sighting
 from coopd_plugins.gait import limbs
+from testbed.rig import excerpt
 
 MAN = Box(294, 40, 393, 347)
 MEDIAPIPE = {

@@ -9,14 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.cascade import DATA, TRAINING_DATA
-from benchmarks.data import read_csv
-from coopd.api import Box, CoopdError, Detection
+from coopd.api import Box, CoopdError
+from coopd.api.backends import Detection
 from coopd.pictures import read_picture
 from coopd_plugins.cascade import model_file
 from coopd_plugins.cascade.datasets import read_labels
 from coopd_plugins.cascade.features import DESCRIPTORS, Features
 from coopd_plugins.cascade.precision import Curve, judge
 from coopd_plugins.cascade.windows import pyramid
+from testbed.data import read_csv
 
 FACE = Box(10, 10, 50, 50)
 

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coopd.api import (
+from coopd.api import Box, View, Zone
+from coopd.api.readings import (
     EYES,
     FACE,
     FACE_QUALITY,
@@ -11,7 +12,6 @@ from coopd.api import (
     HEAD_POSE,
     OCCLUSION,
     UTILITY,
-    Box,
     Eyes,
     Face,
     FaceQuality,
@@ -19,8 +19,6 @@ from coopd.api import (
     HeadPose,
     Occlusion,
     Utility,
-    View,
-    Zone,
 )
 from coopd.testing import Actor, play
 from coopd_plugins.best_shot import BestShot

@@ -10,7 +10,7 @@ from coopd.api import Box, Line, Schedule, View, Zone
 from coopd.config.load import from_table
 from coopd.errors import CoopdError
 from coopd.testing import Actor, play
-from coopd_plugins.counting import Counting, Fix, Progress
+from coopd_plugins.counting import Counting, Fix, LineProgress
 from coopd_plugins.tailgating import Tailgating
 from coopd_plugins.zones import Zones
 
@@ -60,7 +60,7 @@ def test_a_near_head_does_not_cross_a_line_that_is_known_to_be_on_the_floor():
 @given(st.lists(st.integers(0, 1280).filter(lambda x: x != 640), min_size=2), st.data())
 def test_a_passage_that_was_split_counts_as_the_whole_does(xs, data):
     def walked(fixes):
-        progress = Progress()
+        progress = LineProgress()
         for fix in fixes:
             progress.move(fix)
         return progress
@@ -114,4 +114,4 @@ def test_only_someone_close_behind_and_going_in_is_tailgating():
     actors = behind(0), behind(1), behind(6), behind(6.5, -90), behind(7, -90)
     [event] = play([Counting, Tailgating], *actors, view=View(lines=(DOOR,))).events
     assert (event.kind, event.passage) == ("tailgating", 2)
-    assert event.details == {"line": "door", "direction": "in", "gap_s": 1.0}
+    assert event.details == {"line": "door", "direction": "in", "gap_s": 1.0, "leader": 1}

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coopd.api import GAIT, SKELETON, Analyzer, Box, CoopdError, Joint, Skeleton, View, Zone
+from coopd.api import Analyzer, Box, CoopdError, View, Zone
+from coopd.api.readings import GAIT, SKELETON, Joint, Skeleton
 from coopd.testing import Actor, play
 from coopd_plugins.gait import parameters
 from coopd_plugins.gait.analyzer import GaitAnalyzer

@@ -5,10 +5,10 @@ from itertools import takewhile
 import pytest
 
 from benchmarks.body import STATED, Bench, pets09_speed_error
-from benchmarks.body_scenes import SCENES, at_rate, walker_through
-from benchmarks.models import PETS09
-from benchmarks.tracking.copies import Copy
 from coopd.sources.decode import read_frames
+from testbed.body_scenes import SCENES, at_rate, walker_through
+from testbed.clips import PETS09
+from testbed.copies import Copy
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
-from benchmarks.body_scenes import at_rate
 from coopd.engine.pipeline import Pipeline
 from coopd.records import Results
 from coopd.sources.decode import read_frames
+from testbed.body_scenes import at_rate
 
 
 def test_reaching_to_the_floor_from_a_chair_is_not_running_away(models, videos):

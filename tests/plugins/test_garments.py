@@ -10,13 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import garment_scenes as scenes
 from benchmarks.garments import TOLERANCE, error, interest
-from coopd.api import SKELETON, Box, Skeleton, View, Zone
+from coopd.api import Box, View, Zone
+from coopd.api.readings import SKELETON, Skeleton
 from coopd.testing import Actor, play
 from coopd_plugins.garments.analyzer import Garments
 from coopd_plugins.garments.colours import COLOURS, colour_numbers
 from coopd_plugins.garments.garment import confidence
+from testbed import garment_scenes as scenes
 
 WALL, NAVY, RED, GREEN = (200, 190, 170), (30, 40, 90), (190, 30, 40), (40, 150, 60)
 POSE = np.array(

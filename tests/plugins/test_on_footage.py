@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from coopd.api import FACE_QUALITY, Frame
+from coopd.api import Frame
+from coopd.api.readings import FACE_QUALITY
 from coopd.config.load import from_table
 from coopd.engine.pipeline import Pipeline
 from coopd.engine.stills import Inspector

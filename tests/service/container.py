@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.rig import until
+from testbed.rig import until
 
 PACKAGES = "systemd,dbus,sudo"
 PYTHON_HOME = Path(sys.base_prefix).resolve()

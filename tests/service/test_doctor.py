@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.rig import write_clip
 from coopd.config.load import from_table
 from coopd.config.locate import SYSTEM_FILE
 from coopd.service.doctor import permissions
 from coopd.service.doctor.box import MB, judge_clock, judge_space
 from coopd.store.writer import Writer
+from testbed.rig import write_clip
 
 NOW_S = 1_800_000_000
 

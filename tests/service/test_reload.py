@@ -1,4 +1,4 @@
-from benchmarks.rig import Daemon
+from testbed.rig import Daemon
 
 
 def test_a_reload_reports_the_daemons_verdict(coopd, models, tmp_path):

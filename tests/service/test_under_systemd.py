@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.rig import until, write_clip
 from coopd.service.layout import is_hidden
+from testbed.rig import until, write_clip
 from tests.service.container import PYTHON_HOME, booted, bootstrap
 from tests.service.packages import write_wheel
 

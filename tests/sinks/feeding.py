@@ -2,9 +2,9 @@
 
 from contextlib import contextmanager
 
-from coopd.api import AlertSettings, Sink, SourceState
-from coopd.delivery.alerts import AlertCourier
-from coopd.delivery.copies import CopyCourier
+from coopd.api.sinks import AlertSettings, Sink, SourceState
+from coopd.delivery.alerts import AlertDriver
+from coopd.delivery.copies import CopyDriver
 from coopd.delivery.progress import ProgressFile
 from coopd.store.database import reading
 from coopd.store.fleet.connection import Server
@@ -50,19 +50,19 @@ class NoDaemon:
         return text
 
 
-def drain(courier):
-    while courier.step():
+def drain(driver):
+    while driver.step():
         pass
 
 
 @contextmanager
-def _connected(courier):
+def _connected(driver):
     try:
-        courier.connect()
-        yield courier
-        drain(courier)
+        driver.connect()
+        yield driver
+        drain(driver)
     finally:
-        courier.disconnect()
+        driver.disconnect()
 
 
 @contextmanager
@@ -71,13 +71,13 @@ def feeding(state_dir, sink, source="gate"):
     file = ProgressFile(state_dir, sink.name)
     with (
         reading(state_dir) as db,
-        _connected(AlertCourier(sink, db, file, file.load(), NoDaemon(source), None)) as courier,
+        _connected(AlertDriver(sink, db, file, file.load(), NoDaemon(source), None)) as driver,
     ):
-        yield courier
+        yield driver
 
 
 @contextmanager
 def copying(state_dir, url, site="north"):
     box = ProgressFile(state_dir, "postgresql").load().box
-    with reading(state_dir) as db, _connected(CopyCourier(Server(url), site, db, box)) as courier:
-        yield courier
+    with reading(state_dir) as db, _connected(CopyDriver(Server(url), site, db, box)) as driver:
+        yield driver

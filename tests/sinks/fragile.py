@@ -3,7 +3,8 @@
 import os
 import time
 
-from coopd.api import AlertSettings, ConfigPath, Secret, Sink, hookimpl
+from coopd.api import ConfigPath, hookimpl
+from coopd.api.sinks import AlertSettings, Secret, Sink
 
 COOPD_API = 1
 

@@ -18,7 +18,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from standardwebhooks import Webhook
 
-from benchmarks.rig import free_port, until
+from testbed.rig import free_port, until
 
 PASSWORD = "p@ss%w!rd/hunter2"
 SECRET = "whsec_" + "aHVudGVyMiBodW50ZXIy" * 2

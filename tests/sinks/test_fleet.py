@@ -4,14 +4,14 @@ from itertools import islice
 
 import pytest
 
-from coopd.cli.selection import MAX_NOTES
+from coopd.cli.terminal.selection import MAX_NOTES
 from coopd.config.privacy import PrivacyConfig
 from coopd.errors import CoopdError
 from coopd.records import Crossing, Merge
 from coopd.schedule import Schedule
 from coopd.store import backups, counts, follow, queries
 from coopd.store.columns import FLEET_ID_SPAN
-from coopd.store.entries import Erasure, Fault, Signature
+from coopd.store.entries import Erasure, Signature, SourceFault
 from coopd.store.fleet.connection import Server, parse
 from coopd.store.fleet.mirror import Mirror
 from coopd.store.restore import restore
@@ -49,8 +49,8 @@ def assert_same(state_dir, url):
 
 
 def test_the_copy_follows_every_kind_of_change(writer, state_dir, url):
-    with copying(state_dir, url) as courier:
-        drain(courier)
+    with copying(state_dir, url) as driver:
+        drain(driver)
         stream = writer.open_stream(camera(ODD))
         changes = [
             lambda: writer.apply(stream, [passage(1, open=True), passage(2, open=True)], 5.0),
@@ -59,26 +59,26 @@ def test_the_copy_follows_every_kind_of_change(writer, state_dir, url):
             lambda: writer.close_stream(stream),
             lambda: writer.mark_false_alarm(1, True, Signature("guard")),
             lambda: writer.acknowledge(1, Signature(ODD, ODD)),
-            lambda: writer.open_fault(Fault("gate", "source_offline")),
+            lambda: writer.open_fault(SourceFault("gate", "source_offline")),
             lambda: save_file(writer, clip(file="/\udcff.mp4"), visits(3)),
             lambda: save_file(writer, clip(file="/\udcff.mp4"), visits(2)),
             lambda: writer.erase(Erasure(passage=1)),
         ]
         for change in changes:
             change()
-            drain(courier)
+            drain(driver)
             assert_same(state_dir, url)
 
 
 def test_a_first_copy_brings_the_past_and_resumes_when_cut(writer, state_dir, url):
     save_file(writer, clip(), visits(1100))
-    with pytest.raises(KeyboardInterrupt), copying(state_dir, url) as courier:  # noqa: PT012
-        while courier.standing().delivered < 500:
-            courier.step()
+    with pytest.raises(KeyboardInterrupt), copying(state_dir, url) as driver:  # noqa: PT012
+        while driver.stats().delivered < 500:
+            driver.step()
         raise KeyboardInterrupt
-    with copying(state_dir, url) as courier:
-        drain(courier)
-        assert courier.standing().delivered < 2200
+    with copying(state_dir, url) as driver:
+        drain(driver)
+        assert driver.stats().delivered < 2200
     assert_same(state_dir, url)
 
 
@@ -88,9 +88,9 @@ def test_a_crash_of_the_server_in_mid_copy_doubles_nothing(
     with (  # noqa: PT012
         monkeypatch.context() as patch,
         pytest.raises(CoopdError, match="cannot use the database"),
-        copying(state_dir, url) as courier,
+        copying(state_dir, url) as driver,
     ):
-        drain(courier)
+        drain(driver)
         save_file(writer, clip(), visits(5))
         patch.setattr(Mirror, "_announce", lambda *_: postgres.stop())
     postgres.start()
@@ -151,9 +151,9 @@ def test_tables_that_are_not_coopds_are_left_alone(writer, state_dir, url, postg
 
 
 def test_following_the_fleet(writer, state_dir, url):
-    with copying(state_dir, url) as courier:
+    with copying(state_dir, url) as driver:
         save_file(writer, clip("first"), visits(1))
-        drain(courier)
+        drain(driver)
         changes = follow.follow(Server(url).reading, queries.Filter())
         assert next(changes)["id"] == FLEET_ID_SPAN + 1
         save_file(writer, clip("first"), visits(1))

@@ -9,12 +9,13 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from benchmarks.rig import excerpt, write_clip
-from coopd.daemon import control, news
-from coopd.daemon.file_news import FileNews, early_news
+from coopd.daemon import news
+from coopd.daemon.folders.early_events import FileNews, early_news
+from coopd.daemon.ipc import control
 from coopd.delivery.early import EarlyChange
 from coopd.store.database import reading
-from coopd.store.entries import Erasure, Fault, Piece, Reserved, Stretch
+from coopd.store.entries import Erasure, Piece, Reserved, SourceFault, Stretch
+from testbed.rig import excerpt, write_clip
 from tests.sinks.feeding import Listener, drain, feeding
 from tests.sinks.servers import SECRET
 from tests.sinks.test_unbroken import fall, lying
@@ -121,15 +122,15 @@ def test_a_store_that_vanishes_is_reported_and_made_again(
 def test_an_early_change_is_not_repeated_by_the_log(writer, state_dir):
     stream, sink = writer.open_stream(camera()), Listener()
     story = event(1, 1, 1.0, None), event(1, 1, 1.0, 2.0)
-    with feeding(state_dir, sink) as courier:
+    with feeding(state_dir, sink) as driver:
         for serial, (action, record) in enumerate(zip(["open", "close"], story, strict=True), 1):
             early = EarlyChange(serial, action, news.of_record(7, record, 1, camera()))
-            courier._host.early.append(early)
-        drain(courier)
+            driver._host.early.append(early)
+        drain(driver)
         assert sink.heard() == [("opened", 7), ("closed", 7)]
         for record in story:
             writer.apply(stream, [passage(1), record], 2.0, reserved=Reserved(events={1: 7}))
-            drain(courier)
+            drain(driver)
     assert sink.heard() == [("opened", 7), ("closed", 7)]
 
 
@@ -145,7 +146,7 @@ def test_an_early_change_is_not_repeated_by_the_log(writer, state_dir):
 )
 def test_whoever_takes_a_sources_events_hears_that_it_is_blind(writer, state_dir, settings, hears):
     with feeding(state_dir, sink := Listener(**settings)):
-        writer.open_fault(Fault("gate", "source_degraded", "", ("covered",)))
+        writer.open_fault(SourceFault("gate", "source_degraded", "", ("covered",)))
     assert bool(sink.messages) == hears
 
 

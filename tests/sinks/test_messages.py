@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coopd.api import UnreachableError
+from coopd.api.sinks import UnreachableError
 from coopd.config.privacy import PrivacyConfig
 from coopd.delivery import choice, outbox
 from coopd.delivery.outbox import Note, Outbox
 from coopd.errors import CoopdError
 from coopd.records import Retraction
-from coopd.store.entries import Erasure, Fault, Signature
+from coopd.store.entries import Erasure, Signature, SourceFault
 from coopd.store.retention import CHANGE_LOG_S
 from tests.sinks.feeding import Listener, drain, feeding
 from tests.store.scenes import camera, clip, crop, event, passage, save_file, visits
@@ -20,9 +20,9 @@ from tests.store.scenes import camera, clip, crop, event, passage, save_file, vi
 
 def test_a_live_event_is_sent_as_it_opens_and_as_it_closes(writer, state_dir):
     sink, stream = Listener(), writer.open_stream(camera(started_at=time.time()))
-    with feeding(state_dir, sink) as courier:
+    with feeding(state_dir, sink) as driver:
         writer.apply(stream, [passage(1, open=True), event(1, 1, end_s=None)], 1.0)
-        drain(courier)
+        drain(driver)
         assert sink.heard() == [("opened", 1)]
         assert sink.messages[0].data.ended_at is None
         assert sink.sources[0].open_kinds == ["running"]
@@ -57,12 +57,12 @@ def test_a_backlog_larger_than_the_outbox_arrives_whole(writer, state_dir, monke
 
 def test_filters_apply_to_retractions_and_shots_too(writer, state_dir):
     sink = Listener(kinds=["person_down"], sources=["gate"])
-    with feeding(state_dir, sink) as courier:
+    with feeding(state_dir, sink) as driver:
         for source in "gate", "yard":
             stream = writer.open_stream(camera(source))
             events = event(1, 1), event(2, 1, kind="person_down")
             writer.apply(stream, [passage(1, open=True), crop(1, b""), *events], 2.0)
-            drain(courier)
+            drain(driver)
             writer.apply(stream, [Retraction(1), Retraction(2)], 3.0)
     assert sink.heard() == [("opened", 2), ("closed", 2), ("retracted", 2)]
 
@@ -75,7 +75,7 @@ def test_a_cooldown_spares_person_down_and_health_and_outlasts_a_restart(writer,
             for offset, kind in enumerate(["running", "person_down"], 1):
                 opened = event(2 * number + offset, 1, start_s, None, kind)
                 writer.apply(stream, [opened], start_s)
-            writer.open_fault(Fault("gate", "source_offline"))
+            writer.open_fault(SourceFault("gate", "source_offline"))
             writer.close_fault("gate", "source_offline")
     with feeding(state_dir, sink):
         writer.close_stream(stream)
@@ -85,10 +85,10 @@ def test_a_cooldown_spares_person_down_and_health_and_outlasts_a_restart(writer,
 
 def test_an_event_that_opens_again_is_announced_again_under_new_ids(writer, state_dir):
     stream = writer.open_stream(camera())
-    with feeding(state_dir, sink := Listener()) as courier:
+    with feeding(state_dir, sink := Listener()) as driver:
         for end_s in None, 2.0, None, 9.0:
             writer.apply(stream, [passage(1, open=True), event(1, 1, end_s=end_s)], 9.0)
-            drain(courier)
+            drain(driver)
     assert sink.heard() == [("opened", 1), ("closed", 1)] * 2
     assert len({message.id for message in sink.messages}) == 4
 
@@ -97,11 +97,11 @@ def test_what_is_erased_during_an_outage_never_leaves(writer, state_dir):
     def unreachable(message):
         raise UnreachableError
 
-    with feeding(state_dir, sink := Listener()) as courier:
+    with feeding(state_dir, sink := Listener()) as driver:
         save_file(writer, clip(), visits(2))
         sink.send = unreachable
         with pytest.raises(UnreachableError):
-            drain(courier)
+            drain(driver)
         writer.erase(Erasure(passage=1))
         del sink.send
     assert sink.heard() == [("opened", 2), ("closed", 2)]
@@ -109,9 +109,9 @@ def test_what_is_erased_during_an_outage_never_leaves(writer, state_dir):
 
 def test_erasing_an_open_event_withdraws_it(writer, state_dir):
     stream = writer.open_stream(camera())
-    with feeding(state_dir, sink := Listener()) as courier:
+    with feeding(state_dir, sink := Listener()) as driver:
         writer.apply(stream, [passage(1, open=True), event(1, 1, end_s=None)], 1.0)
-        drain(courier)
+        drain(driver)
         writer.erase(Erasure(passage=1))
     assert sink.heard() == [("opened", 1), ("retracted", 1)]
 
@@ -119,7 +119,7 @@ def test_erasing_an_open_event_withdraws_it(writer, state_dir):
 def test_memory_of_events_is_bounded_and_keeps_the_open_ones(writer, state_dir, monkeypatch):
     monkeypatch.setattr(choice, "MAX_REMEMBERED", 5)
     with feeding(state_dir, sink := Listener()):
-        writer.open_fault(Fault("gate", "source_offline"))
+        writer.open_fault(SourceFault("gate", "source_offline"))
         save_file(writer, clip(), visits(100))
         writer.close_fault("gate", "source_offline")
     assert [step for step, n in sink.heard() if n == 1] == ["opened", "closed"]
@@ -133,8 +133,8 @@ def test_a_sink_that_outstays_the_log_says_so(box, writer, state_dir):
     box.wait(CHANGE_LOG_S + 1)
     save_file(writer, clip("new"), visits(1))
     writer.maintain(PrivacyConfig())
-    with feeding(state_dir, sink := Listener()) as courier:
-        assert courier.standing().missed
+    with feeding(state_dir, sink := Listener()) as driver:
+        assert driver.stats().missed
     assert sink.heard() == [("opened", 3), ("closed", 3)]
 
 
@@ -188,20 +188,20 @@ def test_an_urgent_event_is_repeated_until_someone_responds(writer, state_dir, m
     )
     falls = [event(n, 1, end_s=None, kind="person_down") for n in (1, 2, 3)]
 
-    def wait(courier):
-        drain(courier)
+    def wait(driver):
+        drain(driver)
         later = time.time() + 121
         monkeypatch.setattr(time, "time", lambda: later)
 
-    with feeding(state_dir, sink) as courier:
+    with feeding(state_dir, sink) as driver:
         writer.apply(stream, [passage(1, open=True), *falls, event(4, 1, end_s=None)], 1.0)
         writer.mark_false_alarm(3, True, Signature("Ada"))
-        wait(courier)
-    with feeding(state_dir, sink) as courier:  # A restart forgets none.
-        drain(courier)
+        wait(driver)
+    with feeding(state_dir, sink) as driver:  # A restart forgets none.
+        drain(driver)
         writer.acknowledge(1, Signature("Bob", "On my way"))
         for _ in range(3):
-            wait(courier)
+            wait(driver)
     then = [("marked", 3), ("reminder", 1), ("reminder", 2), ("acknowledged", 1), ("reminder", 2)]
     assert sink.heard()[4:] == then
     assert sink.messages[-2].data.acknowledged["note"] == "On my way"

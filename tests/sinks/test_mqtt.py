@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.rig import until
-from coopd.api import SourceState, UnreachableError
+from coopd.api.sinks import SourceState, UnreachableError
 from coopd.config.load import validate
 from coopd_plugins.mqtt import Mqtt
 from coopd_plugins.mqtt.settings import MqttSettings
 from coopd_plugins.mqtt.topics import slug
+from testbed.rig import until
 from tests.sinks.feeding import drain, feeding
 from tests.sinks.servers import PASSWORD
 from tests.store.scenes import camera, clip, event, passage, save_file, visits
@@ -38,9 +38,9 @@ def shown(broker, entity):
 
 def test_home_assistant_finds_a_source_of_any_name(writer, state_dir, mosquitto, mqtt):
     broker, stream = mosquitto(), writer.open_stream(camera(ODD, time.time()))
-    with feeding(state_dir, sink := mqtt(broker), ODD) as courier:
+    with feeding(state_dir, sink := mqtt(broker), ODD) as driver:
         writer.apply(stream, [passage(1, open=True), event(1, 1, 1.0, None, "person_down")], 1.0)
-        drain(courier)
+        drain(driver)
         until(lambda: broker.last(f"coopd/north/{slug(ODD)}/state"))
         configs = {t: json.loads(body) for t, body in broker.heard if t.startswith("homeassistant")}
         entities = {entity["name"]: entity for entity in configs.values()}
@@ -66,26 +66,26 @@ def test_home_assistant_finds_a_source_of_any_name(writer, state_dir, mosquitto,
 
 def test_forbidden_topics_hold_up_no_other(writer, state_dir, mosquitto, mqtt):
     broker = mosquitto("topic deny homeassistant/#\ntopic deny coopd/north/yard/#\n")
-    with feeding(state_dir, mqtt(broker)) as courier:
+    with feeding(state_dir, mqtt(broker)) as driver:
         for source in "yard", "gate":
             save_file(writer, clip(source=source), visits(1))
-        drain(courier)
-        assert "Not authorized" in courier.standing().refusal
+        drain(driver)
+        assert "Not authorized" in driver.stats().refusal
     until(lambda: len(broker.messages()) == 2)
     assert {message["data"]["source"] for message in broker.messages()} == {"gate"}
 
 
 def test_a_message_too_large_for_the_broker_holds_up_no_other(writer, state_dir, mosquitto, mqtt):
     broker = mosquitto()
-    with feeding(state_dir, mqtt(broker)) as courier:
+    with feeding(state_dir, mqtt(broker)) as driver:
         save_file(writer, clip("large", file="/" + "x" * 100_000), visits(1))
         save_file(writer, clip("small"), visits(1))
-        while courier.standing().delivered < 2:
+        while driver.stats().delivered < 2:
             try:
-                drain(courier)
+                drain(driver)
             except UnreachableError:
-                courier.disconnect()
-                courier.connect()
+                driver.disconnect()
+                driver.connect()
     until(lambda: len(broker.messages()) == 2)
     assert {message["data"]["id"] for message in broker.messages()} == {2}
 

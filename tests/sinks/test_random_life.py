@@ -14,10 +14,10 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from benchmarks.rig import write_clip
-from coopd.daemon import control
+from coopd.daemon.ipc import control
 from coopd.errors import CoopdError
 from coopd.store.entries import Erasure
+from testbed.rig import write_clip
 from tests.daemon.conftest import mischief
 from tests.sinks.servers import SECRET
 from tests.sinks.test_held_back import full_disk, locked_database

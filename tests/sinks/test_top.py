@@ -6,7 +6,7 @@ import sys
 import termios
 import time
 
-from benchmarks.rig import until
+from testbed.rig import until
 from tests.store.scenes import clip, event, passage, rows, save_file, stored, visits
 
 

@@ -6,9 +6,9 @@ from collections import deque
 import numpy as np
 import pytest
 
-from benchmarks.cuts import DATED, cut
-from benchmarks.rig import excerpt, write_clip
-from coopd.daemon import control
+from coopd.daemon.ipc import control
+from testbed.recorder import DATED, cut
+from testbed.rig import excerpt, write_clip
 from tests.sinks.servers import SECRET
 
 

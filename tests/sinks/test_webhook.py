@@ -6,7 +6,7 @@ from email.utils import formatdate
 
 import pytest
 
-from coopd.api import UnreachableError
+from coopd.api.sinks import UnreachableError
 from coopd.config.load import validate
 from coopd.errors import CoopdError
 from coopd_plugins.webhook import Webhook, WebhookSettings, seconds_to_wait
@@ -37,10 +37,10 @@ def test_odd_names_stay_in_the_signed_body(writer, state_dir, sink, receiver):
 
 def test_a_refused_event_holds_up_no_other(writer, state_dir, sink, receiver):
     receiver.answer = lambda message: 422 if message["data"]["id"] == 1 else 200
-    with feeding(state_dir, sink) as courier:
+    with feeding(state_dir, sink) as driver:
         save_file(writer, clip(), visits(2))
-        drain(courier)
-        assert "422" in courier.standing().refusal
+        drain(driver)
+        assert "422" in driver.stats().refusal
     assert [message["data"]["id"] for message in receiver.messages()] == [2, 2]
 
 
@@ -56,10 +56,10 @@ def test_an_event_that_hangs_the_receiver_holds_up_no_other(writer, state_dir, s
 @pytest.mark.parametrize("status", [307, 401, 503])
 def test_all_waits_for_a_receiver_that_is_out_of_order(writer, state_dir, sink, receiver, status):
     receiver.answer = lambda message: status
-    with feeding(state_dir, sink) as courier:
+    with feeding(state_dir, sink) as driver:
         save_file(writer, clip(), visits(2))
         with pytest.raises(UnreachableError, match=str(status)):
-            drain(courier)
+            drain(driver)
         receiver.answer = lambda message: 200
     assert [message["data"]["id"] for message in receiver.messages()] == [1, 1, 2, 2]
     assert {path for path, _ in receiver.requests} == {"/hook/hunter2"}

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.rig import excerpt, free_port, write_clip
 from coopd.config.privacy import PrivacyConfig
-from coopd.daemon import control
-from coopd.daemon.dispatch import Dispatch
-from coopd.daemon.snapshot import SinkStatus
+from coopd.daemon.ipc import control
+from coopd.daemon.ipc.snapshot import SinkStatus
+from coopd.daemon.sinks.dispatch import Dispatch
+from testbed.rig import excerpt, free_port, write_clip
 from tests.sinks.servers import PASSWORD, SECRET, answers
 from tests.store.scenes import clip, files_holding, save_file, visits
 

@@ -14,15 +14,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.rig import until, write_clip
-from benchmarks.soak import footprint
 from coopd.config.load import from_table
 from coopd.config.sources import SourceConfig
 from coopd.engine.pipeline import Pipeline
 from coopd.errors import CoopdError
 from coopd.sources.address import Address
-from coopd.sources.camera import Connection, OfflineError
+from coopd.sources.camera import CameraConnection, OfflineError
 from coopd.sources.glance import camera_frames
+from testbed.rig import footprint, until, write_clip
 
 PASSWORD = "p@ss%!/+"
 PICTURE = np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8)
@@ -71,7 +70,7 @@ def frames_from(address, **keys):
 
 
 def connected(address, offline_s=60):
-    return Connection(Address.parse(address), SourceConfig(camera="/dev/any"), offline_s)
+    return CameraConnection(Address.parse(address), SourceConfig(camera="/dev/any"), offline_s)
 
 
 def test_motion_jpeg_is_timed_by_its_arrival(url):

@@ -12,7 +12,6 @@ from av.video.reformatter import ColorRange, Colorspace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.rig import write_clip
 from coopd.api import Zone
 from coopd.config.intake import Intake
 from coopd.config.sources import SourceConfig
@@ -21,6 +20,7 @@ from coopd.sources.decode import frame_at, read_frames
 from coopd.sources.footage import describe
 from coopd.sources.pictures import Layout
 from coopd.sources.timeline import Timeline
+from testbed.rig import write_clip
 
 
 def pictures(count=30, size=(96, 64), seed=0):

@@ -11,8 +11,8 @@ import cv2
 import pytest
 import trustme
 
-from benchmarks.rig import RtspServer, until, write_clip
 from coopd.errors import CoopdError
+from testbed.rig import RtspServer, until, write_clip
 from tests.sources.recorders import encode
 from tests.sources.test_camera import PICTURE, frames_from
 

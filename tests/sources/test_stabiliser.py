@@ -5,8 +5,8 @@ import pytest
 
 from coopd.api import Frame
 from coopd.sources.stabiliser import Stabiliser
-from coopd.sources.watchman import Watchman
-from tests.sources.test_watchman import (
+from coopd.sources.tamper import TamperDetector
+from tests.sources.test_tamper import (
     ONSET,
     RATE,
     ZONES,
@@ -34,12 +34,12 @@ def shows_secret(frame):
 
 @pytest.mark.parametrize("share", [0.015, 0.05, -0.05, 0.15])
 def test_a_nudge_costs_no_frame_and_uncovers_nothing_private(scene, share):
-    stabiliser, watchman = Stabiliser(ZONES), Watchman(ZONES)
+    stabiliser, tamper = Stabiliser(ZONES), TamperDetector(ZONES)
     for index, picture in enumerate(map(with_secret, scene)):
         is_nudged = ONSET <= index < len(scene) - RATE
         frame = Frame.of(shifted(picture, share) if is_nudged else picture)
         steady = stabiliser.apply(frame, index / RATE)
-        assert watchman.admits(steady, index / RATE, index)
+        assert tamper.admits(steady, index / RATE, index)
         assert not shows_secret(steady)
         assert stabiliser.shift == pytest.approx(
             (share, share / 2) if is_nudged else (0, 0), abs=0.006

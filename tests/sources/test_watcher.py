@@ -1,11 +1,11 @@
 import pytest
 from watchdog.observers import Observer
 
-from benchmarks.rig import until
 from coopd.config.daemon import DaemonConfig
 from coopd.sources import scan
 from coopd.sources.folder import Watcher
 from coopd.sources.scan import is_video_name
+from testbed.rig import until
 
 
 def wait_until_settled(watcher, path):

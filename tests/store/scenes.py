@@ -7,7 +7,7 @@ import subprocess
 from coopd.records import EventRecord, PassageRecord, Provenance, ShotOffer, ShotRecord
 from coopd.store import queries
 from coopd.store.database import reading
-from coopd.store.entries import FileEntry, Piece, Stream, Stretch
+from coopd.store.entries import FileEntry, Piece, StreamInfo, Stretch
 
 NOON = 1_772_366_400.0
 """2026-03-01 12:00 UTC."""
@@ -15,7 +15,7 @@ PROVENANCE = Provenance("1.0", "c0ffee", ("detr-resnet-50",))
 
 
 def clip(content="first", source="inbox", file="/videos/a.mp4", started_at=NOON):
-    return Stream(source, started_at, "container", PROVENANCE, file, content, 60.0)
+    return StreamInfo(source, started_at, "container", PROVENANCE, file, content, 60.0)
 
 
 def save_file(writer, file, records, entry=None, supersedes=None):
@@ -24,7 +24,7 @@ def save_file(writer, file, records, entry=None, supersedes=None):
 
 
 def camera(source="gate", started_at=NOON):
-    return Stream(source, started_at, "clock", PROVENANCE)
+    return StreamInfo(source, started_at, "clock", PROVENANCE)
 
 
 def line(file="/videos/a.mp4", state="done", content="first"):

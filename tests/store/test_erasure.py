@@ -8,7 +8,7 @@ from coopd.records import Merge
 from coopd.store import backups, integrity
 from coopd.store import writer as writer_module
 from coopd.store.database import DATABASE
-from coopd.store.entries import Erasure, Fault
+from coopd.store.entries import Erasure, SourceFault
 from coopd.store.restore import restore
 from tests.store.scenes import (
     NOON,
@@ -162,9 +162,9 @@ def test_what_cannot_be_cleared_is_named(writer, state_dir, monkeypatch):
 
 
 def test_a_source_keeps_only_its_open_fault(writer, state_dir):
-    writer.open_fault(Fault("gate", "source_degraded"))
+    writer.open_fault(SourceFault("gate", "source_degraded"))
     writer.close_fault("gate", "source_degraded")
-    writer.open_fault(Fault("gate", "source_offline"))
+    writer.open_fault(SourceFault("gate", "source_offline"))
     assert writer.erase(Erasure(source="gate")).events == 1
     assert [row["kind"] for row in stored(state_dir)] == ["source_offline"]
 

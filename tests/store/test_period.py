@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coopd.cli.period import moment, period
+from coopd.cli.terminal.period import moment, period
 from coopd.errors import CoopdError
 
 NOW = datetime.fromisoformat("2026-03-30 10:00+02:00")

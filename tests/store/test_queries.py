@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.queries import fill
 from coopd.records import Retraction
 from coopd.store import coverage, dates, follow, queries, stats, tables
 from coopd.store.database import reading
-from coopd.store.entries import Erasure, Fault
+from coopd.store.entries import Erasure, SourceFault
 from coopd.store.queries import Filter
+from testbed.filled_store import fill
 from tests.store.scenes import NOON, camera, clip, event, line, passage, save_file, stored, visits
 
 HOUR = 3600
@@ -110,7 +110,7 @@ def test_a_camera_is_blind_between_streams_and_while_degraded(box, writer, state
     writer.apply(first, [], HOUR)
     writer.close_stream(first)
     box.wait(HOUR)
-    writer.open_fault(Fault("gate", "source_offline"))  # The same time, which counts once.
+    writer.open_fault(SourceFault("gate", "source_offline"))  # The same time, which counts once.
     box.wait(3 * HOUR)
     writer.close_fault("gate", "source_offline")
     covered_lens = event(1, None, HOUR, 1.5 * HOUR, "source_degraded")
@@ -130,9 +130,9 @@ def test_only_a_configured_camera_is_missed_for_ever(writer, state_dir):
 
 def test_a_query_says_what_it_could_not_see(box, writer, console):
     writer.note_files([line("/a", "failed"), line("/b", "waiting"), line("/c", "done")])
-    writer.open_fault(Fault("nas", "source_offline", reasons=("file_deleted",)))
+    writer.open_fault(SourceFault("nas", "source_offline", reasons=("file_deleted",)))
     writer.close_fault("nas", "source_offline")
-    writer.open_fault(Fault("gate", "source_offline"))
+    writer.open_fault(SourceFault("gate", "source_offline"))
     box.wait(3 * HOUR)
     writer.close_fault("gate", "source_offline")
     assert console("events", "--kind", "person_down").stdout.splitlines() == [

@@ -6,7 +6,7 @@ import pytest
 
 from coopd.pictures import jpeg_bytes
 from coopd.records import Crossing
-from coopd.store.entries import Fault, Signature
+from coopd.store.entries import Signature, SourceFault
 from tests.store.scenes import camera, crop, event, line, passage
 
 MARKUP = "</title><script>document.title='ran'</script>"
@@ -20,7 +20,7 @@ def site(box, writer):
     records = [passage(n, verdict=verdict) for n, verdict in enumerate(verdicts, 1)]
     face = crop(1, jpeg_bytes(np.full((64, 64, 3), 128, np.uint8)))
     writer.apply(writer.open_stream(camera(MARKUP)), [*records, face, event(1, 1, kind=MARKUP)], 5)
-    writer.open_fault(Fault(MARKUP, "source_offline"))
+    writer.open_fault(SourceFault(MARKUP, "source_offline"))
     box.wait(3600)
     writer.close_fault(MARKUP, "source_offline")
 

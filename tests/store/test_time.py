@@ -7,7 +7,7 @@ import pytest
 from coopd.config.privacy import PrivacyConfig
 from coopd.store import backups, follow, queries
 from coopd.store.database import reading
-from coopd.store.entries import Fault
+from coopd.store.entries import SourceFault
 from coopd.store.writer import Writer
 from tests.store.scenes import (
     NOON,
@@ -68,7 +68,7 @@ def test_a_step_of_the_date_keeps_order_and_durations_and_purges_nothing(
     box, writer, state_dir, step_s
 ):
     stream = writer.open_stream(camera())
-    writer.open_fault(Fault("dock", "source_offline"))
+    writer.open_fault(SourceFault("dock", "source_offline"))
     before = [passage(1, open=True), event(1, 1, 1, None), crop(1, b"FACE")]
     writer.apply(stream, before, 5, origin=NOON)
     box.wait(20)

@@ -13,7 +13,7 @@ import coopd_migrations
 from coopd.records import Merge, Results, Retraction
 from coopd.store import backups, follow, queries, tables
 from coopd.store.database import reading
-from coopd.store.entries import Fault, Signature, Stored
+from coopd.store.entries import Signature, SourceFault, Stored
 from coopd.store.writer import Writer
 from tests.store.scenes import (
     NOON,
@@ -117,7 +117,7 @@ def test_what_a_crash_left_open_ends_when_it_was_last_seen(box, state_dir):
     with Writer(state_dir, "crashes") as writer:
         stream = writer.open_stream(camera())
         writer.apply(stream, [passage(1, open=True), event(1, 1, end_s=None)], 5)
-        writer.open_fault(Fault("dock", "source_offline"))
+        writer.open_fault(SourceFault("dock", "source_offline"))
         box.wait(12)
         writer.apply(stream, [], 12)
     box.wait(3600)
@@ -130,7 +130,7 @@ def test_what_a_crash_left_open_ends_when_it_was_last_seen(box, state_dir):
 
 def test_a_fault_is_one_event_however_often_it_is_reported(box, writer, state_dir):
     for _ in range(3):
-        writer.open_fault(Fault("gate", "source_offline", reasons=("silent",), since_s=10))
+        writer.open_fault(SourceFault("gate", "source_offline", reasons=("silent",), since_s=10))
         box.wait(5)
     writer.close_fault("gate", "source_offline")
     writer.close_fault("gate", "source_offline")

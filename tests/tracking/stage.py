@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from coopd.api import Box, Detection, Frame
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection
 from coopd.config.load import from_table
 from coopd.tracking.parameters import FITTED
 from coopd.tracking.reid import ReidModel

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coopd.api import Box, Detection, Frame
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection
 from coopd.tracking.baselines.botsort import BotSort
 from coopd.tracking.baselines.centroid import CentroidTracker
 

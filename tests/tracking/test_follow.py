@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coopd.api import Box, Detection, Frame
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection
 from coopd.engine.budget import sample
 from coopd.perception.turned import turn_box
 from coopd.tracking.parameters import FITTED

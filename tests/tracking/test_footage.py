@@ -6,19 +6,18 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.body_scenes import WALKER, lying_then_rising, staged
-from benchmarks.models import ETH_SUNNYDAY, PETS09, TUD_CAMPUS, read_truth
-from benchmarks.rig import excerpt
-from benchmarks.speed_clips import ONE_BY_ONE
-from benchmarks.tracking.copies import with_masks
-from benchmarks.tracking.metrics import count
-from benchmarks.tracking.runs import own_tracks
-from benchmarks.tracking.scenes import CAVIAR_CORRIDOR, QUEUE
-from benchmarks.weights import SFACE, wheel_file
 from coopd.api import Frame
-from coopd.cli.models import ensure_models
+from coopd.cli.setup.models import ensure_models
 from coopd.config.load import from_table
 from coopd.sources.decode import read_frames
+from testbed.body_scenes import WALKER, lying_then_rising, staged
+from testbed.clips import CAVIAR_CORRIDOR, ETH_SUNNYDAY, ONE_BY_ONE, PETS09, QUEUE, TUD_CAMPUS
+from testbed.copies import with_masks
+from testbed.labels import read_truth
+from testbed.rig import excerpt
+from testbed.tracking_metrics import count
+from testbed.tracking_runs import own_tracks
+from testbed.weights import SFACE, wheel_file
 
 LOOKALIKES = "017_03.jpg", "033_03.jpg", "017_08.jpg"
 """The likest skin among thirty people. Each face is given the first one's hair and shirt."""

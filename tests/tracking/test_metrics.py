@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.tracking.metrics import count, pooled
 from coopd.api import Box
+from testbed.tracking_metrics import count, pooled
 
 LEFT, RIGHT = Box(0, 0, 10, 20), Box(50, 0, 60, 20)
 TRUTH = {frame: {1: LEFT, 2: RIGHT} for frame in range(1, 11)}

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.rig import excerpt, write_clip
-from coopd.daemon import control
+from coopd.daemon.ipc import control
 from coopd.export.drawing import RED
 from coopd.pictures import decoded, read_picture
 from coopd.sources.decode import read_frames
+from testbed.rig import excerpt, write_clip
 from tests.sinks.servers import SECRET
 from tests.store.scenes import files_holding
 from tests.web.test_editor import TRIANGLE, at, saved, shade

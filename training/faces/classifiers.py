@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.data import ROOT
 from coopd_plugins.gaze import lids
 from coopd_plugins.occlusion import learned
 from coopd_plugins.occlusion.zones import PROBES
+from testbed.data import ROOT
 from training import network
 from training.faces import covers, looks
 from training.faces.camera import Viewpoint

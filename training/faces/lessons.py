@@ -9,14 +9,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.data import ROOT
-from coopd.api import Floats, Image
+from coopd.api import Image
+from coopd.api.toolkit import Floats
 from coopd.models.folder import sha256
 from coopd.perception.alignment import MESH_POINTS
+from testbed.data import ROOT
+from testbed.recogniser import Recogniser
 from training.faces import covers, looks
 from training.faces.camera import Viewpoint
 from training.faces.canvas import Array, Canvas, floats
-from training.faces.recogniser import Recogniser
 from training.faces.sitters import SIZE
 from training.faces.studio import Studio, photograph
 

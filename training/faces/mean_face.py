@@ -5,13 +5,15 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from benchmarks.data import ROOT
-from coopd.api import Face, Floats, Frame
+from coopd.api import Frame
+from coopd.api.readings import Face
+from coopd.api.toolkit import Floats
 from coopd.config.load import load
 from coopd.perception.face import FaceReader
 from coopd.perception.face.mesh import region_of
 from coopd.pictures import read_picture
-from training.faces import london
+from testbed import london
+from testbed.data import ROOT
 
 TWINS = ROOT / "coopd/perception/face/twins.txt"
 MEAN_FACE = ROOT / "plugins/coopd_plugins/head_pose/mean_face.csv"

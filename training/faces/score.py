@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from coopd.api import PREDICTORS
+from coopd.api.toolkit import PREDICTORS
 from coopd.feedback.learning import fit
 from coopd_plugins.face_quality.utility import chance_of_match
+from testbed.recogniser import Recogniser
 from training.faces import covers, looks
 from training.faces.camera import Viewpoint
 from training.faces.classifiers import PLUGINS
 from training.faces.lessons import Enrolment
-from training.faces.recogniser import Recogniser
 from training.faces.studio import Studio, photograph
 from training.faces.walkups import Door
 

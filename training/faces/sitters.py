@@ -8,13 +8,15 @@ import cv2
 import numpy as np
 from scipy.interpolate import griddata
 
-from benchmarks.data import VIDEO
-from coopd.api import Face, Floats, Frame, Image
+from coopd.api import Frame, Image
+from coopd.api.readings import Face
+from coopd.api.toolkit import Floats
 from coopd.perception.face import FaceReader
 from coopd.perception.face.mesh import region_of
 from coopd.pictures import read_picture
 from coopd.sources.decode import read_frames
-from training.faces import london
+from testbed import london
+from testbed.data import VIDEO
 
 SIZE = 224
 ROOM = 1.17

@@ -4,10 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from coopd.api import Face, Image
+from coopd.api import Image
+from coopd.api.readings import Face
 from coopd.config.load import load
 from coopd.perception.face import FaceReader
-from coopd.perception.face.finder import WEAK_MESH_SCORE, Finder
+from coopd.perception.face.finder import WEAK_MESH_SCORE, FaceFinder
 from coopd.perception.face.mesh import region_of
 from coopd.perception.region import Region
 from training.faces import camera, sensor, sitters
@@ -20,7 +21,7 @@ JITTER = 0.025
 class Studio:
     def __init__(self) -> None:
         config = load()
-        self._reader, self._finder = FaceReader(config), Finder(config, None)
+        self._reader, self._finder = FaceReader(config), FaceFinder(config, None)
 
     @cached_property
     def _stock(self) -> tuple[list[sitters.Sitter], list[sitters.Sitter], list[Image]]:

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from coopd.api import Floats, Frame
+from coopd.api import Frame
+from coopd.api.toolkit import Floats
 from coopd_plugins.face_quality import utility
 from training.faces.classifiers import PLUGINS
 from training.faces.lessons import lessons

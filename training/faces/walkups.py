@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from coopd.api import FACE, Box, Frame, Image, View
+from coopd.api import Box, Frame, Image, View
+from coopd.api.readings import FACE
 from coopd.config.load import from_table
 from coopd.engine.analysis import Analysis
 from coopd.engine.plan import Plan

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from coopd.api import Classifier, Floats
+from coopd.api.toolkit import Classifier, Floats
 from coopd_plugins.gait import posture_model
 from coopd_plugins.gait.settings import GaitSettings
 from training import network

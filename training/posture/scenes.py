@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coopd.api import Box, Skeleton, cut_edges
+from coopd.api import Box
+from coopd.api.readings import Skeleton
+from coopd.api.toolkit import cut_edges
 from coopd_plugins.gait.parameters import AS_TALL
-from coopd_plugins.gait.posture_model import Evidence
+from coopd_plugins.gait.posture_model import PostureEvidence
 from training.posture.figures import LOW, LYING, RADII, SEATED, STANDING, Array, figure
 
 GROUPS = STANDING, SEATED, LOW, LYING
@@ -19,7 +21,7 @@ HEAD, ANKLES, JOINTS = -1, slice(15, 17), 17
 
 @dataclass(frozen=True)
 class Example:
-    evidence: Evidence
+    evidence: PostureEvidence
     lying: bool
     up: bool
 
@@ -82,7 +84,7 @@ class Scenes:
         box = self._detected(camera, after, counter_px)
         if box is None or (has_reference and reference is None):
             return None
-        evidence = Evidence(
+        evidence = PostureEvidence(
             box,
             camera.size,
             reference if has_reference else None,
@@ -170,7 +172,7 @@ class Scenes:
         is_seen = min(box.width, box.height) > 12 and is_enough
         return box if is_seen and whole.height < 3 * camera.size[1] else None
 
-    def _with_camera(self, evidence: Evidence, camera: Pinhole) -> Evidence:
+    def _with_camera(self, evidence: PostureEvidence, camera: Pinhole) -> PostureEvidence:
         """Half of the time the camera has been learnt, roughly."""
         pixel = np.subtract(evidence.box.foot, np.divide(camera.size, 2)) / camera.focal_px
         ray = camera.axes.T @ (*pixel, 1)

@@ -8,7 +8,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 
 CONTRIB = "com.microsoft"
 """The domain of ONNX Runtime's fused and quantised operators."""

@@ -6,7 +6,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Floats, Image, Size
+from coopd.api import Image, Size
+from coopd.api.toolkit import Floats
 
 PATCH_PX, PATCH_FEATURES = 16, 1024
 """Features are reused by squares of this side. A picture's sides are multiples of it."""

@@ -13,7 +13,7 @@ import numpy as np
 from onnx import TensorProto
 from safetensors import safe_open
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 from coopd.models.detr.graph import CONTRIB, Int8Graph
 from coopd.models.detr.inputs import PATCH_FEATURES
 from coopd.models.detr.pruning import pruned

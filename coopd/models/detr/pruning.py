@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 
 UNITS_FILE = Path(__file__).with_name("units.json")
 """For each layer, a bit for each unit, in hexadecimal: 1 to keep it."""

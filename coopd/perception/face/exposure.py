@@ -6,7 +6,8 @@ from typing import Self
 import cv2
 import numpy as np
 
-from coopd.api import Floats, Image
+from coopd.api import Image
+from coopd.api.toolkit import Floats
 
 SHADOWS, HIGHLIGHTS = 0.15, 0.8
 """Where a well lit face has its darkest features and its brightest skin, from 0 to 1."""

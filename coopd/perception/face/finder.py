@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coopd.api import Box, Detection, Face, FaceDetector, Image
+from coopd.api import Box, Image
+from coopd.api.backends import Detection, FaceDetector
+from coopd.api.readings import Face
 from coopd.config.schema import Config
 from coopd.models import catalogue
 from coopd.models.folder import model_file
@@ -44,7 +46,7 @@ TILE_STEP = 0.75
 
 
 @dataclass(frozen=True)
-class Candidate:
+class FaceCandidate:
     box: Box
     score: float
     angle_rad: float = 0.0
@@ -52,7 +54,7 @@ class Candidate:
     """More than the detector's word says that it is a face."""
 
     @classmethod
-    def of(cls, hit: Hit) -> Candidate:
+    def of(cls, hit: Hit) -> FaceCandidate:
         return cls(hit.box, hit.score, direction_rad(*hit.keypoints[:2]))
 
 
@@ -81,21 +83,21 @@ class BlazeFace:
         self._far = _full_range(config)
         self._near = BlazeDetector(near, grids=[(16, 2), (8, 6)], black=-1)
 
-    def far(self, image: Image, region: Region) -> list[Candidate]:
+    def far(self, image: Image, region: Region) -> list[FaceCandidate]:
         """Faces from a fifteenth to half of the region's side."""
-        return [Candidate.of(hit) for hit in self._far.detect(image, region, MIN_SCORE)]
+        return [FaceCandidate.of(hit) for hit in self._far.detect(image, region, MIN_SCORE)]
 
-    def near(self, image: Image, region: Region) -> list[Candidate]:
+    def near(self, image: Image, region: Region) -> list[FaceCandidate]:
         """Faces from a fifth of the region's side to all of it."""
-        return [Candidate.of(hit) for hit in self._near.detect(image, region, MIN_SCORE)]
+        return [FaceCandidate.of(hit) for hit in self._near.detect(image, region, MIN_SCORE)]
 
 
-class Finder:
+class FaceFinder:
     def __init__(self, config: Config, detector: FaceDetector | None) -> None:
         self._detector = detector or BlazeFace(config)
         self.mesh = FaceMesh(config)
 
-    def at_head(self, image: Image, head: Box) -> Iterator[Candidate]:
+    def at_head(self, image: Image, head: Box) -> Iterator[FaceCandidate]:
         """Candidates in a square. The second network runs only if the caller asks for more."""
         if isinstance(self._detector, BlazeFace):
             for look in (self._detector.far, self._detector.near):
@@ -105,7 +107,7 @@ class Finder:
         else:
             yield from _from_plugin(self._detector, image, head)
 
-    def everywhere(self, image: Image) -> list[Candidate]:
+    def everywhere(self, image: Image) -> list[FaceCandidate]:
         """Candidates of every size, best first. One face may be proposed several times."""
         height, width = image.shape[:2]
         if not isinstance(self._detector, BlazeFace):
@@ -122,7 +124,7 @@ class Finder:
         found.sort(key=lambda each: -each.score)
         return [replace(each, trusted=is_trusted(each.box)) for each in found]
 
-    def confirm(self, image: Image, candidate: Candidate, *, only_chance: bool) -> Face | None:
+    def confirm(self, image: Image, candidate: FaceCandidate, *, only_chance: bool) -> Face | None:
         """The candidate's mesh, unless it proves to be no face. Video gets further chances."""
         box, faces = candidate.box, []
         side = MARGIN * max(box.width, box.height)
@@ -179,10 +181,12 @@ def _centres(length: int, side: float) -> list[float]:
     return list(np.linspace(side / 2, length - side / 2, count).tolist())
 
 
-def _from_plugin(detector: FaceDetector, image: Image, box: Box) -> list[Candidate]:
+def _from_plugin(detector: FaceDetector, image: Image, box: Box) -> list[FaceCandidate]:
     """Its scores have a scale of their own, so the mesh must vouch for each of its faces."""
     x1, y1, x2, y2 = map(round, box.clipped((image.shape[1], image.shape[0])).xyxy)
     part = image[y1:y2, x1:x2]
     found = sorted(detector.detect(part) if part.size else [], key=lambda each: -each.score)
     boxes = (each.box for each in found)
-    return [Candidate(Box(b.x1 + x1, b.y1 + y1, b.x2 + x1, b.y2 + y1), MIN_SCORE) for b in boxes]
+    return [
+        FaceCandidate(Box(b.x1 + x1, b.y1 + y1, b.x2 + x1, b.y2 + y1), MIN_SCORE) for b in boxes
+    ]

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from coopd.api import Box, Floats, Image
+from coopd.api import Box, Image
+from coopd.api.toolkit import Floats
 from coopd.config.schema import Config
 from coopd.models import catalogue
 from coopd.models.folder import model_file

@@ -5,7 +5,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from coopd.api import Eye, Floats, Image
+from coopd.api import Image
+from coopd.api.readings import Eye
+from coopd.api.toolkit import Floats
 from coopd.config.schema import Config
 from coopd.models import catalogue
 from coopd.models.folder import model_file

@@ -10,7 +10,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Box, Eye, Face, Floats, Image
+from coopd.api import Box, Image
+from coopd.api.readings import Eye, Face
+from coopd.api.toolkit import Floats
 from coopd.config.schema import Config
 from coopd.models import catalogue
 from coopd.models.folder import model_file

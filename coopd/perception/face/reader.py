@@ -4,10 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from coopd.api import Box, Face, FaceDetector, Frame, Person
+from coopd.api import Box, Frame, Person
+from coopd.api.backends import FaceDetector
 from coopd.api.face import FACE_CLAIMS, FaceClaims
+from coopd.api.readings import Face
+from coopd.api.toolkit import LatestWins
 from coopd.config.schema import Config
-from coopd.perception.face.finder import MIN_SCORE, PROMISING_SCORE, Finder
+from coopd.perception.face.finder import MIN_SCORE, PROMISING_SCORE, FaceFinder
 from coopd.perception.face.mesh import region_of
 from coopd.perception.region import Region
 
@@ -26,7 +29,7 @@ SAME_FACE = 0.5
 
 
 @dataclass
-class _Trail:
+class _Trail(LatestWins):
     """Where a passage's face last was. It holds no pixels and no landmarks."""
 
     region: Region | None = None
@@ -51,7 +54,7 @@ class FaceReader:
     """Made once per process. BlazeFace finds the faces, unless a plugin's detector is given."""
 
     def __init__(self, config: Config, detector: FaceDetector | None = None) -> None:
-        self._finder = Finder(config, detector)
+        self._finder = FaceFinder(config, detector)
 
     def load_details(self, *, eyes: bool, hands: bool) -> None:
         """Load now what `Face.detail` would load on first use, in the middle of a stream."""

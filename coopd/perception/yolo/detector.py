@@ -3,7 +3,8 @@
 import math
 from pathlib import Path
 
-from coopd.api import Box, Detection, DetectorProfile, Frame, Search, Size
+from coopd.api import Box, Frame, Size
+from coopd.api.backends import Detection, DetectorProfile, Search
 from coopd.perception.yolo.mosaic import Window, arrange, draw, merged
 from coopd.perception.yolo.network import YoloNetwork
 

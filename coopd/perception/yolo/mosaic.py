@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from coopd.api import Box, Detection, Image, Size
+from coopd.api import Box, Image, Size
+from coopd.api.backends import Detection
 
 GAP_PX = 8
 GREY = 114

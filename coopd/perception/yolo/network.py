@@ -6,7 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from coopd.api import Box, Detection, Floats, Image, Joint, Skeleton
+from coopd.api import Box, Image
+from coopd.api.backends import Detection
+from coopd.api.readings import Joint, Skeleton
+from coopd.api.toolkit import Floats
 from coopd.errors import CoopdError
 from coopd.models.onnx_runtime import OnnxModel
 from coopd.perception.suppression import distinct_boxes

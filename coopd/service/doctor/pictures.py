@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from coopd.api import Frame
 from coopd.config.schema import Config
-from coopd.daemon.control import snapshot
-from coopd.daemon.viewing import daemon_frames, live_frames
+from coopd.daemon.ipc.control import snapshot
+from coopd.daemon.ipc.viewing import daemon_frames, live_frames
 from coopd.engine import picture_check
 from coopd.engine.picture_check import SAMPLES, Samples
 from coopd.engine.pipeline import Pipeline

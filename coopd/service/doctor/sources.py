@@ -7,8 +7,8 @@ from contextlib import closing
 from functools import partial
 
 from coopd.config.schema import Config
-from coopd.daemon.control import snapshot
-from coopd.daemon.snapshot import SourceStatus
+from coopd.daemon.ipc.control import snapshot
+from coopd.daemon.ipc.snapshot import SourceStatus
 from coopd.errors import CoopdError
 from coopd.service.doctor.finding import Finding, Result
 from coopd.sources.glance import camera_frames

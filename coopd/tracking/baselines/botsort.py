@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Box, Detection, Frame, Image
+from coopd.api import Box, Frame, Image
+from coopd.api.backends import Detection
 from coopd.numbering import Numbering
 from coopd.tracking.baselines.dense import Assignment
 from coopd.tracking.pairing import cheapest_pairs
@@ -30,7 +31,7 @@ MAX_CORNERS = 200
 MIN_CORNERS = 5
 
 
-class BoxFilter:
+class XywhFilter:
     """The state is a centre, a width and a height, then the rate of each."""
 
     def __init__(self, box: Box) -> None:
@@ -67,7 +68,7 @@ class BoxFilter:
 
 @dataclass(eq=False)
 class _Track:
-    filter: BoxFilter
+    filter: XywhFilter
     seen_s: float
     number: int | None = None
     """Given once a second detection confirms the first."""
@@ -97,7 +98,7 @@ class BotSort:
         for track, found in pairs.items():
             track.filter.correct(found.box)
             track.seen_s = time_s
-        started = {_Track(BoxFilter(found.box), time_s): found for found in newcomers}
+        started = {_Track(XywhFilter(found.box), time_s): found for found in newcomers}
         # Whoever is there when the stream starts needs no confirmation.
         matched = {}
         for track, found in (started if is_first else pairs).items():

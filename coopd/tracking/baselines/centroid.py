@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from coopd.api import Box, Detection, Frame
+from coopd.api import Box, Frame
+from coopd.api.backends import Detection
 from coopd.numbering import Numbering
 from coopd.tracking.baselines.dense import Assignment
 

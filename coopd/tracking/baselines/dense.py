@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from coopd.api import Detection, Frame, PeopleDetector, Search
+from coopd.api import Frame
+from coopd.api.backends import Detection, PeopleDetector, Search
 from coopd.numbering import Numbering
 from coopd.perception.suppression import distinct_people
 from coopd.tracking.results import Sighting, TrackedFrame

@@ -1,4 +1,4 @@
-"""Counts by day and by hour, and the triggers that keep them."""
+"""Counts by day and by hour, with the triggers that keep them; and the urgent kinds of event."""
 
 from collections.abc import Sequence
 
@@ -20,6 +20,7 @@ TYPES = {"started_ms": sa.BigInteger, "false_alarm": sa.Boolean, "inward": sa.Bo
 
 
 def upgrade() -> None:
+    op.create_table("urgent_kinds", sa.Column("kind", sa.Text, primary_key=True))
     for name, (table, slot_ms, key) in ROLLUPS.items():
         _create(name, table, slot_ms, key.split())
 

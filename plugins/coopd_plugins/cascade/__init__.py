@@ -3,7 +3,9 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from coopd.api import Backend, Console, CoopdError, Detection, Image, hookimpl
+from coopd.api import CoopdError, Image, hookimpl
+from coopd.api.backends import Backend, Detection
+from coopd.api.console import Console
 from coopd_plugins.cascade.settings import CascadeSettings
 
 if TYPE_CHECKING:

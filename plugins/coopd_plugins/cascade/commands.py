@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from coopd.api import Columns, Console, CoopdError, Image, Row, Terminal
+from coopd.api import CoopdError, Image
+from coopd.api.console import Columns, Console, Row, Terminal
 from coopd_plugins.cascade import datasets, model_file, training
 from coopd_plugins.cascade.features import WINDOW_PX, Features
 from coopd_plugins.cascade.precision import Curve, Outcome, judge

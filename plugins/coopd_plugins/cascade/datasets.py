@@ -8,7 +8,8 @@ from pathlib import Path, PureWindowsPath
 import cv2
 import numpy as np
 
-from coopd.api import Box, CoopdError, Image, Terminal
+from coopd.api import Box, CoopdError, Image
+from coopd.api.console import Terminal
 from coopd_plugins.cascade.features import WINDOW_PX
 
 PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coopd.api import Box, Detection, Floats, Image
+from coopd.api import Box, Image
+from coopd.api.backends import Detection
+from coopd.api.toolkit import Floats
 from coopd_plugins.cascade.features import DESCRIPTORS, WINDOW_PX, Features
 from coopd_plugins.cascade.windows import Level, Windows, pyramid
 

@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from coopd.api import Floats, Image
+from coopd.api import Image
+from coopd.api.toolkit import Floats
 
 WINDOW_PX = 36
 CELL_PX = 4
@@ -31,7 +32,7 @@ class Features(StrEnum):
 
 
 @dataclass(frozen=True)
-class Descriptor:
+class BlockLayout:
     bins: int
     """Over the full circle: an eye is darker than a cheek, so the gradient's sign counts."""
     block_cells: int
@@ -56,8 +57,8 @@ class Descriptor:
 
 
 DESCRIPTORS = {
-    Features.SIFT: Descriptor(bins=8, block_cells=4),
-    Features.HOG: Descriptor(bins=12, block_cells=2),
+    Features.SIFT: BlockLayout(bins=8, block_cells=4),
+    Features.HOG: BlockLayout(bins=12, block_cells=2),
 }
 
 

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Box, Detection, Image
+from coopd.api import Box, Image
+from coopd.api.backends import Detection
 
 PLOT_PX, MARGIN_PX = 500, 70
 INK, GRID, LINE = (40, 40, 40), (225, 225, 225), (20, 90, 200)

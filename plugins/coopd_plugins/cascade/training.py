@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from coopd.api import CoopdError, Floats, Image
+from coopd.api import CoopdError, Image
+from coopd.api.toolkit import Floats
 from coopd_plugins.cascade.detector import Cascade, Stage
 from coopd_plugins.cascade.features import DESCRIPTORS, WINDOW_PX, Features
 from coopd_plugins.cascade.windows import Windows, pyramid

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from coopd.api import Floats, Image
-from coopd_plugins.cascade.features import CELL_PX, WINDOW_PX, Descriptor
+from coopd.api import Image
+from coopd.api.toolkit import Floats
+from coopd_plugins.cascade.features import CELL_PX, WINDOW_PX, BlockLayout
 
 LEVEL_SCALE = 2**-0.25
 """Every face is then within 9% of the window's size at some level."""
@@ -61,7 +62,7 @@ class Level:
         return np.asarray(np.hstack([corner, corner + WINDOW_PX]) / self.scale, np.float32)
 
 
-def pyramid(rgb: Image, descriptor: Descriptor, min_face_px: int = WINDOW_PX) -> Iterator[Level]:
+def pyramid(rgb: Image, descriptor: BlockLayout, min_face_px: int = WINDOW_PX) -> Iterator[Level]:
     """From the level at which the smallest face fills a window, to where the picture does."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     scale = min(WINDOW_PX / min_face_px, (MAX_PIXELS / grey.size) ** 0.5)

@@ -5,7 +5,8 @@ from collections import deque
 
 from pydantic import JsonValue
 
-from coopd.api import (
+from coopd.api import Analyzer, EventRule, Passage, Person, Scene, Summary, View, provides
+from coopd.api.readings import (
     EYES,
     FACE,
     FACE_QUALITY,
@@ -13,22 +14,14 @@ from coopd.api import (
     HEAD_POSE,
     MOMENT,
     OCCLUSION,
-    PREDICTORS,
     UTILITY,
-    Analyzer,
-    EventRule,
     Moment,
-    Passage,
-    Person,
-    Scene,
-    Summary,
-    View,
-    provides,
 )
+from coopd.api.toolkit import PREDICTORS
 from coopd_plugins.cooperation.moment import MOVING_MPS, Circumstances, at_checkpoint, judge
 from coopd_plugins.cooperation.score import Trend, predictors, score
 from coopd_plugins.cooperation.settings import CooperationSettings
-from coopd_plugins.cooperation.tally import Tally
+from coopd_plugins.cooperation.totals import MomentTotals
 
 PASSAGES_TO_LEARN_PITCH = 7
 PITCH_MEMORY = 101
@@ -59,9 +52,9 @@ class Cooperation(Analyzer[CooperationSettings]):
     def moment(self, person: Person) -> Moment:
         if person.passage.scenery or not self._is_at_checkpoint(person):
             return Moment("not_assessable", ("outside_checkpoint",))
-        tally = person.passage.state(Tally)
-        has_stared = tally.averted_s >= self.settings.averted_s
-        should_show = tally.came_closer or tally.was_covered
+        totals = person.passage.state(MomentTotals)
+        has_stared = totals.averted_s >= self.settings.averted_s
+        should_show = totals.came_closer or totals.was_covered
         known = Circumstances(self.camera_pitch_deg, self.view.still, should_show, has_stared)
         return judge(person, self.settings, known)
 
@@ -69,24 +62,24 @@ class Cooperation(Analyzer[CooperationSettings]):
         time_s = scene.frame.time_s
         self.armed = tuple(zone for zone in self.checkpoints if zone.armed.contains(scene.date))
         for person in (each for each in scene.people if not each.passage.scenery):
-            tally, is_there = person.passage.state(Tally), self._is_at_checkpoint(person)
+            totals, is_there = person.passage.state(MomentTotals), self._is_at_checkpoint(person)
             if is_there:
                 person.passage.state(Trend).sample(person)
-            if not tally.clock.is_due(time_s, tally.look_every_s()):
+            if not totals.clock.is_due(time_s, totals.look_every_s()):
                 continue
             gait = person.get(GAIT)
             if gait and gait.approach_mps and abs(gait.approach_mps) > MOVING_MPS:
-                tally.came_closer = gait.approach_mps > 0
+                totals.came_closer = gait.approach_mps > 0
             if moment := person.get(MOMENT):
-                tally.add(moment, time_s, _promise(person) if is_there else 1.0, self.settings)
-                self._report(person.passage, tally, moment)
-                self._note_pitch(person, tally, moment)
+                totals.add(moment, time_s, _promise(person) if is_there else 1.0, self.settings)
+                self._report(person.passage, totals, moment)
+                self._note_pitch(person, totals, moment)
 
     def finish(self, passage: Passage) -> None:
-        if passage.state(Tally).verdict(self.settings) == "cooperative":
+        if passage.state(MomentTotals).verdict(self.settings) == "cooperative":
             passage.report(self.rule, False, details=COOPERATED)
         # When most faces are seen from above, it is the camera that is high.
-        if (pitch_deg := passage.state(Tally).pitch_deg) is not None:
+        if (pitch_deg := passage.state(MomentTotals).pitch_deg) is not None:
             self.pitches_deg.append(pitch_deg)
         if not self.view.camera_pitch_deg and len(self.pitches_deg) >= PASSAGES_TO_LEARN_PITCH:
             usual_deg = -statistics.median(self.pitches_deg)
@@ -95,45 +88,45 @@ class Cooperation(Analyzer[CooperationSettings]):
     def summarize(self, passage: Passage) -> Summary:
         if passage.scenery:
             return Summary()
-        tally = passage.state(Tally)
-        verdict, own = tally.verdict(self.settings), tally.own.main()
-        values = predictors(passage.state(Trend), tally, verdict)
+        totals = passage.state(MomentTotals)
+        verdict, own = totals.verdict(self.settings), totals.own.main()
+        values = predictors(passage.state(Trend), totals, verdict)
         readings: dict[str, JsonValue] = {
-            "usable_s": round(tally.usable_s, 1),
-            "unusable_s": round(tally.unusable_s, 1),
+            "usable_s": round(totals.usable_s, 1),
+            "unusable_s": round(totals.unusable_s, 1),
             "person": list(own),
-            "installation": [each for each in tally.installation.main() if each != "too_brief"],
+            "installation": [each for each in totals.installation.main() if each != "too_brief"],
             PREDICTORS: dict(values),
         }
         reasons = {
             "cooperative": tuple(reason for reason in own if reason == "unusual_posture"),
             "non_cooperative": own,
-            "not_assessable": tally.excuses(),
+            "not_assessable": totals.excuses(),
         }
         return Summary(verdict, score(values, verdict), reasons[verdict], readings=readings)
 
     def _is_at_checkpoint(self, person: Person) -> bool:
         return not self.checkpoints or at_checkpoint(person, self.armed)
 
-    def _report(self, passage: Passage, tally: Tally, moment: Moment) -> None:
-        verdict = tally.verdict(self.settings)
-        if tally.cooperated:
+    def _report(self, passage: Passage, totals: MomentTotals, moment: Moment) -> None:
+        verdict = totals.verdict(self.settings)
+        if totals.cooperated:
             passage.report(self.rule, False, details=COOPERATED)
-        elif tally.has_fallen:
+        elif totals.has_fallen:
             passage.withdraw(self.rule)
         elif verdict == "non_cooperative" and moment.verdict == "non_cooperative":
             passage.report(
                 self.rule,
                 True,
-                reasons=tally.own.main(),
+                reasons=totals.own.main(),
                 details={"outcome": "no_usable_face"},
-                since_s=tally.first_unusable_s,
+                since_s=totals.first_unusable_s,
             )
 
-    def _note_pitch(self, person: Person, tally: Tally, moment: Moment) -> None:
+    def _note_pitch(self, person: Person, totals: MomentTotals, moment: Moment) -> None:
         judged = moment.verdict != "not_assessable" or moment.reasons == ("camera_angle",)
-        if tally.pitch_deg is None and judged and (pose := person.get(HEAD_POSE)):
-            tally.pitch_deg = pose.pitch_deg
+        if totals.pitch_deg is None and judged and (pose := person.get(HEAD_POSE)):
+            totals.pitch_deg = pose.pitch_deg
 
 
 def _promise(person: Person) -> float:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from coopd.api import (
+from coopd.api import Box, Person, Zone, ground_point
+from coopd.api.readings import (
     EYES,
     FACE,
     FACE_QUALITY,
@@ -10,13 +11,9 @@ from coopd.api import (
     HEAD_POSE,
     OCCLUSION,
     UTILITY,
-    Box,
     FaceQuality,
     HeadPose,
     Moment,
-    Person,
-    Zone,
-    ground_point,
 )
 from coopd_plugins.cooperation.settings import CooperationSettings
 

@@ -7,8 +7,10 @@ from functools import cache
 from importlib import resources
 from typing import Self
 
-from coopd.api import FACE, UTILITY, Person, Sampler, ScoreModel, Verdict
-from coopd_plugins.cooperation.tally import Tally
+from coopd.api import Person, Sampler
+from coopd.api.readings import FACE, UTILITY, Verdict
+from coopd.api.toolkit import ScoreModel
+from coopd_plugins.cooperation.totals import MomentTotals
 
 SMOOTHING_S = 0.5
 LINGERING_AFTER_S = 30.0
@@ -54,9 +56,9 @@ class Trend:
             self.peak, self.eye_distance_px = later.peak, later.eye_distance_px
 
 
-def predictors(trend: Trend, tally: Tally, verdict: Verdict) -> dict[str, float]:
+def predictors(trend: Trend, totals: MomentTotals, verdict: Verdict) -> dict[str, float]:
     """All that is stored for the score, and all that it depends on. Zeros are left out."""
-    assessable_s = max(tally.usable_s + tally.unusable_s, 1e-3)
+    assessable_s = max(totals.usable_s + totals.unusable_s, 1e-3)
     values = {
         "peak": trend.peak,
         "sureness": -math.log(1.01 - trend.peak),
@@ -64,8 +66,8 @@ def predictors(trend: Trend, tally: Tally, verdict: Verdict) -> dict[str, float]
         "exposure": math.log1p(trend.exposure_s),
         "size": math.log1p(trend.eye_distance_px),
         verdict: 1.0,
-        "clean": tally.clean_share,
-        **{reason: tally.own.get(reason, 0) / assessable_s for reason in WEIGHED_REASONS},
+        "clean": totals.clean_share,
+        **{reason: totals.own.get(reason, 0) / assessable_s for reason in WEIGHED_REASONS},
     }
     return {name: rounded for name, value in values.items() if (rounded := round(value, 2)) > 0}
 

@@ -7,13 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from coopd.api import (
-    FACE,
-    FACE_QUALITY,
-    UTILITY,
     Analyzer,
     Box,
-    FaceQuality,
-    Floats,
     Frame,
     Passage,
     Person,
@@ -21,10 +16,11 @@ from coopd.api import (
     Scene,
     Settings,
     Summary,
-    Utility,
     hookimpl,
     provides,
 )
+from coopd.api.readings import FACE, FACE_QUALITY, UTILITY, FaceQuality, Utility
+from coopd.api.toolkit import Floats, LatestWins
 from coopd_plugins.face_quality import utility
 
 COOPD_API = 1
@@ -86,14 +82,14 @@ def grey_patch(frame: Frame, box: Box) -> Floats | None:
 
 
 @dataclass
-class Build:
+class HeadScale(LatestWins):
     factor: float = 1.0
     """How much larger the face last proved than the body suggested: a child's, or a sitter's."""
     clock: Sampler = field(default_factory=Sampler)
 
 
 @dataclass
-class Largest:
+class Largest(LatestWins):
     quality: FaceQuality | None = None
     clock: Sampler = field(default_factory=Sampler)
 
@@ -106,7 +102,7 @@ class Quality(Analyzer[QualitySettings]):
     @provides(FACE_QUALITY)
     def measure(self, person: Person) -> FaceQuality | None:
         frame = person.frame
-        build, guess_px = person.passage.state(Build), guess_eye_distance(person.box, frame)
+        build, guess_px = person.passage.state(HeadScale), guess_eye_distance(person.box, frame)
         eyes_px = guess_px * build.factor
         if not (self.view.still or self._is_worth_a_look(person, build, guess_px)):
             return FaceQuality(eyes_px, ("face_too_small",))
@@ -127,7 +123,7 @@ class Quality(Analyzer[QualitySettings]):
         face = person.get(FACE) if quality and quality.examined else None
         return utility.estimate(person.frame, face, face.detail) if face and face.detail else None
 
-    def _is_worth_a_look(self, person: Person, build: Build, guess_px: float) -> bool:
+    def _is_worth_a_look(self, person: Person, build: HeadScale, guess_px: float) -> bool:
         box, needed_px = person.box, self.settings.min_eye_distance_px
         share = guess_px * build.factor / needed_px
         if share >= UNLIKELY_SHARE:

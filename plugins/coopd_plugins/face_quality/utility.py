@@ -12,7 +12,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Face, FaceDetail, Floats, Frame, Utility
+from coopd.api import Frame
+from coopd.api.readings import Face, FaceDetail, Utility
+from coopd.api.toolkit import Floats
 
 EVEN_SHARE, SHARE_PER_LOG_ODDS = 0.5, 0.075
 """A recogniser's threshold is about half of what two good pictures of one person score, so a face

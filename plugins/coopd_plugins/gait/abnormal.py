@@ -6,13 +6,14 @@ from statistics import median
 
 import numpy as np
 
-from coopd.api import Skeleton
+from coopd.api.readings import Skeleton
+from coopd.api.toolkit import LatestWins
 from coopd_plugins.gait import limbs
 from coopd_plugins.gait.parameters import LOOKS, MIN_SWING, REST_S, SAMPLES
 from coopd_plugins.gait.settings import GaitSettings
 
 
-class Carriage:
+class GaitStatistics(LatestWins):
     """How a passage carries itself while walking, from a sparse sample of skeletons."""
 
     def __init__(self) -> None:

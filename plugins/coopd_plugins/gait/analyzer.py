@@ -4,31 +4,17 @@ import math
 
 from pydantic import JsonValue
 
-from coopd.api import (
-    FOUND_LYING,
-    GAIT,
-    SKELETON,
-    Analyzer,
-    Camera,
-    EventRule,
-    Gait,
-    GaitClass,
-    Passage,
-    Person,
-    Scene,
-    Summary,
-    View,
-    provides,
-)
+from coopd.api import Analyzer, Camera, EventRule, Passage, Person, Scene, Summary, View, provides
+from coopd.api.readings import FOUND_LYING, GAIT, SKELETON, Gait, GaitClass
 from coopd_plugins.gait import motion
-from coopd_plugins.gait.abnormal import Carriage
+from coopd_plugins.gait.abnormal import GaitStatistics
 from coopd_plugins.gait.handover import Handover
 from coopd_plugins.gait.motion import Trail, Velocity
 from coopd_plugins.gait.parameters import BRISK_PACE_MPS, LEGS_PX, LOOK_EVERY_S, RELEASE_S, SAMPLES
 from coopd_plugins.gait.posture import Posture
 from coopd_plugins.gait.running import is_running
 from coopd_plugins.gait.settings import GaitSettings, ground_plane
-from coopd_plugins.gait.tally import Tally
+from coopd_plugins.gait.totals import GaitTotals
 
 
 class GaitAnalyzer(Analyzer[GaitSettings]):
@@ -41,7 +27,7 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
     def __init__(self, settings: GaitSettings, view: View) -> None:
         super().__init__(settings, view)
         self._running = EventRule("running", settings.running_hold_s, RELEASE_S)
-        self._down = EventRule("person_down", settings.down_hold_s, RELEASE_S)
+        self._down = EventRule("person_down", settings.down_hold_s, RELEASE_S, urgent=True)
         self._abnormal = EventRule("abnormal_walk", RELEASE_S, RELEASE_S, once=True)
         self._ground = ground_plane(settings.ground)
         self._handover = Handover()
@@ -49,27 +35,27 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
 
     @provides(GAIT)
     def gait(self, person: Person) -> Gait | None:
-        return person.passage.state(Tally).gait
+        return person.passage.state(GaitTotals).gait
 
     def analyze(self, scene: Scene) -> None:
         self._handover.review(scene)
         for person in scene.people:
             gait, passage = self._judge(person, scene.camera), person.passage
             is_unknown = passage.state(Posture).down is None
-            passage.state(Tally).add(scene.frame.time_s, gait, unknown=is_unknown)
+            passage.state(GaitTotals).add(scene.frame.time_s, gait, unknown=is_unknown)
         self._sample_a_walker(scene)
 
     def summarize(self, passage: Passage) -> Summary:
-        tally, carriage = passage.state(Tally), passage.state(Carriage)
-        kind = tally.usual_kind()
-        if tally.seconds("lying") >= max(self.settings.down_hold_s, 1e-3):
+        totals, walk_statistics = passage.state(GaitTotals), passage.state(GaitStatistics)
+        kind = totals.usual_kind()
+        if totals.seconds("lying") >= max(self.settings.down_hold_s, 1e-3):
             kind = "lying"
-        elif tally.seconds("running"):
+        elif totals.seconds("running"):
             kind = "running"
-        elif kind == "walking" and carriage.faults(self.settings):
+        elif kind == "walking" and walk_statistics.faults(self.settings):
             kind = "abnormal_walk"
-        readings = carriage.readings() | {"posture_unknown_s": round(tally.unknown_s, 1)}
-        return Summary(gait=kind, speed_mps=tally.median_speed_mps(), readings=readings)
+        readings = walk_statistics.readings() | {"posture_unknown_s": round(totals.unknown_s, 1)}
+        return Summary(gait=kind, speed_mps=totals.median_speed_mps(), readings=readings)
 
     def _judge(self, person: Person, camera: Camera) -> Gait | None:
         passage, settings = person.passage, self.settings
@@ -117,9 +103,9 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
     def _walking_kind(self, person: Person, speed_mps: float) -> GaitClass:
         passage, settings = person.passage, self.settings
         is_moving = speed_mps >= settings.still_speed_mps
-        if not passage.state(Tally).vote(person.frame.time_s, is_moving, settings.vote_s):
+        if not passage.state(GaitTotals).vote(person.frame.time_s, is_moving, settings.vote_s):
             return "still"
-        faults = passage.state(Carriage).faults(settings)
+        faults = passage.state(GaitStatistics).faults(settings)
         if settings.abnormal_walk_events:
             passage.report(self._abnormal, bool(faults), reasons=faults)
         return "abnormal_walk" if faults else "walking"
@@ -131,15 +117,15 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         if now_s - self._sampled_s < LOOK_EVERY_S or (now_s < self._paid_s and not eager):
             return
         for person in sorted(scene.people, key=lambda person: -person.box.height):
-            gait, carriage = self.gait(person), person.passage.state(Carriage)
+            gait, walk_statistics = self.gait(person), person.passage.state(GaitStatistics)
             walks = gait and gait.kind in ("walking", "abnormal_walk") and gait.speed_mps
-            wanted = eager or not carriage.is_resting(now_s)
+            wanted = eager or not walk_statistics.is_resting(now_s)
             least_px = max(LEGS_PX, person.box.width)
             # The limbs of someone in front would be taken for theirs.
             in_front = (other for other in person.others if other.y2 > person.box.y2)
             is_clear = not any(map(person.box.shared_area, in_front))
             if walks and wanted and is_clear and person.box.height >= least_px:
-                carriage.add(person.get(SKELETON), now_s)
+                walk_statistics.add(person.get(SKELETON), now_s)
                 self._sampled_s = now_s
                 self._paid_s = max(self._paid_s, now_s - 2 * SAMPLES) + 1
                 return

@@ -1,6 +1,7 @@
 """A fall changes a person's looks so much that the tracker may take them for someone new."""
 
-from coopd.api import Box, Scene, cut_edges
+from coopd.api import Box, Scene
+from coopd.api.toolkit import cut_edges
 from coopd_plugins.gait.parameters import HANDOVER_REACH, HANDOVER_S
 from coopd_plugins.gait.posture import Posture
 

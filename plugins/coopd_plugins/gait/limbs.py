@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from coopd.api import Joint, Skeleton
+from coopd.api.readings import Joint, Skeleton
 
 SHOULDERS = Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER
 WRISTS = Joint.LEFT_WRIST, Joint.RIGHT_WRIST

@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from coopd.api import Box, BoxMotion, Camera, Person, Size, cut_edges, ground_point
+from coopd.api import Box, Camera, Person, Size, ground_point
+from coopd.api.toolkit import BoxMotion, LatestWins, cut_edges
 from coopd_plugins.gait.ground import GroundPlane
 from coopd_plugins.gait.parameters import MEASURE_S, MOST_MISFIT
 
@@ -39,7 +40,7 @@ class Velocity:
         return 2 * math.atanh(signed * (1 - 1e-9))
 
 
-class Trail:
+class Trail(LatestWins):
     """A passage's recent boxes."""
 
     def __init__(self) -> None:

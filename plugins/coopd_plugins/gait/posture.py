@@ -10,7 +10,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Literal
 
-from coopd.api import FOUND_LYING, SKELETON, Box, Camera, Person, Sampler, cut_edges
+from coopd.api import Box, Camera, Person, Sampler
+from coopd.api.readings import FOUND_LYING, SKELETON
+from coopd.api.toolkit import cut_edges
 from coopd_plugins.gait.parameters import (
     AS_TALL,
     AT_REST,
@@ -24,7 +26,7 @@ from coopd_plugins.gait.parameters import (
     SAME_POSE_IOU,
     SQUAT,
 )
-from coopd_plugins.gait.posture_model import Evidence, LogOdds, log_odds
+from coopd_plugins.gait.posture_model import LogOdds, PostureEvidence, log_odds
 from coopd_plugins.gait.settings import GaitSettings
 
 Reason = Literal["sank_to_floor", "torso_horizontal", "found_lying"]
@@ -74,11 +76,11 @@ class Posture:
             vars(self).update(vars(later))
         self.reference = reference
 
-    def _evidence(self, person: Person, camera: Camera, pose: _Pose) -> Evidence:
+    def _evidence(self, person: Person, camera: Camera, pose: _Pose) -> PostureEvidence:
         box = person.box
         then_s, reference = self.reference or (0.0, None)
         standing_px, steepness = camera.at_row(box.y2) if camera.learnt else (None, 0.0)
-        return Evidence(
+        return PostureEvidence(
             box,
             person.frame.size,
             reference,
@@ -88,7 +90,7 @@ class Posture:
             steepness=steepness,
         )
 
-    def _is_a_body(self, evidence: Evidence, pose: _Pose) -> bool:
+    def _is_a_body(self, evidence: PostureEvidence, pose: _Pose) -> bool:
         """Whether the box can bear the model's answer out. If not, the posture is unknown.
 
         A flat box of someone never seen upright may be a bag, so it needs a second witness. From
@@ -106,7 +108,7 @@ class Posture:
         return False if odds.lying < -CLEAR_LOG_ODDS or travel > AT_REST else None
 
     def _review_reference(
-        self, now_s: float, evidence: Evidence, odds: LogOdds, lying_tilt_deg: float
+        self, now_s: float, evidence: PostureEvidence, odds: LogOdds, lying_tilt_deg: float
     ) -> None:
         """Each box is also judged by itself, lest the reference sink by steps, or fall behind."""
         alone = log_odds(replace(evidence, reference=None), lying_tilt_deg)
@@ -123,7 +125,7 @@ class Posture:
             self.reference = now_s, box
 
 
-def _has_risen(odds: LogOdds, evidence: Evidence) -> bool:
+def _has_risen(odds: LogOdds, evidence: PostureEvidence) -> bool:
     is_as_tall = evidence.reference and evidence.box.height > AS_TALL * evidence.reference.height
     return odds.up > CLEAR_LOG_ODDS or (bool(is_as_tall) and odds.lying < -CLEAR_LOG_ODDS)
 
@@ -142,7 +144,7 @@ class _Pose:
         return fmean(self._shifts or [0])
 
     def with_skeletons(
-        self, odds: LogOdds, person: Person, evidence: Evidence, lying_tilt_deg: float
+        self, odds: LogOdds, person: Person, evidence: PostureEvidence, lying_tilt_deg: float
     ) -> LogOdds:
         """They are averaged, since any one may be wrong, and sought ever less often."""
         now_s = person.frame.time_s

@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coopd.api import Box, Classifier, Floats, Joint, Size, Skeleton, cut_edges
+from coopd.api import Box, Size
+from coopd.api.readings import Joint, Skeleton
+from coopd.api.toolkit import Classifier, Floats, cut_edges
 from coopd_plugins.gait import limbs
 from coopd_plugins.gait.parameters import MISS_COST
 
@@ -19,7 +21,7 @@ WEIGHTS = "posture.npz"
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PostureEvidence:
     box: Box
     size: Size
     reference: Box | None = None
@@ -40,12 +42,12 @@ class LogOdds(NamedTuple):
     """That they are as upright as in the reference or, with none, standing or on a chair."""
 
 
-def log_odds(evidence: Evidence, lying_tilt_deg: float) -> LogOdds:
+def log_odds(evidence: PostureEvidence, lying_tilt_deg: float) -> LogOdds:
     lying, up = _classifier().logits(features(evidence, lying_tilt_deg)[None]).tolist()
     return LogOdds(lying + math.log(MISS_COST), up)
 
 
-def features(evidence: Evidence, lying_tilt_deg: float) -> Floats:
+def features(evidence: PostureEvidence, lying_tilt_deg: float) -> Floats:
     """Each is free of the picture's scale, and a group is all zero where it is unknown."""
     e, box = evidence, evidence.box
     place = [

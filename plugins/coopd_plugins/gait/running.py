@@ -4,7 +4,9 @@ from collections import deque
 
 import numpy as np
 
-from coopd.api import SKELETON, Person, Skeleton
+from coopd.api import Person
+from coopd.api.readings import SKELETON, Skeleton
+from coopd.api.toolkit import LatestWins
 from coopd_plugins.gait import limbs
 from coopd_plugins.gait.motion import Velocity
 from coopd_plugins.gait.parameters import (
@@ -52,7 +54,7 @@ def is_running(person: Person, velocity: Velocity, limit_mps: float, *, by_legs:
     return min(by_speed, SURE_LOG_ODDS) + stride.log_odds > SURE_LOG_ODDS
 
 
-class Stride:
+class Stride(LatestWins):
     """The running form of a passage's last few skeletons."""
 
     def __init__(self) -> None:

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from coopd.api import Console, hookimpl
+from coopd.api import hookimpl
+from coopd.api.console import Console
 from coopd_plugins.garments.analyzer import Garments
 
 if TYPE_CHECKING:

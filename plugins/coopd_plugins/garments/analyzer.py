@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from coopd.api import SKELETON, Analyzer, EventRule, Passage, Scene, Size, Summary, View
-from coopd_plugins.garments.figure import Figure
-from coopd_plugins.garments.finder import Finder
+from coopd.api import Analyzer, EventRule, Passage, Scene, Size, Summary, View
+from coopd.api.readings import SKELETON
+from coopd_plugins.garments.figure import BodyOutline
+from coopd_plugins.garments.finder import GarmentFinder
 from coopd_plugins.garments.garment import Garment, confidence
 from coopd_plugins.garments.settings import GarmentSettings
 from coopd_plugins.garments.staff import Staff, named_zones
@@ -65,7 +66,7 @@ class Garments(Analyzer[GarmentSettings]):
         self._rule = EventRule(KIND, hold_s=settings.min_duration_s)
         self._displays = view.zones_of("display")
         self._staff = Staff(settings, view)
-        self._finder: Finder | None = None
+        self._finder: GarmentFinder | None = None
         self._holders: set[int] = set()
         self._looked_s = -math.inf
 
@@ -79,8 +80,8 @@ class Garments(Analyzer[GarmentSettings]):
         if missing and time_s - self._looked_s < MISSED_S:
             return
         rgb = scene.frame.rgb(size)
-        self._finder = self._finder or Finder(self.settings, self._displays, rgb, time_s)
-        figures = [Figure(person, size) for person in scene.people]
+        self._finder = self._finder or GarmentFinder(self.settings, self._displays, rgb, time_s)
+        figures = [BodyOutline(person, size) for person in scene.people]
         holds = self._assign(self._finder.find(rgb, figures, time_s), figures, time_s)
         self._holders, self._looked_s = set(holds), time_s
         for figure in figures:
@@ -94,7 +95,7 @@ class Garments(Analyzer[GarmentSettings]):
         return Summary(readings={"staff": self._staff.includes(passage)} if is_known else {})
 
     def _assign(
-        self, garments: Sequence[Garment], figures: Sequence[Figure], time_s: float
+        self, garments: Sequence[Garment], figures: Sequence[BodyOutline], time_s: float
     ) -> dict[int, Hold]:
         """Each passage's best garment. Staff compete too, or a customer would get theirs."""
         holds = []

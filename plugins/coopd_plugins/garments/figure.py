@@ -7,7 +7,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from coopd.api import SKELETON, Box, Floats, Joint, Person, Point, Size
+from coopd.api import Box, Person, Point, Size
+from coopd.api.readings import SKELETON, Joint
+from coopd.api.toolkit import Floats, LatestWins
 from coopd_plugins.garments.colours import Mask
 
 TORSO = [Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER, Joint.RIGHT_HIP, Joint.LEFT_HIP]
@@ -29,13 +31,13 @@ POSE_MEMORY_S = 2.0
 
 
 @dataclass
-class _LastPose:
+class _LastPose(LatestWins):
     joints: Floats | None = None
     """From the centre of the box."""
     time_s: float = 0.0
 
 
-class Figure:
+class BodyOutline:
     """The skeleton is asked for only when first needed."""
 
     def __init__(self, person: Person, size: Size) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from coopd.api import Image, Size, Zone
 from coopd_plugins.garments.background import Background
 from coopd_plugins.garments.colours import Mask, Palette
-from coopd_plugins.garments.figure import Figure, box_mask
+from coopd_plugins.garments.figure import BodyOutline, box_mask
 from coopd_plugins.garments.garment import Garment
 from coopd_plugins.garments.patches import Patch, find_patches
 from coopd_plugins.garments.settings import GarmentSettings
@@ -23,7 +23,7 @@ GLANCE_S = 0.3
 MAX_GARMENTS = 16
 
 
-class Finder:
+class GarmentFinder:
     def __init__(
         self, settings: GarmentSettings, displays: Sequence[Zone], rgb: Image, time_s: float
     ) -> None:
@@ -34,7 +34,7 @@ class Finder:
         self._start_s = time_s
         self._garments: list[Garment] = []
 
-    def find(self, rgb: Image, figures: Sequence[Figure], time_s: float) -> list[Garment]:
+    def find(self, rgb: Image, figures: Sequence[BodyOutline], time_s: float) -> list[Garment]:
         """Those seen within `release_s`, whether or not they have moved yet."""
         self._garments = [
             garment
@@ -55,7 +55,7 @@ class Finder:
         return self._garments
 
     def _foreign(
-        self, rgb: Image, foreground: Mask, figures: Sequence[Figure], time_s: float
+        self, rgb: Image, foreground: Mask, figures: Sequence[BodyOutline], time_s: float
     ) -> Mask:
         """Foreground within someone's reach, less the colours that they came with."""
         lab = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), np.uint8)
@@ -71,7 +71,7 @@ class Finder:
             in_reach |= near
         return in_reach & ~own
 
-    def _is_arriving(self, figure: Figure, time_s: float) -> bool:
+    def _is_arriving(self, figure: BodyOutline, time_s: float) -> bool:
         start_s = figure.person.passage.start_s
         patience_s = self._settings.arrival_s
         if not figure.is_cut:
@@ -88,7 +88,7 @@ class Finder:
         patches: list[Patch],
         rgb: Image,
         foreground: Mask,
-        figures: Sequence[Figure],
+        figures: Sequence[BodyOutline],
         time_s: float,
     ) -> None:
         boxes = [patch.box for patch in (*patches, *(g.patch for g in self._garments))]
@@ -105,7 +105,7 @@ class Finder:
             if garment.seen_s == time_s and not garment.is_loose:
                 garment.is_loose = _hangs_clear(garment.patch, bodies, near)
 
-    def _is_garment(self, patch: Patch, figures: Sequence[Figure]) -> bool:
+    def _is_garment(self, patch: Patch, figures: Sequence[BodyOutline]) -> bool:
         """It must first show in a display zone, and can then be carried out of it."""
         torsos_px = (f.torso_px for f in figures if f.reach.shared_area(patch.box))
         fits = any(
@@ -114,7 +114,7 @@ class Finder:
         return fits and bool((patch.mask & self._display).any())
 
 
-def _hangs_clear(patch: Patch, bodies: Mask, figures: Sequence[Figure]) -> bool:
+def _hangs_clear(patch: Patch, bodies: Mask, figures: Sequence[BodyOutline]) -> bool:
     beside = np.pad(patch.mask & ~bodies, 1).view(np.uint8)
     thickness_px = 2 * float(cv2.distanceTransform(beside, cv2.DIST_L2, 3).max()) - 1
     torsos_px = [f.torso_px for f in figures if f.reach.shared_area(patch.box)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from coopd.api import CoopdError, Image, Passage, Sampler, View, Zone, ground_point
 from coopd_plugins.garments.colours import COLOURS, colour_numbers
-from coopd_plugins.garments.figure import Figure
+from coopd_plugins.garments.figure import BodyOutline
 from coopd_plugins.garments.settings import GarmentSettings
 
 LOOK_EVERY_S = 0.5
@@ -37,7 +37,7 @@ class Staff:
         self._zones = named_zones(settings.staff_zones, view)
         self.is_defined = bool(self._colours or self._zones)
 
-    def observe(self, figure: Figure, rgb: Image) -> None:
+    def observe(self, figure: BodyOutline, rgb: Image) -> None:
         person = figure.person
         evidence, time_s = person.passage.state(_Evidence), person.frame.time_s
         if not evidence.clock.is_due(time_s, LOOK_EVERY_S):

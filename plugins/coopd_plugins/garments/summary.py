@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from coopd.api import Console, Event, Query, Row
+from coopd.api.console import Console, Query, Row
+from coopd.api.sinks import Event
 from coopd_plugins.garments.analyzer import KIND
 
 

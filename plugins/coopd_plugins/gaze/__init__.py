@@ -5,28 +5,20 @@ from typing import Literal
 
 from pydantic import Field
 
-from coopd.api import (
+from coopd.api import Analyzer, Passage, Person, Scene, Settings, Summary, hookimpl, provides
+from coopd.api.readings import (
     EYES,
     FACE,
     FACE_QUALITY,
     HEAD_POSE,
     OCCLUSION,
     UTILITY,
-    Analyzer,
     Eyes,
     Face,
     FaceDetail,
     HeadPose,
-    Means,
-    Passage,
-    Person,
-    Scene,
-    Settings,
-    Summary,
-    doubt_about,
-    hookimpl,
-    provides,
 )
+from coopd.api.toolkit import Means, doubt_about
 from coopd_plugins.gaze import geometry, lids
 
 COOPD_API = 1
@@ -57,7 +49,7 @@ class GazeSettings(Settings):
     """Without it the iris must be centred, so a look at the camera from a turned head fails."""
 
 
-class Looks(Means):
+class EyeMeans(Means):
     pass
 
 
@@ -84,13 +76,13 @@ class Gaze(Analyzer[GazeSettings]):
 
     def analyze(self, scene: Scene) -> None:
         for person in scene.people:
-            looks = person.passage.state(Looks)
+            looks = person.passage.state(EyeMeans)
             if looks.samples_face(person) and (eyes := person.get(EYES)):
                 on_camera = eyes.gaze_on_camera
                 looks.add(open_share=eyes.open, on_camera_share=on_camera)
 
     def summarize(self, passage: Passage) -> Summary:
-        return Summary(readings=passage.state(Looks).rounded(digits=2))
+        return Summary(readings=passage.state(EyeMeans).rounded(digits=2))
 
     def _are_open(
         self, person: Person, face: Face, detail: FaceDetail, pose: HeadPose

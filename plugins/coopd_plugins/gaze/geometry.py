@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coopd.api import Eye, Floats, HeadPose
+from coopd.api.readings import Eye, HeadPose
+from coopd.api.toolkit import Floats
 
 EYEBALL_RADIUS = 0.19
 """12 mm, in eye distances of 63 mm."""

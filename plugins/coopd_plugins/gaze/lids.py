@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from coopd.api import Classifier, Eye, FaceDetail, Floats
+from coopd.api.readings import Eye, FaceDetail
+from coopd.api.toolkit import Classifier, Floats, LatestWins
 
 EYE_POINTS = np.array([[33, 159, 133, 145], [263, 386, 362, 374]])
 """Each eye's corners and the middles of its lids, in the mesh."""
@@ -18,7 +19,7 @@ ADAPTATION = 0.2
 
 
 @dataclass
-class UsualOpening:
+class UsualOpening(LatestWins):
     """A passage's aspect ratio at the moments when its eyes were plainly open."""
 
     ratio: float | None = None

@@ -6,13 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from coopd.api import (
-    FACE,
-    FACE_QUALITY,
-    HEAD_POSE,
-    SKELETON,
     Analyzer,
-    HeadPose,
-    Means,
     Passage,
     Person,
     Sampler,
@@ -22,6 +16,8 @@ from coopd.api import (
     hookimpl,
     provides,
 )
+from coopd.api.readings import FACE, FACE_QUALITY, HEAD_POSE, SKELETON, HeadPose
+from coopd.api.toolkit import LatestWins, Means
 from coopd_plugins.head_pose import geometry
 
 COOPD_API = 1
@@ -43,7 +39,7 @@ class Angles(Means):
 
 
 @dataclass
-class LastGuess:
+class LastGuess(LatestWins):
     pose: HeadPose | None = None
     clock: Sampler = field(default_factory=Sampler)
 

@@ -7,7 +7,9 @@ from importlib import resources
 import cv2
 import numpy as np
 
-from coopd.api import Floats, HeadPose, Joint, Size, Skeleton
+from coopd.api import Size
+from coopd.api.readings import HeadPose, Joint, Skeleton
+from coopd.api.toolkit import Floats
 
 UPPER_LIP_MM = 15.0
 """On the mean face. Speech and smiles move what lies below it, so the rigid fit leaves that out."""

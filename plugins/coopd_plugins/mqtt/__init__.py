@@ -6,7 +6,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from coopd.api import Event, Message, RefusedError, Sink, SourceState, hookimpl, read_secret
+from coopd.api import hookimpl
+from coopd.api.sinks import Event, Message, RefusedError, Sink, SourceState, read_secret
 from coopd_plugins.mqtt.settings import MqttSettings
 from coopd_plugins.mqtt.topics import Topics
 

@@ -7,7 +7,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from coopd.api import RefusedError, UnreachableError
+from coopd.api.sinks import RefusedError, UnreachableError
 from coopd_plugins.mqtt.settings import MqttSettings
 
 PATIENCE_S = 10.0

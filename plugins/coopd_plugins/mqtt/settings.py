@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from coopd.api import AlertSettings, Credential, Secret, TlsSettings
+from coopd.api.sinks import AlertSettings, Credential, Secret, TlsSettings
 
 Prefix = Annotated[str, Field(pattern=r"^[\w.-]+(/[\w.-]+)*$", max_length=200)]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from coopd.api import BUILT_IN_KINDS
+from coopd.api.sinks import BUILT_IN_KINDS
 from coopd_plugins.mqtt.settings import MqttSettings
 
 MAX_SLUG_CHARACTERS = 48

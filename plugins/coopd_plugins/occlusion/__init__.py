@@ -8,28 +8,20 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from coopd.api import (
+from coopd.api import Analyzer, Passage, Person, Scene, Settings, Summary, hookimpl, provides
+from coopd.api.readings import (
     FACE,
     FACE_QUALITY,
     HEAD_POSE,
     OCCLUSION,
     UTILITY,
-    Analyzer,
     Face,
     FaceDetail,
     FaceZone,
     HeadPose,
-    Means,
     Occlusion,
-    Passage,
-    Person,
-    Scene,
-    Settings,
-    Summary,
-    doubt_about,
-    hookimpl,
-    provides,
 )
+from coopd.api.toolkit import LatestWins, Means, doubt_about
 from coopd_plugins.occlusion import hands, learned, skin, zones
 
 COOPD_API = 1
@@ -83,7 +75,7 @@ class Covers(Means):
 
 
 @dataclass
-class LastProfile:
+class LastProfile(LatestWins):
     time_s: float = -math.inf
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from coopd.api import Floats
+from coopd.api.toolkit import Floats
 
 FINGERS = [(0, *range(first, first + 4)) for first in (1, 5, 9, 13, 17)]
 """From the wrist to each tip, in MediaPipe's hand points."""

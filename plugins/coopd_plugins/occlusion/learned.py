@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from coopd.api import Classifier, FaceDetail, Floats
+from coopd.api.readings import FaceDetail
+from coopd.api.toolkit import Classifier, Floats
 from coopd_plugins.occlusion.zones import PROBES
 
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from coopd.api import Face, FaceZone, Floats, Frame
+from coopd.api import Frame
+from coopd.api.readings import Face, FaceZone
+from coopd.api.toolkit import Floats, LatestWins
 from coopd_plugins.occlusion.zones import PARTS
 
 MIN_CHROMA = 3.0
@@ -17,7 +19,7 @@ EYE_SURROUND = 1.6
 
 
 @dataclass
-class SkinTone:
+class SkinTone(LatestWins):
     """A passage's forehead colour, learned as it first appears."""
 
     cr_cb: Floats | None = None

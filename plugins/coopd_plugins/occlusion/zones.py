@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from coopd.api import FaceZone, Floats, Size
+from coopd.api import Size
+from coopd.api.readings import FaceZone
+from coopd.api.toolkit import Floats
 
 PARTS: dict[FaceZone, tuple[list[int], ...]] = {
     "eyes": ([33, 159, 133, 145, 229, 231], [263, 386, 362, 374, 449, 451]),

@@ -1,0 +1,1 @@
+"""Commands that analyse files themselves, with no daemon."""

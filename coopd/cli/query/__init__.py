@@ -1,0 +1,1 @@
+"""Commands that read stored results, and those that answer or export an event."""

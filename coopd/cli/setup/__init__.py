@@ -1,0 +1,1 @@
+"""Commands that install coopd and commission a camera."""

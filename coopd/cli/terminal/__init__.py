@@ -1,0 +1,1 @@
+"""What every command shares: options, tables, progress bars and wording."""

@@ -1,0 +1,1 @@
+"""Watched folders: `work.py` runs in their workers, and the rest in the daemon."""

@@ -1,0 +1,1 @@
+"""The daemon's Unix socket, and what commands ask over it."""

@@ -1,0 +1,1 @@
+"""What the daemon tells the outside: sinks, each in a worker, and metrics."""

@@ -1,0 +1,1 @@
+"""Worker processes: how they are forked, supervised and spoken to."""
