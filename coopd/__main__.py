@@ -5,6 +5,7 @@ INTERRUPTED = 130
 
 
 def start() -> None:
+    """Run the command line, and exit quietly on Ctrl-C."""
     try:
         from coopd.cli.main import main
 

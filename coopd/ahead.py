@@ -1,4 +1,7 @@
-"""Overlaps two stages of work. FFmpeg and the networks release the GIL, so threads suffice."""
+"""Prefetches an iterator in a background thread, through a bounded queue.
+
+FFmpeg and the networks release the GIL, so a thread is enough to overlap two stages of work.
+"""
 
 import queue
 import sys

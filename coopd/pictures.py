@@ -1,4 +1,4 @@
-"""Still pictures to and from bytes."""
+"""Reads, writes, encodes and decodes still pictures."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ MAX_BYTES = 256 << 20
 
 
 def read_picture(path: Path) -> Image:
-    """RGB, turned upright by its EXIF tag."""
+    """Read a picture file as RGB, turned upright by its EXIF tag."""
     try:
         if path.stat().st_size > MAX_BYTES or not path.is_file():
             raise CoopdError(f"{path}: not a picture file of up to 256 MiB")
@@ -29,17 +29,19 @@ def read_picture(path: Path) -> Image:
 
 
 def write_picture(path: Path, rgb: Image) -> None:
+    """Write a JPEG or PNG, by the path's suffix, that only its owner can read."""
     if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise CoopdError(f"{path}: a picture's name should end in .jpg or .png")
     write_private(path, _encoded(rgb, path.suffix))
 
 
 def jpeg_bytes(rgb: Image) -> bytes:
+    """Encode an RGB picture as JPEG."""
     return _encoded(rgb, ".jpg")
 
 
 def decoded(jpeg: bytes) -> Image:
-    """One that coopd itself encoded."""
+    """Decode to RGB a JPEG that coopd itself encoded. Nothing is checked."""
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
 
 

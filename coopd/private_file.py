@@ -10,7 +10,7 @@ MODE = 0o600
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A new file, which takes the name once it is whole. One that had the name passes on no rights.
+    """Open a file of mode 600 that atomically replaces `path` when the block ends without error.
 
     The temporary name is hidden, so a watched folder passes over it.
     """
@@ -35,5 +35,6 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_private(path: Path, content: bytes) -> None:
+    """Write a file atomically, so that only its owner can read it."""
     with replacing(path) as stream:
         stream.write(content)

@@ -1,7 +1,7 @@
-"""What the pipeline tells the store. A record replaces the last one with the same number.
+"""The records that the pipeline sends to the store.
 
-Numbers count from 1 within a stream; the store gives each a stable id. A passage's record always
-comes before that of its first event.
+A record replaces the last one with the same number. Numbers count from 1 within a stream; the store
+gives each a stable id. A passage's record always comes before that of its first event.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 INTERRUPTED = "interrupted"
-"""The detail of an event that ended only because sight of it did."""
+"""The detail of an event that was not seen to end: the footage, camera or coopd stopped first."""
 PASSAGE_NUMBER = "$passage"
 """The one key of a detail that names another passage, until the store puts its id there."""
 MAX_DETAILS_BYTES = 1000
@@ -17,7 +17,7 @@ MAX_DETAILS_BYTES = 1000
 MAX_READINGS_BYTES = 1700
 """The most JSON that a passage's readings may hold."""
 MAX_CROSSINGS = 10_000
-"""Of one passage."""
+"""The most line crossings that one passage may hold."""
 
 TimedBox = tuple[float, float, float, float, float]
 """Seconds into a clip, then left, top, right and bottom as fractions of the picture."""
@@ -34,6 +34,8 @@ class Crossing:
 
 @dataclass(frozen=True)
 class ShotRecord:
+    """A reference to a face in the footage, with its scores. It holds no picture."""
+
     time_s: float
     box: tuple[float, float, float, float]
     score: float
@@ -42,6 +44,8 @@ class ShotRecord:
 
 @dataclass(frozen=True)
 class PassageRecord:
+    """The current state of a passage: one person's visit to a source."""
+
     number: int
     person: int
     start_s: float
@@ -63,6 +67,8 @@ class PassageRecord:
 
 @dataclass(frozen=True)
 class EventRecord:
+    """The current state of an event: one episode, with its start, end and reasons."""
+
     number: int
     kind: str
     passage: int | None
@@ -72,7 +78,7 @@ class EventRecord:
     reasons: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     urgent: bool = False
-    """As its rule says."""
+    """Whether its `EventRule` is urgent."""
     type: Literal["event"] = "event"
 
     def with_ids(self, id_of: Callable[[int], int | None]) -> EventRecord:
@@ -122,9 +128,9 @@ class ClipRecord:
     start_s: float
     end_s: float
     boxes: list[TimedBox]
-    """Of the event's subject."""
+    """Where the event's subject is during the clip."""
     passages: list[int]
-    """All whom it shows."""
+    """The passages of everyone whom it shows."""
     mp4_base64: str = field(repr=False)
     type: Literal["clip"] = "clip"
 
@@ -134,7 +140,7 @@ Record = PassageRecord | EventRecord | Merge | Retraction | ShotOffer
 
 @dataclass(frozen=True)
 class Link:
-    """A stored passage is of the same person as its anchor or, without one, of a person apart."""
+    """Gives a stored passage the same `person` as the passage `anchor` or, with none, its own."""
 
     passage: int
     anchor: int | None = None
@@ -149,12 +155,12 @@ class Provenance:
     config_digest: str
     models: tuple[str, ...]
     zones: dict[str, str] = field(default_factory=dict, hash=False)
-    """Each zone's role, by its name, so that a configuration that lacks them can be told."""
+    """Each zone's role, by its name, to detect a later configuration that lacks them."""
 
 
 @dataclass
 class Results:
-    """Where a stream's records have led so far."""
+    """The passages, events and best shots that result from applying a stream's records in order."""
 
     passages: dict[int, PassageRecord] = field(default_factory=dict)
     events: dict[int, EventRecord] = field(default_factory=dict)
@@ -162,12 +168,14 @@ class Results:
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> Self:
+        """The results of applying all of these records."""
         results = cls()
         for record in records:
             results.apply(record)
         return results
 
     def apply(self, record: Record) -> None:
+        """Update the results with one record."""
         match record:
             case PassageRecord():
                 self.passages[record.number] = record
@@ -181,7 +189,7 @@ class Results:
                 self._merge(record.absorbed, record.kept)
 
     def records(self) -> list[Record]:
-        """The fewest records that lead to the same place."""
+        """The fewest records that give the same results."""
         return [*self.passages.values(), *self.events.values(), *self.shots.values()]
 
     def _merge(self, absorbed: int, kept: int) -> None:

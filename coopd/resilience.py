@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Backoff:
-    """Waits that double, up to a limit."""
+    """Exponential back-off: waits that double, up to a limit."""
 
     first_s: float
     longest_s: float
@@ -18,6 +18,7 @@ class Backoff:
         return min(math.ldexp(self.first_s, min(self.failures - 1, 64)), self.longest_s)
 
     def reset(self) -> None:
+        """Start again from the first wait."""
         self.failures = 0
 
 
@@ -33,6 +34,7 @@ class CircuitBreaker:
     _backoff: Backoff = field(default_factory=lambda: Backoff(60.0, 3600.0))
 
     def is_open(self, now_s: float) -> bool:
+        """Whether the plugin is out of use at this time."""
         return now_s < self._until_s
 
     def fail(self, now_s: float, *, at_once: bool = False) -> bool:

@@ -18,14 +18,17 @@ _DASH = re.compile(r" *[-\u2013\u2014] *")
 
 @dataclass(frozen=True)
 class Schedule:
-    """Some of each week. By default, all of it."""
+    """A set of times that repeats weekly. By default, the whole week."""
 
     spans: tuple[tuple[int, int], ...] = ((0, WEEK_MINUTES),)
     """Each from one minute up to another, counted from the start of Monday."""
 
     @classmethod
     def parse(cls, windows: Iterable[str]) -> Self:
-        """Hours that pass midnight belong to the day on which they start. Raises `ValueError`."""
+        """Parse windows such as `Mon-Fri 18:00-07:00`, or raise `ValueError`.
+
+        Hours that pass midnight belong to the day on which they start.
+        """
         return cls(tuple(sorted({span for window in windows for span in _spans(window)})))
 
     def contains(self, moment: datetime) -> bool:

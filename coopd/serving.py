@@ -21,10 +21,13 @@ MAX_HEADER_BYTES = 64 << 10
 def serving(
     app: Flask, host: str, port: int, tls: tuple[Path, Path | None] | None = None
 ) -> Iterator[int]:
-    """Serve from other threads, and give the port. `tls` is a certificate and its key."""
+    """Serve the app from other threads, and yield the port. `tls` is a certificate and its key.
+
+    A client that stalls in its TLS handshake holds up the others for `CLIENT_WAIT_S`.
+    """
     server = Server((host, port), app, THREADS, request_queue_size=64, timeout=CLIENT_WAIT_S)
     server.max_request_header_size, server.shutdown_timeout = MAX_HEADER_BYTES, 1
-    vars(server)["error_log"] = lambda *message, **more: None  # Each odd client would get a line.
+    vars(server)["error_log"] = lambda *message, **more: None  # Or bad clients fill the log.
     try:
         if tls:
             certificate, key = tls

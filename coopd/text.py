@@ -15,6 +15,7 @@ def printable(text: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, in the plural unless it is 1: `2 files`."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 

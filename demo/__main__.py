@@ -27,6 +27,7 @@ PAVEMENT = [
 
 
 def main(video: Path | None) -> None:
+    """Run the demo on a video, or on the sample clip if none is given."""
     if video and not video.is_file():
         raise CoopdError(f"there is no file {video}")
     clip = video or sample_clip()
@@ -60,6 +61,7 @@ def configure(source: str, *, with_pavement: bool) -> Path:
 
 
 def coopd(*arguments: str, capture: bool = False) -> str:
+    """Run a coopd command on the demo's configuration, and exit if it fails."""
     command = [str(COOPD), *arguments, "--config", str(CONFIG)]
     done = subprocess.run(command, stdout=subprocess.PIPE if capture else None, text=True)
     if done.returncode:
@@ -68,6 +70,7 @@ def coopd(*arguments: str, capture: bool = False) -> str:
 
 
 def wait_for(dropped: Path, daemon: subprocess.Popen[bytes]) -> None:
+    """Wait until the daemon has analysed the file. Raises if that fails, or the daemon stops."""
     while daemon.poll() is None:
         time.sleep(1.5)
         for line in coopd("files", "--format", "json", capture=True).splitlines():
@@ -82,6 +85,7 @@ def wait_for(dropped: Path, daemon: subprocess.Popen[bytes]) -> None:
 
 
 def suggest_next(source: str, dropped: Path) -> None:
+    """Print commands to try on the demo's results."""
     state = os.environ.get("COOPD_STATE_DIR")
     exports = f"COOPD_CONFIG={CONFIG}" + (f" COOPD_STATE_DIR={shlex.quote(state)}" if state else "")
     print(f"""

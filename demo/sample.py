@@ -20,6 +20,7 @@ TRUE_RATE_HZ = 7
 
 
 def sample_clip() -> Path:
+    """The path of the sample clip, which is downloaded and retimed on first use."""
     clip = platformdirs.user_cache_path("coopd", ensure_exists=True) / "vtest.mkv"
     if not clip.exists():
         with tempfile.TemporaryDirectory(dir=clip.parent) as name:
@@ -31,7 +32,7 @@ def sample_clip() -> Path:
 
 
 def retime(source: Path, target: Path, rate_hz: int) -> None:
-    """The same compressed frames under new timestamps."""
+    """Copy a video at another frame rate, without encoding it again."""
     with av.open(source) as old, av.open(target, "w") as new:
         stream = new.add_stream_from_template(old.streams.video[0])
         stream.codec_context.framerate = Fraction(rate_hz)
@@ -63,7 +64,10 @@ def _from_opencv(folder: Path) -> bytes:
 
 
 def _from_debian(folder: Path) -> bytes:
-    """With lists and a cache of its own, apt needs no root and changes nothing on the system."""
+    """Take the clip from Debian's opencv-doc package.
+
+    With lists and a cache of its own, apt needs no root and changes nothing on the system.
+    """
     (folder / "lists" / "partial").mkdir(parents=True)
     apt = [
         "apt-get",

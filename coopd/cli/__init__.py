@@ -1,1 +1,1 @@
-"""The console: Typer commands and Rich views."""
+"""The command line: Typer commands and Rich views."""

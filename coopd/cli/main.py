@@ -59,6 +59,8 @@ LIBRARY_SETTINGS = {
 
 
 class LazyGroup(TyperGroup):
+    """The root command group. It imports subcommands on demand, and adds the plugins'."""
+
     def list_commands(self, ctx: Any) -> list[str]:
         with suppress(CoopdError):  # Help must work while the configuration is being mended.
             return list(COMMANDS | _plugin_commands())
@@ -72,7 +74,7 @@ class LazyGroup(TyperGroup):
         return _with_bare_flags(typer.main.get_group(module.app).commands[cmd_name], ctx)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        """Typer suggests only among commands that are already loaded."""
+        """Suggest the nearest name for an unknown command. Typer knows only the loaded ones."""
         name = args[0]
         if name not in COMMANDS and not ctx.resilient_parsing and name not in _plugin_commands():
             for near in difflib.get_close_matches(name, self.list_commands(ctx), n=1):
@@ -85,7 +87,7 @@ class LazyGroup(TyperGroup):
 
 
 def _with_bare_flags(command: Any, ctx: Any) -> Any:
-    """Typer's help shows `<bool>` after a flag, as if it took a value."""
+    """Hide the `<bool>` that Typer's help shows after a flag, as if it took a value."""
     for parameter in command.get_params(ctx):
         if isinstance(parameter, TyperOption) and parameter.is_flag:
             parameter.metavar = ""
@@ -134,6 +136,7 @@ def coopd(
 
 
 def configure_libraries() -> None:
+    """Set the defaults in `LIBRARY_SETTINGS`. Call it before NumPy or OpenCV is imported."""
     for name, value in LIBRARY_SETTINGS.items():
         os.environ.setdefault(name, value)
 
@@ -145,8 +148,9 @@ def _worded(error: Exception) -> str:
 
 
 def main() -> None:
+    """Run the command line. A `CoopdError` or `OSError` becomes a message and exit status 1."""
     configure_libraries()
-    atexit.register(gc.freeze)  # The last collection frees nothing of use, and takes 0.1 s.
+    atexit.register(gc.freeze)  # Skips the garbage collection at exit, which is slow and useless.
     try:
         app(prog_name="coopd")
     except (CoopdError, OSError) as error:

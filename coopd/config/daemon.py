@@ -1,4 +1,4 @@
-"""`[daemon]`: how patient the daemon is."""
+"""`[daemon]`: time-outs, scan intervals and the number of file workers."""
 
 from pydantic import Field
 
@@ -6,6 +6,8 @@ from coopd.api import Settings
 
 
 class DaemonConfig(Settings):
+    """The `[daemon]` table."""
+
     settle_s: float = Field(default=1.5, gt=0, le=3600)
     """A file is taken once it has not changed for this long."""
     scan_s: float = Field(default=20.0, gt=0, le=86400)

@@ -1,4 +1,4 @@
-"""What every reader of a source must do to its stored pictures to get frames."""
+"""The corrections that every reader of a source applies to its decoded pictures."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ from coopd.api import Zone
 
 @dataclass(frozen=True)
 class Intake:
+    """How a source's pictures become frames: rotation, aspect, frame rate and privacy zones."""
+
     zones: tuple[Zone, ...] = ()
     """The `privacy` ones are blanked."""
     rotate_deg: int = 0
@@ -14,7 +16,7 @@ class Intake:
     aspect: float | None = None
     """The stored picture's true width over its height."""
     fps: float | None = None
-    """In place of the timestamps."""
+    """A frame rate to use in place of the timestamps."""
     unsqueeze: bool = True
     """Without `aspect`, put recorders' squeezed sizes in proportion."""
 

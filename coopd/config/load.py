@@ -18,6 +18,7 @@ MAX_PROBLEMS_SHOWN = 10
 
 
 def load(given: Path | None = None) -> Config:
+    """Find, read and validate the configuration. With no file, the defaults apply."""
     file = find_file(given)
     return from_table(read_table(file), file)
 
@@ -43,13 +44,14 @@ def validate[M: BaseModel](
 
 
 def check_source(config: Config, name: str | None) -> None:
+    """Raise `CoopdError` if a name is given and no source has it."""
     if name is not None and name not in config.sources:
         where = config.places.config_file or "the default configuration"
         raise CoopdError(f"{where} has no source {name}{suggest(name, config.sources)}")
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:
-    """The end of a message about an unknown name."""
+    """A clause that names the nearest valid name, to end a message about an unknown one."""
     nearest = difflib.get_close_matches(name.lower(), list(valid), n=1, cutoff=0)
     return f"; the nearest valid one is {nearest[0]}" if nearest else ""
 

@@ -1,4 +1,7 @@
-"""Where the configuration file and the folders are. Queries need no more, so this stays light."""
+"""Finds the configuration file and the folders, without validating the configuration.
+
+Queries need no more than this, so it imports little.
+"""
 
 import os
 import tomllib
@@ -18,13 +21,15 @@ MAX_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Places:
+    """The paths of the configuration file, the state folder and the models folder."""
+
     config_file: Path | None
     state_dir: Path
     models_dir: Path
 
 
 def find_file(given: Path | None) -> Path | None:
-    """`--config`, else `COOPD_CONFIG`, else the user's file, else the system's, else none."""
+    """The file to read: `--config`, else `COOPD_CONFIG`, else the user's, else the system's."""
     if named := given or os.environ.get("COOPD_CONFIG"):
         return Path(named).expanduser().absolute()
     usual = platformdirs.user_config_path("coopd") / "coopd.toml", SYSTEM_FILE
@@ -32,6 +37,7 @@ def find_file(given: Path | None) -> Path | None:
 
 
 def read_table(file: Path | None) -> dict[str, Any]:
+    """Parse the file as TOML, without validating it. No file gives an empty table."""
     if file is None:
         return {}
     try:
@@ -53,6 +59,8 @@ def read_table(file: Path | None) -> dict[str, Any]:
 
 
 def places_in(file: Path | None, table: dict[str, Any]) -> Places:
+    """Choose each folder: from the environment, else from the file's key, else the default."""
+
     def folder(key: str, default: Path) -> Path:
         if override := os.environ.get(f"COOPD_{key.upper()}"):
             return Path(override).expanduser().absolute()
@@ -71,5 +79,6 @@ def places_in(file: Path | None, table: dict[str, Any]) -> Places:
 
 
 def locate(given: Path | None = None) -> Places:
+    """Find the configuration file, and the folders that go with it."""
     file = find_file(given)
     return places_in(file, read_table(file))

@@ -9,6 +9,8 @@ COSINE_MARGIN = 0.1
 
 
 class ModelsConfig(Settings):
+    """The `[models]` table."""
+
     people: str = "detr-resnet-50"
     """Or an Ultralytics model's name, its `.pt` or `.onnx` file, or a plugin's detector."""
     face_detector: str = "blazeface"

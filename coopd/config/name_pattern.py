@@ -25,7 +25,7 @@ _HALF_OF_DAY = re.compile(r"[ _-]?([AaPp][Mm])(?![A-Za-z])")
 
 
 def check(pattern: str) -> str:
-    """The pattern, or `ValueError` if it cannot give a time."""
+    """Return the pattern, or raise `ValueError` if it cannot give a time."""
     codes = {code[1:] for code in re.findall("%.?", pattern)}
     has_hour = "H" in codes or {"I", "p"} <= codes
     is_whole = "s" in codes or (has_hour and {"m", "d", "M"} <= codes and codes & {"Y", "y"})
@@ -40,7 +40,10 @@ def check(pattern: str) -> str:
 
 
 def time_in(path: PurePath, pattern: str, time_zone: str | None) -> datetime | None:
-    """The first time that fits, with numbers padded or else not. A pattern may span folders."""
+    """The first valid time in a path that matches the pattern, which may span folders.
+
+    Zero-padded numbers are tried first, then unpadded ones.
+    """
     tail = "/".join(path.parts[-1 - pattern.count("/") :])
     codes = [code[1] for code in re.findall("%.", pattern)]
     for padded in True, False:

@@ -1,4 +1,4 @@
-"""What makes a list of corners a usable outline."""
+"""Checks of a zone's polygon: its area, and whether it crosses itself."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,12 +13,15 @@ ROUNDING = 1e-12
 
 
 def area(corners: Sequence[Point]) -> float:
-    """Of a polygon that does not cross itself."""
+    """The area of a polygon that does not cross itself, by the shoelace formula."""
     return abs(sum(turn((corners[0], a), b) for a, b in pairwise(corners))) / 2
 
 
 def crosses_itself(corners: Sequence[Point]) -> bool:
-    """Edges that only touch do not cross, so a corner may be repeated."""
+    """Whether any two edges cross, by a sweep from left to right.
+
+    Edges that only touch do not cross, so a corner may be repeated.
+    """
     edges = sorted((min(a, b), max(a, b)) for a, b in pairwise([*corners, corners[0]]))
     earlier: list[Edge] = []
     for edge in edges:

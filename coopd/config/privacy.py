@@ -7,6 +7,8 @@ from coopd.api.spelling import Kinds
 
 
 class PrivacyConfig(Settings):
+    """The `[privacy]` table."""
+
     body_only: bool = False
     """Never look at a face: no face model is loaded."""
     keep_crops: bool = False

@@ -1,4 +1,4 @@
-"""The whole configuration."""
+"""The pydantic schema of the whole configuration."""
 
 import os
 from pathlib import Path
@@ -31,6 +31,8 @@ class PluginsConfig(Settings):
 
 
 class Config(Settings):
+    """The validated configuration: a field for each table, and the paths in `places`."""
+
     places: Places
     sources: dict[str, SourceConfig] = Field(default_factory=dict, max_length=64)
     models: ModelsConfig = ModelsConfig()
@@ -59,6 +61,7 @@ class Config(Settings):
         return View(source)
 
     def intake(self, source: str | None) -> Intake:
+        """The picture corrections of a configured source; any other name gets the defaults."""
         return self.sources[source].intake() if source in self.sources else PLAIN
 
     def source_of(self, file: Path) -> str | None:

@@ -1,4 +1,4 @@
-"""The example configuration and the unit file."""
+"""Reads the files that ship with coopd: the example configuration and the systemd files."""
 
 from pathlib import Path
 

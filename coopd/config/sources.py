@@ -31,6 +31,8 @@ def _readable(windows: list[str]) -> list[str]:
 
 
 class Armable(Settings):
+    """The base of zones and lines, which can be in force on a weekly schedule."""
+
     armed: Annotated[list[str], AfterValidator(_readable)] | None = Field(
         default=None, min_length=1, max_length=50
     )
@@ -42,6 +44,8 @@ class Armable(Settings):
 
 
 class LineConfig(Armable):
+    """`[sources.NAME.lines.LINE]`: a line at which people are counted."""
+
     points: list[Corner] = Field(min_length=2, max_length=2)
     """Its two ends. Drawn top to bottom, "in" is left to right."""
 
@@ -53,11 +57,17 @@ class LineConfig(Armable):
         return points
 
     def line(self, name: str) -> Line:
+        """The `Line` that plugins see."""
         start, end = ((x, y) for x, y in self.points)
         return Line(name, start, end, self.schedule)
 
 
 class ZoneConfig(Armable):
+    """`[sources.NAME.zones.ZONE]`: a polygon with a role.
+
+    Corners are fractions of the upright picture, from its top left.
+    """
+
     role: ZoneRole
     polygon: list[Corner] = Field(min_length=3, max_length=1000)
     silences: Kinds = Field(default_factory=list)
@@ -84,11 +94,14 @@ class ZoneConfig(Armable):
         return self
 
     def zone(self, name: str) -> Zone:
+        """The `Zone` that plugins see."""
         corners = tuple((x, y) for x, y in self.polygon)
         return Zone(name, self.role, corners, frozenset(self.silences), self.schedule)
 
 
 class SourceConfig(Settings):
+    """`[sources.NAME]`: either a camera or a watched folder."""
+
     folder: ConfigPath | None = None
     camera: Secret | None = None
     """An RTSP or HTTP URL, or a V4L2 device."""
@@ -169,12 +182,14 @@ class SourceConfig(Settings):
         return self
 
     def intake(self) -> Intake:
+        """The corrections to apply to this source's pictures."""
         zones = tuple(zone.zone(name) for name, zone in self.zones.items())
         return Intake(
             zones, self.rotate_deg, _ratio(self.aspect) if self.aspect else None, self.fps
         )
 
     def view(self, name: str) -> View:
+        """The `View` that plugins see: zones, lines, lens and time zone."""
         return View(
             name,
             self.intake().zones,
@@ -187,6 +202,6 @@ class SourceConfig(Settings):
 
 
 def _ratio(text: str) -> float:
-    """0 if it is not one."""
+    """Parse a ratio such as `16:9`. Gives 0 if the text is not one."""
     match = _RATIO.fullmatch(text.strip())
     return float(match[1]) / float(match[2]) if match else 0.0

@@ -8,6 +8,8 @@ from coopd.api import Settings
 
 
 class TrackingConfig(Settings):
+    """The `[tracking]` table."""
+
     tracker: Literal["coopd", "botsort", "centroid"] = "coopd"
     """The two baselines run the detector on every analysed frame, and never link `person`."""
     rate_hz: float = Field(default=7.5, ge=2, le=30)

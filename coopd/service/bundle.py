@@ -14,7 +14,10 @@ from coopd.service.wheels import extras_in_use, make_wheel, to_carry
 
 
 def make_bundle(bundle: Path, config: Config) -> None:
-    """Its wheels suit this processor and this version of Python. The models must be pulled."""
+    """Fill an empty folder with wheels and models, for installing without a network.
+
+    The wheels suit this processor and this version of Python. The models must be pulled first.
+    """
     if bundle.exists() and any(bundle.iterdir()):
         raise CoopdError(f"{bundle} is not empty; name a new folder")
     with tempfile.TemporaryDirectory(prefix="coopd-") as scratch:

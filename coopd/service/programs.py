@@ -10,7 +10,7 @@ MAX_LINES_QUOTED = 15
 
 
 def run(*command: str | Path, failure: str, env: Mapping[str, str] | None = None) -> None:
-    """Silent if the program succeeds. Otherwise raises `failure`, with its last words."""
+    """Run a program silently. If it fails, raise `failure` with the last lines of its output."""
     try:
         done = subprocess.run(
             command,
@@ -29,6 +29,9 @@ def run(*command: str | Path, failure: str, env: Mapping[str, str] | None = None
 
 
 def pip(python: str | Path, *arguments: str | Path, failure: str) -> None:
-    """The user's index and proxy apply. Their `PYTHONPATH` and their cache do not."""
+    """Run pip under `python`.
+
+    The user's index and proxy apply; `PYTHONPATH` and the cache do not.
+    """
     options = "--quiet", "--no-input", "--no-cache-dir", "--disable-pip-version-check"
     run(python, "-I", "-m", "pip", *options, *arguments, failure=failure)

@@ -35,7 +35,10 @@ def service_python() -> Path:
 
 
 def build(root: Root, bundle: Path | None) -> Path:
-    """A release of what is running. One that exists with the same content is used as it is."""
+    """Make a release of the running coopd and its plugins, and return its folder.
+
+    The name holds a hash of the content, so a finished release with the same content is reused.
+    """
     running = Path(sys.prefix).resolve()
     if running.parent == (root / RELEASES).resolve():
         return running  # So going back to the previous one takes no network.
@@ -52,6 +55,7 @@ def build(root: Root, bundle: Path | None) -> Path:
 
 
 def switch(root: Root, release: Path) -> None:
+    """Make a release the current one, keep the outgoing one as `previous`, and delete the rest."""
     outgoing = (root / CURRENT).resolve()
     if outgoing != release and outgoing.is_dir():
         link(root / PREVIOUS, outgoing)
@@ -68,7 +72,10 @@ def prune(root: Root, keep: Path) -> None:
 
 
 def link(path: Path, target: Path) -> None:
-    """Replaces any old link in one step. It is relative, so it also holds in a `--root` tree."""
+    """Make or replace a symbolic link atomically.
+
+    It is relative, to hold in a `--root` tree too.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.new")
     draft.unlink(missing_ok=True)

@@ -14,7 +14,7 @@ PATIENCE_S = 180.0
 
 
 def reload_daemon(state_dir: Path) -> None:
-    """Returns once the new configuration is in force. Otherwise raises, with the reason."""
+    """Send the daemon SIGHUP and wait until the new configuration is in force, or raise."""
     before = snapshot(state_dir)
     if before is None:
         raise CoopdError(f"no daemon is running on {state_dir}; a new state_dir takes a restart")

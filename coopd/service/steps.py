@@ -33,12 +33,17 @@ CHECKS_BEFORE_SWITCHING = "configuration", "models", "database"
 
 @dataclass(frozen=True)
 class InstallStep:
+    """One step of installing or removing: what to print, and what to do."""
+
     description: str
     carry_out: Callable[[], object]
 
 
 class Installation:
-    """Until the new release has passed its checks, the one in service is not touched."""
+    """An install or an upgrade.
+
+    Until the new release has passed its checks, the one in service is not touched.
+    """
 
     def __init__(self, root: Root, bundle: Path | None) -> None:
         if bundle and not any(bundle.glob("*.whl")):
@@ -46,6 +51,7 @@ class Installation:
         self._root, self._bundle = root, bundle
 
     def steps(self) -> list[InstallStep]:
+        """The steps, in order. They are safe to repeat, and never overwrite the configuration."""
         root = self._root
         packages = ", ".join(f"{each.name} {each.version}" for each in to_carry(root / CURRENT))
         origin = f" from {self._bundle}" if self._bundle else ""
@@ -117,7 +123,7 @@ class Installation:
 
 
 def removal(root: Root) -> list[InstallStep]:
-    """The configuration, state, videos and models stay, and so does the user who owns them."""
+    """The steps that remove the service. Its configuration, state, videos, models and user stay."""
     steps = []
     if (root / UNIT_FILE).exists():
         steps.append(InstallStep("Stop and disable the service", partial(_disable, root)))

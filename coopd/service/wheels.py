@@ -41,7 +41,7 @@ def extras_in_use(service: Path | None = None) -> list[str]:
 
 
 def make_wheel(installed: Distribution, folder: Path, bundle: Path | None = None) -> Path:
-    """The same installed files always give the same bytes."""
+    """Make a wheel of an installed distribution. The same installed files give the same bytes."""
     origin = json.loads(installed.read_text(ORIGIN) or "{}")
     if not origin.get("dir_info", {}).get("editable"):
         return _repack(installed, folder)
@@ -106,7 +106,10 @@ def _repack(installed: Distribution, folder: Path) -> Path:
 
 
 def _came_in_wheel(file: PackagePath) -> bool:
-    """pip makes the rest again: commands, byte code and its own notes."""
+    """Whether a file came in the wheel.
+
+    pip itself makes commands, byte code and install records.
+    """
     is_note = file.parent.suffix == ".dist-info" and file.name in INSTALLERS_FILES
     return not (is_note or file.parts[0] == ".." or "__pycache__" in file.parts)
 

@@ -1,4 +1,4 @@
-"""Who may use the site: those with its token, from its own pages, under a name of this box."""
+"""Access control: token authentication, and defences against CSRF and DNS rebinding."""
 
 import hmac
 import ipaddress
@@ -29,7 +29,7 @@ NO_TOKEN = "This link is wrong, or no longer valid. Open the one that the comman
 
 
 def token_in(file: Path) -> str:
-    """A missing file is given a new one."""
+    """Read the token from a file. If the file is missing, write a new token there first."""
     if not file.exists():
         write_private(file, f"{secrets.token_urlsafe()}\n".encode())
     token = file.read_text("utf-8-sig", "replace").strip()
@@ -41,7 +41,11 @@ def token_in(file: Path) -> str:
 
 
 class Access:
-    """The link's token is swapped for a cookie. A program may send it as a bearer token."""
+    """Admits requests that have the token, come from the site's own pages and name this box.
+
+    The link's token is swapped for a cookie; a program may send it as a bearer token instead. With
+    `once`, the token works a single time. There are no accounts: all holders have equal rights.
+    """
 
     def __init__(
         self, token: str | None = None, *, names: Iterable[str] = (), once: bool = False
@@ -54,12 +58,16 @@ class Access:
         self._names = {name.lower() for name in ("localhost", own, f"{own}.local", *names)}
 
     def protect(self, app: Flask) -> None:
+        """Check every request to the app, and add the security headers to every response."""
         app.before_request(self._admit)
         app.after_request(self._finish)
 
     @property
     def _cookie(self) -> str:
-        """Browsers share cookies among a host's ports."""
+        """The cookie's name.
+
+        It holds the port, since browsers share cookies among a host's ports.
+        """
         return f"coopd-{request.environ['SERVER_PORT']}"
 
     def _admit(self) -> None:
@@ -93,7 +101,7 @@ class Access:
         return response
 
     def _is_ours(self, host: str) -> bool:
-        """DNS rebinding needs a name, so any address will do."""
+        """Whether `Host` is a name of this box, or any IP address: DNS rebinding needs a name."""
         with suppress(ValueError):
             name = urlsplit(f"//{host}").hostname or ""
             return name in self._names or bool(ipaddress.ip_address(name))
@@ -101,7 +109,7 @@ class Access:
 
 
 def _is_cross_site() -> bool:
-    """Another site may link to a page, and no more. Another port is another site."""
+    """Whether another origin made the request, other than by following a link to a page."""
     headers = request.headers
     if request.method == "GET" and headers.get("Sec-Fetch-Dest", "document") == "document":
         return False

@@ -1,4 +1,4 @@
-"""What the guard's page asks for: alerts, their pictures, the sources' health, and two buttons."""
+"""The API of the guard's page: alerts, their pictures, the sources' health, and responses."""
 
 import io
 import threading
@@ -31,6 +31,8 @@ MAX_CLIP_S = 60.0
 
 
 class ResponseForm(BaseModel):
+    """The body of a request that acknowledges or marks an event."""
+
     by: str = ""
     note: str | None = None
     false_alarm: bool = True
@@ -41,6 +43,7 @@ class ResponseForm(BaseModel):
 
 
 def alert_routes(config_file: Path | None) -> Blueprint:
+    """The blueprint with the `/api` routes of the guard's page."""
     routes, state_dir = Blueprint("alerts_api", __name__), locate(config_file).state_dir
     decoding = threading.Semaphore(1)  # Cutting pictures from files must leave the cameras a core.
 

@@ -1,4 +1,4 @@
-"""What the editor's page asks for: a source's picture and shapes, and to save them."""
+"""The API of the zone editor: get a source's picture, zones and lines, and save them."""
 
 import os
 import threading
@@ -26,6 +26,8 @@ PICTURE_SIDE_PX = 1920
 
 
 class Save(BaseModel):
+    """The body of a request that saves a source's zones and lines."""
+
     before: Shapes
     """What the page started from, so that no edit made meanwhile is undone."""
     after: Shapes
@@ -38,7 +40,7 @@ def backdrop(config: Config, source: str, video: Path | None = None) -> Frame:
 
 
 def check_writable(config: Config) -> Path:
-    """The configuration's file."""
+    """Return the configuration's file, or raise if this process cannot replace it."""
     file = config.places.config_file
     if file is None:
         raise CoopdError("there is no configuration file, and so no source; see `coopd config`")
@@ -48,7 +50,10 @@ def check_writable(config: Config) -> Path:
 
 
 def editor_routes(config_file: Path | None, only: Mapping[str, Path | None] = {}) -> Blueprint:
-    """Given `only`, it serves just those sources, each perhaps with a video for its picture."""
+    """The blueprint with the editor's `/api` routes.
+
+    Given `only`, it serves just those sources, each perhaps with a video for its picture.
+    """
     routes, saving = Blueprint("editor_api", __name__), threading.Lock()
 
     def chosen() -> tuple[Config, str]:

@@ -1,4 +1,4 @@
-"""Writes a source's zones and lines into the configuration. Comments stay with what they are of."""
+"""Writes a source's zones and lines into the configuration, keeping its comments and layout."""
 
 import difflib
 import os
@@ -32,12 +32,16 @@ _KEY = re.compile(r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w-]+""")
 
 
 def read_shapes(file: Path | None, source: str) -> Shapes:
+    """A source's zone and line tables, as they stand in the file."""
     table = read_table(file)
     return {group: lookup(table, ("sources", source, group)) or {} for group in GROUPS}
 
 
 def save_shapes(file: Path, source: str, shapes: Shapes, renames: Renames | None = None) -> None:
-    """The file changes only if the result is valid and differs in nothing but these shapes."""
+    """Replace a source's zones and lines in the file. A zone's comments move or go with it.
+
+    The file changes only if the result is valid and differs in nothing but these shapes.
+    """
     wanted, before = read_table(file), read_shapes(file, source)
     if source not in wanted.get("sources", {}):
         raise CoopdError(f"{file} no longer has a source {source}")
@@ -73,7 +77,7 @@ def _update(
     moves |= {name: name for name in old.keys() & new.keys() - {*moves, *moves.values()}}
     for name in old.keys() - moves.keys():
         _delete(sections, (*at, name))
-    # By way of spare names, since two may be swapped.
+    # Rename by way of temporary names, since two shapes may swap theirs.
     spares = {was: secrets.token_hex() for was, name in moves.items() if was != name}
     for was, name in *spares.items(), *((spare, moves[was]) for was, spare in spares.items()):
         _rename(_holder(sections, (*at, was)), at, was, name)
@@ -85,7 +89,7 @@ def _update(
 
 
 def _holder(sections: list[Section], key: Key) -> Section:
-    """The first section that gives any of a table."""
+    """The first section that defines any part of the table at `key`."""
     return next(each for each in sections if key[: len(each.key)] == each.key and each.holds(key))
 
 
@@ -100,7 +104,10 @@ def _delete(sections: list[Section], key: Key) -> None:
 
 
 def _rename(section: Section, at: Key, old: str, new: str) -> None:
-    """TOML Kit cannot rename in place, so each word that could be the key is tried in the text."""
+    """Rename a table.
+
+    TOML Kit cannot rename in place, so each word that could be the key is tried in the text.
+    """
     wanted = tomllib.loads(section.text)
     lookup(wanted, at)[new] = lookup(wanted, at).pop(old)
     words = [word for word in _KEY.finditer(section.text) if _spells(word[0], old)]
@@ -151,7 +158,7 @@ def _patch(array: Any, old: list[Any], new: list[Any]) -> None:
 
 
 def _add(sections: list[Section], key: Key, table: dict[str, Any]) -> None:
-    """As a section after the source's last, unless an inline table leaves no room for one."""
+    """Add a shape as a section after the source's last, or inline where TOML allows no section."""
     source = key[:2]
     last = next((s for s in reversed(sections) if s.key[:2] == source), None)
     last = last or _holder(sections, source)
@@ -179,7 +186,7 @@ def _within(document: Any, key: Key) -> Any:
 
 
 def _replace(file: Path, text: str) -> None:
-    """All at once, and with the same owner and mode: the file may hold passwords."""
+    """Replace the file atomically, with the same owner and mode: it may hold passwords."""
     status = file.stat()
     with tempfile.TemporaryDirectory(dir=file.parent) as folder:
         fresh = Path(folder) / file.name

@@ -12,6 +12,8 @@ Key = tuple[str, ...]
 
 @dataclass
 class Section:
+    """One table's text in a TOML file. The text before the first header has an empty key."""
+
     key: Key
     text: str
     """From its comments to its last value."""
@@ -19,21 +21,23 @@ class Section:
     """The blank lines and loose comments that follow."""
 
     def holds(self, key: Key) -> bool:
+        """Whether this section defines anything at `key`."""
         return lookup(tomllib.loads(self.text), key) is not None
 
 
 def lookup(table: Any, key: Key) -> Any:
-    """`None` if it is missing."""
+    """The value at a path of keys in nested tables, or `None` if it is missing."""
     for step in key:
         table = table.get(step) if isinstance(table, dict) else None
     return table
 
 
 def split(text: str) -> list[Section]:
+    """Cut TOML text into sections, one for each table header."""
     lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
     starts: list[tuple[int, Key]] = [(0, ())]
     for number, line in enumerate(lines):
-        # Unless what precedes it is whole, a line that looks like a header is inside a value.
+        # If the text before it does not parse, what looks like a header is inside a value.
         if (key := _header(line)) and _parses(lines[starts[-1][0] : number]):
             starts.append((number - _count_last(lines[starts[-1][0] : number], "#"), key))
     sections = []
@@ -44,6 +48,7 @@ def split(text: str) -> list[Section]:
 
 
 def join(sections: Sequence[Section]) -> str:
+    """Put sections back together as TOML text."""
     return "".join(each.text + each.gap for each in sections)
 
 

@@ -1,4 +1,4 @@
-"""Puts the site together. Its pages are static, and fill themselves in from `/api`."""
+"""Builds the Flask applications. Their pages are static, and fill themselves in from `/api`."""
 
 from http import HTTPStatus
 from pathlib import Path
@@ -17,6 +17,7 @@ MAX_BODY_BYTES = 2 << 20
 
 
 def whole_site(config_file: Path | None, access: Access) -> Flask:
+    """The site of `coopd web`: the guard's page, and the editor for every source."""
     app = _site(access)
     app.register_blueprint(alert_routes(config_file))
     app.register_blueprint(editor_routes(config_file))
@@ -44,7 +45,7 @@ def _site(access: Access) -> Flask:
 
 
 def _explain(error: Exception) -> Response:
-    """As plain text, which a page shows as it is."""
+    """Turn an error into a plain-text response, which a page shows as it is."""
     if isinstance(error, HTTPException):
         return Response(error.description, error.code, mimetype="text/plain")
     text = str(error).encode(errors="backslashreplace")

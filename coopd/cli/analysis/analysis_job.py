@@ -1,4 +1,4 @@
-"""What `coopd analyze` does with its files."""
+"""The work behind `coopd analyze`: analyses files, then writes tracks and annotated videos."""
 
 import tempfile
 from collections import defaultdict
@@ -48,11 +48,13 @@ class _Whole:
     trails: Trails = field(default_factory=Trails)
     results: Results = field(default_factory=Results)
     ids: dict[int, int] = field(default_factory=dict)
-    """The stored passages', by their numbers."""
+    """Each passage's database id, by its number in the stream."""
 
 
 @dataclass(frozen=True)
 class Outputs:
+    """The optional files that `coopd analyze` writes beside its stored results."""
+
     tracks_dir: Path | None = None
     annotate_dir: Path | None = None
     by_person: bool = False
@@ -60,7 +62,7 @@ class Outputs:
 
 
 class Job(FileJob):
-    """Whatever can be refused is refused on making one, before any video is read."""
+    """One run of `coopd analyze`. The constructor checks all it can before any video is read."""
 
     def __init__(
         self,
@@ -89,6 +91,7 @@ class Job(FileJob):
         self._places: dict[tuple[str, str | None], tuple[_Whole, int]] = {}
 
     def analyze(self, videos: Sequence[Path]) -> Iterator[Row]:
+        """Analyse and store the videos, write their outputs, and yield a summary row for each."""
         finished: Iterable[Done] = chain.from_iterable(map(self.analyse, self._by_camera(videos)))
         if self.groups or self._outputs.by_person:
             finished = list(finished)
@@ -163,7 +166,7 @@ class Job(FileJob):
     def _by_person(
         self, frames: dict[int, dict[int, Box]], ids: dict[int, int]
     ) -> dict[int, dict[int, Box]]:
-        """Without anyone who was erased, and so has no number."""
+        """Renumber the boxes by stored `person`, leaving out anyone who was erased."""
         shown = {number for boxes in frames.values() for number in boxes} & ids.keys()
         with reading(self._config.places.state_dir) as db:
             stored = links.persons(db, [ids[number] for number in shown])
@@ -192,7 +195,10 @@ class Job(FileJob):
 
 
 def _in_step(pieces: Sequence[Piece]) -> list[Piece]:
-    """Those that no name dates start with the earliest that one does, or else with the first."""
+    """Give linked files that are not dated by name a common start time.
+
+    It is the earliest start of those that are dated by name, or else the first file's.
+    """
     named = [piece.file for piece in pieces if piece.file.time_basis == "name"]
     leaders = named or [piece.file for piece in pieces[:1]]
     start = min((file.started_at for file in leaders), default=0.0)
@@ -209,7 +215,7 @@ def _only(pipeline: Pipeline) -> Only:
 
 
 def _make_folder(folder: Path) -> None:
-    """And prove that it takes files."""
+    """Make the folder, and check that a file can be written in it."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

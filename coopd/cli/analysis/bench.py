@@ -64,7 +64,10 @@ def bench(
 
 
 def _measure(pipeline: Pipeline, video: Path) -> Row:
-    """By CPU time, so that a running daemon hardly disturbs the result."""
+    """Estimate how many cameras like this video the CPU and the memory can take.
+
+    It counts CPU time, so that a running daemon hardly disturbs the result.
+    """
     from coopd.models.cpus import available_cpus
     from coopd.records import Results
     from coopd.sources.decode import frame_at, read_frames

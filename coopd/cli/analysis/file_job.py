@@ -1,4 +1,4 @@
-"""Analyses files for a command: a bar while it lasts, and each file's counts afterwards."""
+"""The base of commands that analyse and store files: progress, saving and linking."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -20,12 +20,16 @@ from coopd.store.entries import Piece, Stored, Stretch
 
 @dataclass(frozen=True)
 class Done:
+    """A finished file, with its stored counts and its share of the time taken."""
+
     piece: Piece
     stored: Stored
     wall_s: float
 
 
 class FileJob(FileHost):
+    """Runs a `FileAnalyser` for a command, with a progress bar, and stores its results."""
+
     def __init__(
         self, pipeline: Pipeline, holder: str, failures: Failures, *, alone: bool = False
     ) -> None:
@@ -36,9 +40,9 @@ class FileJob(FileHost):
         self._since_s = time.perf_counter()
 
     def analyse(self, pieces: Iterable[Piece]) -> Iterator[Done]:
-        """Files of one source. Those whose times meet come together, once all of them are done."""
+        """Analyse one source's files. Consecutive ones are yielded once all of them are done."""
         for group in meeting_groups(pieces):
-            while group:  # A copy of a file replaces the results of the first.
+            while group:  # Files with the same content take turns; the last one's results stay.
                 distinct = {piece.file.content: piece for piece in reversed(group)}
                 with bar() as self._advance:
                     self.analyser.analyse(reversed(distinct.values()))
@@ -63,11 +67,15 @@ class FileJob(FileHost):
         self._done += [(piece, per_s * piece.file.duration_s) for piece in pieces]
 
     def on_stored(self, piece: Piece, ids: dict[int, int], tracklets: list[Tracklet]) -> None:
-        """A stretch that ends with this file is saved, with these ids for its passages' numbers."""
+        """Pass a saved stretch's tracklets to the linker, if its camera is in a group.
+
+        `piece` is the stretch's last file, and `ids` maps passage numbers to database ids.
+        """
         if group := self.groups.get(camera := self.camera_of(piece)):
             group.hear(camera, by_id(tracklets, ids.get), piece.file.ended_at, now_s=0)
 
     def camera_of(self, piece: Piece) -> str:
+        """The name under which a file takes part in cross-camera linking."""
         return piece.file.source
 
     def link(self) -> None:
@@ -80,7 +88,7 @@ class FileJob(FileHost):
                 writer.link(links)
 
     def _counted(self) -> list[Done]:
-        """Not as each is saved, since a later file can show two passages to be one."""
+        """Read each file's counts only now, since a later file can merge two passages."""
         with reading(self._config.places.state_dir) as db:
             return [
                 Done(piece, stored_in(db, part.id), wall_s)

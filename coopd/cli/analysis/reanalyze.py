@@ -114,7 +114,7 @@ def _rows(
 
 
 def excuse_for(pipeline: Pipeline, old: StreamInfo) -> str | None:
-    """Why a file's results must stay as they are."""
+    """The reason that a stored file cannot be analysed again, or `None` if it can."""
     from coopd.sources.footage import fingerprint
 
     path = Path(str(old.file))

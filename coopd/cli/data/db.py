@@ -1,4 +1,4 @@
-"""`coopd db`."""
+"""`coopd db`: back up, restore and check the database."""
 
 from pathlib import Path
 from typing import Annotated

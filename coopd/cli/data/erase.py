@@ -1,4 +1,4 @@
-"""`coopd erase`."""
+"""`coopd erase`: delete the results of a passage, a person, a source or a period."""
 
 import math
 import sys
@@ -81,7 +81,7 @@ def erase(
 
 
 def _show_journey(state_dir: Path, erasure: Erasure) -> None:
-    """A link can be wrong, so whoever erases a person first sees which passages those are."""
+    """List the person's passages before they are erased, since a link can be wrong."""
     sources = (erasure.source,) if erasure.source else ()
     which = queries.Filter(
         sources, until=erasure.until, passage=erasure.passage, person=erasure.person

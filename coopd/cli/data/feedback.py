@@ -1,4 +1,4 @@
-"""`coopd feedback`: the gate's own outcomes."""
+"""`coopd feedback`: import the gate's log of whom it accepted."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`coopd privacy`."""
+"""`coopd privacy`: list what is stored, what is held in memory and what is sent out."""
 
 import stat
 from collections.abc import Iterator

@@ -23,10 +23,12 @@ KEYS = "up/down select   s show   v view now   a acknowledge   f false alarm   q
 
 @dataclass
 class AlertList:
+    """The open alerts in `coopd top`, with the selection and any picture or message shown."""
+
     config_file: Path | None
     alerts: Sequence[Fields] = ()
     selected_id: int | None = None
-    """By id, so that a new alert cannot slip under a finger."""
+    """An id, not a position, so that a new alert cannot move the selection before a key press."""
     message: str = ""
     picture: Text | None = field(default=None, repr=False)
 
@@ -35,12 +37,13 @@ class AlertList:
         return next((each for each in self.alerts if each["id"] == self.selected_id), None)
 
     def update(self, alerts: Sequence[Fields]) -> None:
+        """Replace the alerts. If the selected one has gone, select the first."""
         self.alerts = alerts
         if self.selected is None:
             self.selected_id = alerts[0]["id"] if alerts else None
 
     def press(self, key: str) -> None:
-        """Any key closes a picture, and still does its work."""
+        """Act on a key. Any key also closes the picture."""
         event, self.message, self.picture = self.selected, "", None
         if event is None:
             return
@@ -56,6 +59,7 @@ class AlertList:
             self.message = str(error)
 
     def draw(self, *, with_keys: bool) -> None:
+        """Print the alerts, or the selected one's picture. `with_keys` adds selection and help."""
         selected = self.selected
         if self.picture and selected:
             console.print(_line(selected, selected=True), no_wrap=True)

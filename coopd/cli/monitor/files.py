@@ -1,4 +1,4 @@
-"""`coopd files`: the watched folders' ledger."""
+"""`coopd files`: list the watched folders' videos with their states, and retry failed ones."""
 
 import os
 from enum import StrEnum
@@ -19,6 +19,8 @@ app.add_typer(files, name="files")
 
 
 class LedgerState(StrEnum):
+    """The values of `--state`: how far a watched file has come."""
+
     WAITING = "waiting"
     RUNNING = "running"
     DONE = "done"

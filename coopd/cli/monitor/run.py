@@ -62,7 +62,7 @@ def run(
 
 @contextmanager
 def _exit_for_good_on(kind: type[CoopdError]) -> Iterator[None]:
-    """With a status of its own, on which systemd does not restart the daemon."""
+    """Turn this kind of error into exit status 78, on which systemd does not restart the daemon."""
     try:
         yield
     except kind as error:

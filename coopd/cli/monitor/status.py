@@ -118,6 +118,7 @@ def _show_for_people(row: Row) -> None:
 
 
 def show_troubles(row: Row) -> None:
+    """Print the daemon's reload error and storage error, if it has any."""
     for key, title in ("reload_error", "Reload refused"), ("store_error", "Results held back"):
         if row.get(key):
             console.print(printable(f"{title}: {row[key]}"), style="red")

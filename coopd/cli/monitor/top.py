@@ -110,7 +110,7 @@ def _single_keys() -> Iterator[None]:
 
 
 def _gather(open_store: Opener, state_dir: Path | None, event_count: int) -> Row:
-    """A fleet has no state folder, and no daemon to ask."""
+    """Collect the data for one view. `state_dir` is `None` for a fleet, which has no daemon."""
     from coopd.daemon.ipc.control import snapshot
 
     live = snapshot(state_dir) if state_dir else None
@@ -135,7 +135,10 @@ def _gather(open_store: Opener, state_dir: Path | None, event_count: int) -> Row
 
 
 def _draw(view: Row, alert_list: AlertList, *, with_keys: bool) -> None:
-    """Events come last, newest first, so that a short terminal cuts off the oldest."""
+    """Print one view.
+
+    Events come last, newest first, so that a short terminal cuts off the oldest.
+    """
     alert_list.update(view["alerts"])
     if alert_list.picture and alert_list.selected:
         alert_list.draw(with_keys=with_keys)

@@ -1,4 +1,4 @@
-"""`coopd web`."""
+"""`coopd web`: serve the guard's page and the zone editor."""
 
 import ipaddress
 import signal
@@ -82,6 +82,7 @@ def serve(
     port: int,
     tls: tuple[Path, Path | None] | None = None,
 ) -> None:
+    """Print the link with its token, and serve the site until Ctrl-C or SIGTERM."""
     from coopd.serving import serving
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,4 +1,4 @@
-"""`coopd counts`."""
+"""`coopd counts`: line crossings and occupancy."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -19,6 +19,8 @@ from coopd.text import printable
 
 
 class By(StrEnum):
+    """The values of `--by`: what each row stands for."""
+
     LINE = "line"
     SOURCE = "source"
     HOUR = "hour"

@@ -1,4 +1,7 @@
-"""`coopd events`. It is run often, so it loads neither the configuration's models nor vision."""
+"""`coopd events`: list, follow and show events.
+
+It is run often, so it imports neither the configuration's schema nor the vision libraries.
+"""
 
 from dataclasses import replace
 from datetime import datetime
@@ -134,7 +137,10 @@ def events(
 
 
 def _note_strangers(db: Connection, which: Filter) -> None:
-    """A misspelt kind would read as good news. Plugins may add kinds, so it is no error."""
+    """Remark on a `--kind` that was never stored, since a misspelling would read as good news.
+
+    Plugins may add kinds, so it is not an error.
+    """
     for kind in which.kinds:
         if kind not in EVENT_KINDS and not any(queries.events(db, Filter(kinds=(kind,), limit=1))):
             notice(f"No event was ever of kind {kind}. Built in: {', '.join(EVENT_KINDS)}.")

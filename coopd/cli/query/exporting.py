@@ -1,4 +1,4 @@
-"""`coopd events export`."""
+"""`coopd events export`: write an event's still, clip or evidence folder."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`coopd passages`."""
+"""`coopd passages`: list people's visits, and one person's journey."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -119,6 +119,7 @@ def passages(
 
 
 def journey_of(db: Connection, person: int) -> Row | None:
+    """A summary of all of a person's passages, or `None` if there are none."""
     theirs = list(queries.passages(db, queries.Filter(person=person)))
     return journeys.summary(theirs) if theirs else None
 
@@ -134,6 +135,7 @@ def _show_journey(journey: Row) -> None:
 
 
 def show_passage(passage: Row) -> None:
+    """Print one passage in full, with every plugin's readings."""
     started = wording.clock_time(passage["started_at"])
     speed = passage["speed_mps"]
     fields = {

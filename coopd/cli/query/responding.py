@@ -1,4 +1,4 @@
-"""`coopd events ack` and `mark`: what a guard says of an event."""
+"""`coopd events ack` and `mark`: acknowledge an event, or mark it as a false alarm."""
 
 import getpass
 import os
@@ -26,7 +26,7 @@ ByOption = Annotated[
 
 
 def login() -> str:
-    """Of the person at the terminal, also under sudo."""
+    """The login name of the person at the terminal, also under sudo."""
     try:
         return os.environ.get("SUDO_USER") or getpass.getuser()
     except KeyError, OSError:  # A container's user may have no name.

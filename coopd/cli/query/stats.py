@@ -1,4 +1,4 @@
-"""`coopd stats`."""
+"""`coopd stats`: counts of passages, verdicts and events."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -20,6 +20,8 @@ from coopd.vocabulary import CAUSES
 
 
 class By(StrEnum):
+    """The values of `--by`: what each row stands for."""
+
     SOURCE = "source"
     KIND = "kind"
     REASON = "reason"

@@ -59,7 +59,7 @@ def example() -> None:
 
 
 def _sources(settings: Config) -> list[str]:
-    """No camera address: it may hold a password."""
+    """Describe each source, without a camera's address: it may hold a password."""
     return [
         f"{name} ({source.folder or 'camera'}{''.join(f', zone {zone}' for zone in source.zones)})"
         for name, source in settings.sources.items()

@@ -1,4 +1,4 @@
-"""`coopd doctor`."""
+"""`coopd doctor`: run the checks in `coopd.service.doctor`, and show their findings."""
 
 from dataclasses import asdict
 from typing import Annotated

@@ -99,7 +99,7 @@ def ensure_models(config: Config) -> None:
 
 
 def _install(config: Config, files: Mapping[Model, Sequence[Path]]) -> list[str]:
-    """Returns the names of those that were not there yet."""
+    """Install the models that are missing, and return their names."""
     from coopd.models.folder import lacking
     from coopd.models.install import installing
 

@@ -1,4 +1,4 @@
-"""The command line's side of `coopd.api.Console`."""
+"""Implements `coopd.api.Console`, through which plugins add commands."""
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +21,8 @@ from coopd.store.database import Connection, reading
 
 
 class Terminal:
+    """Implements `api.Terminal`: output, progress and pictures for a plugin's command."""
+
     notice = staticmethod(output.notice)
     progress = staticmethod(with_bar)
 
@@ -46,6 +48,8 @@ class Terminal:
 
 
 class Query(Terminal):
+    """Implements `api.Query`: a `Terminal` that also reads the events that the options select."""
+
     def __init__(self, form: Format, db: Connection, which: queries.Filter) -> None:
         super().__init__(form)
         self._db = db
@@ -58,6 +62,8 @@ class Query(Terminal):
 
 
 class Console:
+    """Wraps a plugin's functions as Typer commands with coopd's standard options."""
+
     def command(
         self, function: Callable[Concatenate[api.Terminal, ...], None]
     ) -> Callable[..., None]:
@@ -93,7 +99,10 @@ def _query(
 def _served(
     function: Callable[..., None], serve: Callable[..., AbstractContextManager[Terminal]]
 ) -> Callable[..., None]:
-    """To Typer, the result has the function's parameters but the first, then those of `serve`."""
+    """Wrap `function` as a command that gets its first argument from the context manager `serve`.
+
+    Typer sees the function's other parameters, followed by those of `serve`.
+    """
     _, *own = inspect.signature(function, eval_str=True).parameters.values()
     options = inspect.signature(serve).parameters
 

@@ -1,4 +1,4 @@
-"""`coopd plugins`: what is installed, how it behaves, and a start on one's own."""
+"""`coopd plugins`: list the installed plugins, or write the skeleton of a new one."""
 
 import json
 from collections import defaultdict
@@ -130,7 +130,7 @@ def _timed_live(config: Config) -> dict[str, float]:
     from coopd.daemon.ipc.control import snapshot
 
     live = snapshot(config.places.state_dir)
-    # Folders share one worker, and each reports its figures.
+    # Folders that share a worker each report its stats, so count each worker once.
     workers = {source.worker_pid: source.figures for source in live.sources} if live else {}
     frames = sum(figures.analysed_frames for figures in workers.values())
     seconds: defaultdict[str, float] = defaultdict(float)

@@ -1,4 +1,4 @@
-"""`coopd walktest`: the installer walks past, and learns what to change."""
+"""`coopd walktest`: analyse someone walking up to a camera, and advise on its set-up."""
 
 import time
 from collections.abc import Iterator
@@ -30,6 +30,8 @@ COLUMNS = (
 
 @dataclass
 class _Count:
+    """Measures the frames that pass through `of`: their number, span and key-frame interval."""
+
     frames: int = 0
     span_s: float = 0.0
     key_interval_s: float = 0.0
@@ -79,7 +81,7 @@ def walktest(
     wall_s = time.perf_counter() - began
 
     frames_per_s = (count.frames - 1) / count.span_s if count.span_s else 0.0
-    # A file read faster than it plays shows headroom, but a camera would set the pace.
+    # If a file took longer to analyse than to play, the live rate would be that much lower.
     rate_hz = walk.looks_per_s(looks) * (1.0 if is_live else min(1.0, count.span_s / wall_s))
     findings = walk.judge_faces(looks)
     if looks:

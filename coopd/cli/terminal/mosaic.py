@@ -9,7 +9,7 @@ from coopd.api import Image
 
 
 def mosaic(rgb: Image, columns: int, rows: int) -> Text:
-    """As large as fits."""
+    """Draw a picture in half-block characters, as large as fits in `columns` by `rows`."""
     scale = min(columns / rgb.shape[1], 2 * rows / rgb.shape[0])
     width, lines = max(int(rgb.shape[1] * scale), 1), max(int(rgb.shape[0] * scale / 2), 1)
     pixels = cv2.resize(rgb, (width, 2 * lines), interpolation=cv2.INTER_AREA).tolist()

@@ -1,4 +1,7 @@
-"""Rows to a table, JSON lines or CSV. Whatever the format, users' text stays text."""
+"""Prints rows as a table, JSON lines or CSV.
+
+Users' text is never taken as markup, terminal escapes or a spreadsheet formula.
+"""
 
 import csv
 import json
@@ -26,6 +29,8 @@ notices = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_
 
 
 class Format(StrEnum):
+    """The values of `--format`."""
+
     TABLE = "table"
     JSON = "json"
     CSV = "csv"
@@ -54,7 +59,7 @@ def show(
     empty: str = "",
     fields: Sequence[str] = (),
 ) -> None:
-    """With no rows, a table is the sentence `empty`, and CSV is a header of the `fields`."""
+    """Print rows. With none, a table is the sentence `empty`, and CSV is a header of `fields`."""
     match form:
         case Format.JSON:
             for row in rows:
@@ -66,7 +71,7 @@ def show(
 
 
 def conclude(row: Row, sentence: str, form: Format) -> None:
-    """What a command did: a sentence for people, or one row for programs."""
+    """Report what a command did: a sentence for people, or one row for programs."""
     if form is Format.TABLE:
         say(sentence)
     else:
@@ -74,12 +79,12 @@ def conclude(row: Row, sentence: str, form: Format) -> None:
 
 
 def say(message: str, style: str | None = None) -> None:
-    """A line of standard output, never broken, so that a path in it can be copied."""
+    """Print a line to standard output, never wrapped, so that a path in it can be copied."""
     console.print(printable(message), style=style, soft_wrap=True)
 
 
 def show_fields(fields: Row) -> None:
-    """One row for people, a field to a line."""
+    """Print one row for people, a field to a line."""
     from rich.table import Table
 
     table = Table.grid(padding=(0, 2))
@@ -91,11 +96,12 @@ def show_fields(fields: Row) -> None:
 
 
 def notice(message: str) -> None:
-    """A line for the person at the terminal, kept out of standard output."""
+    """Print a line to standard error, where it does not mix with piped results."""
     notices.print(printable(message))
 
 
 def complain(error: object) -> None:
+    """Print an error message to standard error."""
     lines = "\n".join(printable(line) for line in str(error).split("\n"))
     notices.print(Text.assemble(("error: ", "bold red"), lines))
 
@@ -148,7 +154,7 @@ def _room_for_names(lines: Sequence[Sequence[Text]], columns: Sequence[Column]) 
 
 
 def _shortened(word: str, width: int) -> str:
-    """Both ends stay: a recorder's names differ at the end."""
+    """Cut the middle out of a long word. The end stays, since a recorder's names differ there."""
     if len(word) <= width:
         return word
     head = (width - 1) // 2

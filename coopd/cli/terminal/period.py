@@ -1,4 +1,4 @@
-"""How `--since`, `--until` and `--hours` may be written."""
+"""Parses `--since`, `--until` and `--hours`."""
 
 import re
 from datetime import UTC, datetime, time, timedelta
@@ -27,6 +27,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def period(since: str | None, until: str | None) -> tuple[float | None, float | None]:
+    """Parse `--since` and `--until` into Unix seconds. One that is not given stays `None`."""
     now = datetime.now(UTC).astimezone()
     start = None if since is None else moment(since, now)
     end = None if until is None else moment(until, now)
@@ -41,6 +42,7 @@ def period(since: str | None, until: str | None) -> tuple[float | None, float | 
 
 
 def hours_of(windows: list[str] | None) -> Schedule | None:
+    """Parse the `--hours` options into a schedule, or `None` if there are none."""
     try:
         return Schedule.parse(windows) if windows else None
     except ValueError as error:
@@ -48,7 +50,10 @@ def hours_of(windows: list[str] | None) -> Schedule | None:
 
 
 def moment(text: str, now: datetime) -> float:
-    """Unix seconds. Without an offset, the time is local."""
+    """Parse a time into Unix seconds. Without an offset it is local.
+
+    Whatever is ambiguous is refused: `01/02/2026`, or a time that the clocks repeat or skip.
+    """
     try:
         return min(max(_read(text.strip(), now).timestamp(), 0.0), FAR_FUTURE_S)
     except ValueError, OverflowError:

@@ -1,4 +1,4 @@
-"""Working through many inputs: a bar for the wait, and one message for each that fails."""
+"""Progress bars and error reporting for commands that work through many inputs."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from coopd.text import printable
 
 @contextmanager
 def bar() -> Iterator[Callable[[str, float | None], None]]:
-    """Yields a function of a title and the share done. It shows only on a terminal, and goes."""
+    """Show a progress bar, on a terminal only. Yields `advance(title, fraction_done)`."""
     if not notices.is_terminal:
         yield lambda title, share: None
         return
@@ -34,6 +34,7 @@ def bar() -> Iterator[Callable[[str, float | None], None]]:
 
 
 def with_bar[T](items: Iterable[T], title: str, total: float | None) -> Iterator[T]:
+    """Yield the items while showing a progress bar."""
     with bar() as advance:
         for count, item in enumerate(items):
             advance(title, count / total if total else None)
@@ -41,22 +42,25 @@ def with_bar[T](items: Iterable[T], title: str, total: float | None) -> Iterator
 
 
 class Failures:
-    """One bad input does not stop the rest, but it does decide the exit status."""
+    """Reports errors as they come: one bad input sets the exit status, but stops no others."""
 
     def __init__(self) -> None:
         self._any = False
 
     @contextmanager
     def reported(self) -> Iterator[None]:
+        """Catch and report a `CoopdError` from the block."""
         try:
             yield
         except CoopdError as error:
             self.report(error)
 
     def report(self, error: CoopdError) -> None:
+        """Print the error, and remember that one occurred."""
         complain(error)
         self._any = True
 
     def exit_if_any(self) -> None:
+        """Exit with status 1 if any error was reported."""
         if self._any:
             raise typer.Exit(1)

@@ -26,7 +26,7 @@ MAX_NOTES = 10
 
 
 def whole_number(text: str) -> int:
-    """One that the database can hold. Typer's own `max` would spell that limit out in the help."""
+    """Parse an integer that the database can hold. Typer's `max` would clutter the help."""
     if not re.fullmatch(r"[0-9]{1,18}", text):
         raise typer.BadParameter(f"{text!r} is not a whole number of up to 18 digits")
     return int(text)
@@ -79,12 +79,12 @@ AsStoredOption = Annotated[
 
 
 def examples(*lines: str) -> str:
-    """The end of a command's help."""
+    """Format example command lines as the epilog of a command's help."""
     return "\n\n".join(["Examples:", *lines])
 
 
 def has_subcommand(context: typer.Context) -> bool:
-    """For a command that also has subcommands, which would ignore options given before them."""
+    """Whether a subcommand was called. Refuses options before it, which it would ignore."""
     given = (value for value in context.params.values() if value != Format.TABLE)
     if context.invoked_subcommand and any(given):
         raise CoopdError(f"put the options after `{context.invoked_subcommand}`")
@@ -92,6 +92,7 @@ def has_subcommand(context: typer.Context) -> bool:
 
 
 def opener(places: Places, database: str | None) -> Opener:
+    """A function that opens the local store for reading, or the fleet's at the URL `database`."""
     if database is None:
         if not exists(places.state_dir):
             notice(f"Nothing has been stored in {places.state_dir} yet: there is no such folder.")
@@ -106,7 +107,7 @@ def opener(places: Places, database: str | None) -> Opener:
 def source_names(
     open_store: Opener, database: str | None, given: list[str] | None
 ) -> tuple[str, ...]:
-    """In a fleet, a site's name stands for all of its sources."""
+    """The sources that `--source` names. In a fleet, a site stands for all of its sources."""
     if not (database and given):
         return tuple(given or ())
     from coopd.store.fleet.schema import sources_of
@@ -123,13 +124,14 @@ def chosen(
     until: str | None,
     hours: list[str] | None,
 ) -> Filter:
-    """What the options that all queries have ask for."""
+    """Build a `Filter` from the options that all queries share."""
     start, end = period(since, until)
     names = source_names(open_store, database, sources)
     return Filter(sources=names, since=start, until=end, hours=hours_of(hours))
 
 
 def default_limit(limit: int | None, form: Format) -> int | None:
+    """The `--limit` given, or else `TABLE_ROWS` for a table and none for JSON and CSV."""
     return TABLE_ROWS if limit is None and form is Format.TABLE else limit
 
 
@@ -164,12 +166,13 @@ def list_rows(
 
 
 def shortfalls(db: Connection, places: Places, which: Filter) -> list[Coverage]:
+    """The gaps in each source's coverage during the period that the filter selects."""
     cameras = () if _is_fleet(db) else configured(places.config_file, "camera")
     return coverage(db, which, cameras, time.time())
 
 
 def ends_of_footage(db: Connection, places: Places, which: Filter) -> list[str]:
-    """A sentence for each watched folder, since a recorder may have stopped exporting."""
+    """A sentence on where each folder's footage ends, as a recorder may have stopped exporting."""
     folders = () if _is_fleet(db) else configured(places.config_file, "folder")
     return [f"{footage_end(*each)}." for each in footage_ends(db, which, folders).items()]
 
@@ -187,6 +190,7 @@ def strangers(db: Connection, places: Places, which: Filter) -> list[str]:
 
 
 def note_coverage(db: Connection, places: Places, which: Filter, form: Format) -> None:
+    """Print what a query could not have seen, so that no rows is not mistaken for good news."""
     for note in strangers(db, places, which):
         notice(note)
     missed = sorted(shortfalls(db, places, which), key=lambda each: -each.blind_s)
@@ -207,7 +211,7 @@ def _is_fleet(db: Connection) -> bool:
 
 
 def configured(config_file: Path | None, kind: str) -> dict[str, Any]:
-    """The sources that have a key, each with its value."""
+    """The value of the key `kind` for each source that has it, read without validation."""
     sources = read_table(config_file).get("sources")
     tables = sources.items() if isinstance(sources, dict) else ()
     return {name: each[kind] for name, each in tables if isinstance(each, dict) and kind in each}

@@ -1,4 +1,4 @@
-"""Stored values, as people like to read them."""
+"""Formats stored values for people to read."""
 
 import time
 from pathlib import PurePath
@@ -33,6 +33,7 @@ def lasting(seconds: float) -> str:
 
 
 def clock_time(iso_time: str) -> str:
+    """An ISO 8601 time as `YYYY-MM-DD HH:MM:SS`."""
     return iso_time[:19].replace("T", " ")
 
 
@@ -43,7 +44,7 @@ def brief_time(iso_time: str) -> str:
 
 
 def position(time_s: float) -> str:
-    """As a video player shows it."""
+    """A position in a video, as `M:SS`."""
     minutes, seconds = divmod(int(time_s), 60)
     return f"{minutes}:{seconds:02}"
 
@@ -57,11 +58,13 @@ def where(row: Row) -> str:
 
 
 def responses(event: Row) -> list[str]:
+    """Which of "acknowledged" and "false alarm" apply to an event."""
     said = {"acknowledged": event["acknowledged"], "false alarm": event["false_alarm"]}
     return [word for word, holds in said.items() if holds]
 
 
 def signature(signed: Row | None) -> str | None:
+    """Who responded to an event, when, and their note."""
     if signed is None:
         return None
     note = f": {signed['note']}" if signed["note"] else ""
@@ -69,6 +72,7 @@ def signature(signed: Row | None) -> str | None:
 
 
 def shortfall(missed: Coverage) -> str:
+    """A sentence on what one source missed, without a full stop."""
     parts = []
     if missed.blind:
         last = clock_time(iso(missed.blind[-1][0]))
@@ -86,6 +90,7 @@ def shortfall(missed: Coverage) -> str:
 
 
 def footage_end(source: str, end_ms: int | None) -> str:
+    """A sentence on when a folder's footage ends, without a full stop."""
     if end_ms is None:
         return f"{source} has no footage yet"
     return f"The footage of {source} ends at {clock_time(iso(end_ms))}"

@@ -23,7 +23,10 @@ CHECKS: dict[str, Callable[[Config], Iterator[Finding]]] = {
 
 
 def examine(file: Path | None, only: Collection[str] = ()) -> Iterator[tuple[str, Finding]]:
-    """Each finding, with its check's name. Without a valid configuration there is only one."""
+    """Run the checks, and yield each finding with its check's name.
+
+    An invalid configuration gives a single failure, and no check runs.
+    """
     for name in only:
         if name not in CHECKS:
             raise CoopdError(f"there is no check {name}{suggest(name, CHECKS)}")

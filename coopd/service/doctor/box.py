@@ -1,4 +1,4 @@
-"""The disk and the clock."""
+"""The doctor's checks of free disk space and of the clock."""
 
 import ctypes
 import shutil
@@ -27,6 +27,7 @@ TIMEX_BYTES = 256
 
 
 def disk(config: Config) -> Iterator[Finding]:
+    """Check the free space for the state folder and for each watched folder."""
     state_dir = config.places.state_dir
     existing = next(folder for folder in (state_dir, *state_dir.parents) if folder.exists())
     file = state_dir / DATABASE
@@ -41,6 +42,7 @@ def disk(config: Config) -> Iterator[Finding]:
 
 
 def judge_space(state_dir: Path, free_bytes: int, stored_bytes: int) -> Finding:
+    """Judge the state folder's free space. It should hold a backup and another release."""
     subject, free = str(state_dir), f"{free_bytes // MB:,} MB free"
     if free_bytes < FULL_BYTES:
         return Finding("failure", subject, f"{free}; make room, or results cannot be stored")
@@ -50,15 +52,16 @@ def judge_space(state_dir: Path, free_bytes: int, stored_bytes: int) -> Finding:
 
 
 def clock(config: Config) -> Iterator[Finding]:
+    """Check that the clock is synchronised, and has not gone back."""
     last_seen_s = Path(__file__).stat().st_mtime
-    with suppress(CoopdError), reading(config.places.state_dir) as db:  # It has its own check.
+    with suppress(CoopdError), reading(config.places.state_dir) as db:  # `database` reports errors.
         last_seen_s = max(last_seen_s, Clock.load(db).wall_s)
     state = ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(TIMEX_BYTES))
     yield judge_clock(time.time(), last_seen_s, is_synchronised=0 <= state < TIME_ERROR)
 
 
 def judge_clock(now_s: float, last_seen_s: float, *, is_synchronised: bool) -> Finding:
-    """`last_seen_s` is the latest date on which coopd was installed or stored something."""
+    """Judge the clock. `last_seen_s` is when coopd was last installed or stored something."""
     now, last_seen = (iso(round(each) * 1000) for each in (now_s, last_seen_s))
     if is_synchronised:
         return Finding("ok", now, "synchronised")

@@ -1,4 +1,4 @@
-"""What a check says."""
+"""The result type of the doctor's checks."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,8 @@ Result = Literal["ok", "warning", "failure"]
 
 @dataclass(frozen=True)
 class Finding:
+    """One result of a check, about one subject such as a path or a source."""
+
     result: Result
     subject: str
     detail: str

@@ -18,7 +18,10 @@ WRITE = os.R_OK | os.W_OK
 
 
 def permissions(config: Config) -> Iterator[Finding]:
-    """For the service, root tries each path as its user. Anyone else can only try their own."""
+    """Check the daemon's access to its files and devices, and that secrets are closed to others.
+
+    For the service, root tries each path as the service's user. Others can try only their own.
+    """
     is_service = config.places.config_file == SYSTEM_FILE
     yield from _secrets(config)
     user = _service_user() if is_service else None
@@ -76,7 +79,10 @@ def _verdict(path: Path, closed: list[Path], verb: str, fix: str) -> Finding:
 
 
 def _unwritable(state_dir: Path) -> list[Path]:
-    """A state folder that is still to be made needs only the nearest one above it."""
+    """The paths that stop the daemon writing its state.
+
+    A state folder that is still to be made needs only the nearest one above it.
+    """
     nearest = next(filter(os.path.lexists, [state_dir, *state_dir.parents]))
     if nearest == state_dir:
         return _closed(state_dir, WRITE)
@@ -114,7 +120,7 @@ def _service_user() -> pwd.struct_passwd | None:
 
 @contextmanager
 def _acting_as(user: pwd.struct_passwd) -> Iterator[None]:
-    """The kernel then answers, so access lists and network mounts count."""
+    """Take on a user's effective ids, so that access checks respect ACLs and network mounts."""
     group, groups = os.getegid(), os.getgroups()
     os.initgroups(user.pw_name, user.pw_gid)
     os.setegid(user.pw_gid)

@@ -22,7 +22,7 @@ WATCH_S = picture_check.MAX_KEY_INTERVAL_S + 1
 
 
 def pictures(config: Config) -> Iterator[Finding]:
-    """What keeps a source from giving pictures at all is for the other checks to say."""
+    """Check sample frames from each source. One that gives none is left to the other checks."""
     pipeline = None
     for name, source in config.sources.items():
         intervals_s = [0.0]
@@ -48,7 +48,7 @@ def pictures(config: Config) -> Iterator[Finding]:
 
 
 def _of_camera(config: Config, name: str, intervals_s: list[float]) -> list[Frame]:
-    """One that the daemon has is left to it: some serve only one viewer."""
+    """Sample frames from a camera, through the daemon if it has it: some serve only one viewer."""
     live, samples = snapshot(config.places.state_dir), Samples()
     is_taken = live and any(each.name == name for each in live.sources)
     with closing(
@@ -60,7 +60,7 @@ def _of_camera(config: Config, name: str, intervals_s: list[float]) -> list[Fram
 
 
 def _of_folder(config: Config, name: str) -> list[Frame]:
-    """Of its newest video."""
+    """Sample frames from the folder's newest video."""
     source = config.sources[name]
     assert source.folder
     for file in newest_videos(config, source.folder)[:1]:

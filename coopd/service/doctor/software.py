@@ -15,6 +15,7 @@ from coopd.store.database import DATABASE, exists
 
 
 def configuration(config: Config) -> Iterator[Finding]:
+    """Check that there are sources, and that every enabled plugin loads."""
     plan = Plan(config)
     file = str(config.places.config_file or "defaults")
     if config.sources:
@@ -29,6 +30,7 @@ def configuration(config: Config) -> Iterator[Finding]:
 
 
 def models(config: Config) -> Iterator[Finding]:
+    """Check that each needed model is present and intact, and that the pipeline loads."""
     needed, faults = needed_models(config), []
     for model in needed:
         try:
@@ -43,6 +45,7 @@ def models(config: Config) -> Iterator[Finding]:
 
 
 def database(config: Config) -> Iterator[Finding]:
+    """Check the database's integrity. Damage raises, and `examine` reports it as a failure."""
     file = config.places.state_dir / DATABASE
     if exists(file) and integrity.check(file):
         yield Finding("ok", str(file), "sound")

@@ -1,4 +1,4 @@
-"""The daemon and its cameras."""
+"""The doctor's checks of the running daemon and of the cameras."""
 
 import os
 from collections.abc import Iterator
@@ -24,6 +24,7 @@ RESULTS: dict[str, Result] = {
 
 
 def daemon(config: Config) -> Iterator[Finding]:
+    """Check that the daemon runs and can store results, and report its folders' states."""
     live = snapshot(config.places.state_dir)
     if live is None:
         yield Finding("warning", "", "not running")
@@ -37,7 +38,10 @@ def daemon(config: Config) -> Iterator[Finding]:
 
 
 def cameras(config: Config) -> Iterator[Finding]:
-    """A camera that the daemon has is left to it: some serve only one viewer."""
+    """Check that each camera sends pictures.
+
+    For one that the daemon has, the daemon's state is reported: some serve only one viewer.
+    """
     live = snapshot(config.places.state_dir)
     taken = {each.name: each for each in live.sources if each.kind == "camera"} if live else {}
     yield from map(_as_daemon_sees, taken.values())

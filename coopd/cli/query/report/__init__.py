@@ -1,4 +1,4 @@
-"""`coopd report`."""
+"""`coopd report`: query the store for a period, and write it up as one HTML page."""
 
 import math
 import time
@@ -89,7 +89,7 @@ def _pictures(db: Connection, which: Filter, config: Path | None) -> Iterator[tu
 
 
 def _gather(db: Connection, places: Places, which: Filter, hours: Sequence[str]) -> Report:
-    """Where the filter leaves the period open, it spans what there is to show."""
+    """Query all that the page shows. An open-ended period shrinks to the data that there is."""
     missed = selection.shortfalls(db, places, which)
     moments = [stats.edge(db, which, last=last) for last in (False, True)]
     moments.append(counts.latest(db, which))
@@ -133,7 +133,7 @@ def _periods(
 
 
 def _gravest(db: Connection, which: Filter, kinds: Iterable[str]) -> list[Fields]:
-    """Of each kind, the latest come first. False alarms come after all the others."""
+    """Up to `MAX_EVENTS` events: the gravest kinds first, then the latest; false alarms last."""
     found: list[Fields] = []
     urgent = urgency.kinds(db)
     gravest_first = sorted(kinds, key=lambda kind: (gravity(kind, urgent), kind))

@@ -1,6 +1,6 @@
 """SVG charts, built as element trees so that no name can become markup.
 
-Places across are shares of the width and heights are pixels, so text keeps its size on a phone.
+x is a fraction of the width and y is in pixels, so text keeps its size on a phone.
 """
 
 import math
@@ -31,7 +31,7 @@ class Slot:
 
 
 def element(tag: str, *children: Element, text: str = "", **attributes: object) -> Element:
-    """`class_` stands for `class`, and `text_anchor` for `text-anchor`."""
+    """Make an HTML or SVG element. In attribute names, `class_` is `class` and `a_b` is `a-b`."""
     node = Element(tag)
     for name, value in attributes.items():
         written = f"{value:.1f}" if isinstance(value, float) else printable(str(value))
@@ -42,7 +42,7 @@ def element(tag: str, *children: Element, text: str = "", **attributes: object) 
 
 
 def columns(slots: Sequence[Slot], title: str, *, percent: bool = False) -> Element:
-    """Stacked columns over time. A value of 0 is a stub, unlike a slot that has none."""
+    """A stacked column chart over time. With `percent`, 0 is drawn as a stub, unlike no value."""
     top = 100 if percent else _round_up(max(sum(slot.values.values()) for slot in slots))
     svg = _svg(BOTTOM + ROW_HEIGHT, title, "columns")
     for share in 0, 0.5, 1:

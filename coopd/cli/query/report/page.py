@@ -36,6 +36,8 @@ LEGEND = {
 
 @dataclass(frozen=True)
 class Report:
+    """All the data that the page shows."""
+
     start: datetime
     end: datetime
     counts: Breakdown
@@ -53,11 +55,12 @@ class Report:
     has_footage: bool
     """Whether any of the period was analysed."""
     doubts: Sequence[str]
-    """Why the question itself may be at fault."""
+    """Warnings about the query itself, such as an unknown source or a future period."""
     hours: Sequence[str]
 
 
 def render(report: Report) -> str:
+    """The report as an HTML document."""
     period = f"{report.start:%Y-%m-%d %H:%M} to {report.end:%Y-%m-%d %H:%M %Z}"
     period += f", only {', '.join(report.hours)}" * bool(report.hours)
     style = element("style")
@@ -102,7 +105,7 @@ def _sections(report: Report) -> Iterator[Element]:
 
 
 def _warnings(report: Report) -> Iterator[Element]:
-    """No events must never pass for good news, where nothing was looked at."""
+    """A banner for gaps in coverage, so that no events is not mistaken for good news."""
     sentences = list(report.doubts)
     if not (report.has_footage or report.counts.total.passages):
         why = [*report.doubts, *_shortfalls(report)] or ["No footage of this period was analysed."]
