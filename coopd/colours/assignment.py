@@ -41,6 +41,8 @@ class TorsoFrame:
 
 @dataclass(frozen=True)
 class NumberedFrame:
+    """Who is where in one analysed frame."""
+
     frame: int
     time_s: float
     people: dict[int, Box]
@@ -49,6 +51,8 @@ class NumberedFrame:
 
 @dataclass(frozen=True)
 class Doubt:
+    """One reason why a person's number in a frame may be wrong."""
+
     reason: str
     person: int
     other: int | None = None
@@ -62,7 +66,7 @@ def usual_count(frames: Sequence[TorsoFrame]) -> int:
 
 
 def reference_colours(frames: Sequence[TorsoFrame], people: int) -> list[Colour]:
-    """One for each person, lightest first."""
+    """One torso colour for each person, by K-means, lightest first."""
     colours = _clear_colours(frames)
     if not colours:
         raise CoopdError("nobody was found in clear view")
@@ -82,7 +86,10 @@ def _clear_colours(frames: Iterable[TorsoFrame]) -> list[Colour]:
 def assign(
     frames: Iterable[TorsoFrame], references: Sequence[Colour]
 ) -> Iterator[tuple[NumberedFrame, list[Doubt]]]:
-    """Each frame is decided on its own. Torsos beyond the number of references are left out."""
+    """Pair each frame's torsos with the references, and list the doubts about it.
+
+    Each frame is decided on its own. Torsos beyond the number of references are left out.
+    """
     last: dict[int, tuple[float, Box]] = {}
     for seen in frames:
         colours = np.reshape([torso.colour for torso in seen.torsos], (-1, 3))

@@ -21,6 +21,8 @@ WHOLE_NUMBER = re.compile(r"([0-9]{1,9})(?:[.,]00?)?")
 
 @dataclass(frozen=True)
 class Correction:
+    """One line of the file. Frames count from 1, and the range includes both ends."""
+
     action: str
     first_frame: int
     last_frame: int
@@ -31,7 +33,10 @@ class Correction:
 def apply_file(
     file: Path, moments: Sequence[NumberedFrame], people: int
 ) -> tuple[list[NumberedFrame], list[Correction]]:
-    """The moments after each line in turn, and those lines. One wrong line refuses them all."""
+    """Apply the file's lines in order, and return the corrected frames and those lines.
+
+    One wrong line refuses them all.
+    """
     corrected = list(moments)
     applied: dict[Correction, int] = {}
     problems: list[str] = []

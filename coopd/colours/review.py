@@ -11,6 +11,7 @@ PALETTE = GREEN, RED, BLUE, AMBER, VIOLET, GREY
 def numbered(
     frames: Iterable[Frame], boxes: Mapping[int, Mapping[int, Box]]
 ) -> Iterator[tuple[float, Image]]:
+    """Each frame's time and picture, with the people's numbers and the frame's drawn on it."""
     for frame in frames:
         canvas = Canvas(frame)
         for person, box in boxes.get(frame.index, {}).items():

@@ -11,6 +11,8 @@ BRIDGE_S = 0.5
 
 @dataclass(frozen=True)
 class DoubtfulSpan:
+    """A run of frames with doubts about the same person or pair."""
+
     first_frame: int
     last_frame: int
     start_s: float
@@ -21,7 +23,7 @@ class DoubtfulSpan:
 
 
 def find_stretches(moments: Iterable[tuple[NumberedFrame, Sequence[Doubt]]]) -> list[DoubtfulSpan]:
-    """In order of their start."""
+    """Join the doubts into spans, in order of their start."""
     stretches: list[DoubtfulSpan] = []
     latest: dict[tuple[int, int | None], int] = {}
     for moment, doubts in moments:

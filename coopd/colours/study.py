@@ -36,7 +36,7 @@ MAX_MOMENTS = 60_000
 
 @dataclass(frozen=True)
 class Study:
-    """As the colours had it, before any correction."""
+    """The result of the colour analysis, before any correction."""
 
     references: list[Colour]
     moments: list[NumberedFrame]
@@ -45,6 +45,8 @@ class Study:
 
 @dataclass(frozen=True)
 class CorrectedStudy:
+    """The boxes after correction, with counts for a summary."""
+
     people: int
     corrections: int
     ambiguous: int
@@ -56,6 +58,7 @@ class CorrectedStudy:
 def observe(
     frames: Iterable[Frame], detector: PeopleDetector, config: TrackingConfig
 ) -> list[TorsoFrame]:
+    """Detect people at the tracking rate, and read their torsos' colours."""
     seen: list[TorsoFrame] = []
     for frame in sample(frames, config.rate_hz):
         if len(seen) == MAX_MOMENTS:
@@ -68,19 +71,21 @@ def observe(
 
 
 def study_of(seen: Sequence[TorsoFrame], people: int | None) -> Study:
+    """Number the people in every frame. Without `people`, their count is estimated."""
     references = reference_colours(seen, people or usual_count(seen))
     decided = list(assign(seen, references))
     return Study(references, [moment for moment, _ in decided], find_stretches(decided))
 
 
 def refuse_to_overwrite(folder: Path) -> None:
+    """Raise if the folder holds any file of an earlier study."""
     for name in (STUDY, TRACKS, DIAGNOSTICS, CORRECTIONS):
         if (folder / name).exists():
             raise CoopdError(f"{folder / name} is already there; choose a new folder with --out")
 
 
 def save(study: Study, folder: Path) -> None:
-    """Also writes the corrections file, with a line for each stretch and no action yet."""
+    """Write the study, and a corrections file with a line for each stretch and no action yet."""
     (folder / STUDY).write_text(json.dumps(asdict(study)))
     rows = (
         ["", s.first_frame, s.last_frame, s.person, s.other, " ".join(s.reasons)]

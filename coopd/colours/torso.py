@@ -1,4 +1,4 @@
-"""The colour of each person's torso in a frame."""
+"""The colour of each person's torso in a frame: the median in CIELAB."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ HIDDEN_SHARE = 0.3
 
 @dataclass(frozen=True, slots=True)
 class Torso:
+    """One person's torso colour in one frame."""
+
     box: Box
     """The whole person's."""
     colour: Colour
@@ -33,6 +35,7 @@ class Torso:
 
 
 def read_torsos(frame: Frame, people: Sequence[Detection]) -> list[Torso]:
+    """The torso of each detected person, in the same order."""
     torsos = []
     for person in people:
         rows = torso_rows(person.box, frame.size)
@@ -63,7 +66,7 @@ def _colour(frame: Frame, person: Detection, rows: slice) -> Colour:
 
 
 def _hides(other: Box, body: Box, rows: slice) -> bool:
-    """Whoever's feet are lower in the picture is in front."""
+    """Whether `other` covers the torso from in front, which is where the feet are lower."""
     top, bottom = (body.y1 + body.height * row / GRID[1] for row in (rows.start, rows.stop))
     torso = Box(body.x1, top, body.x2, bottom)
     return other.y2 > body.y2 and torso.covered_by(other) > HIDDEN_SHARE

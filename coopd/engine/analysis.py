@@ -29,6 +29,8 @@ REVIEW_EVERY_S = 1.0
 
 
 class Analysis:
+    """Runs the analyzers on one stream's tracked frames, and keeps its open passages."""
+
     def __init__(
         self,
         steps: Sequence[PlannedAnalyzer],
@@ -65,7 +67,7 @@ class Analysis:
         *,
         keep_crops: bool,
     ) -> None:
-        """Take up settings. Passages carry on, and so does an analyzer whose own are unchanged."""
+        """Apply new settings. Passages carry on, as does an analyzer whose own are unchanged."""
         context, earlier, self._analyzers = self._context, self._analyzers, {}
         context.view, context.keep_crops = view, keep_crops
         context.silent = {step.analyzer.name for step in steps if step.silent}
@@ -79,16 +81,17 @@ class Analysis:
             passage.interrupt(earlier.keys() - self._analyzers.keys())
 
     def run(self, frames: Iterable[TrackedFrame]) -> Iterator[Record]:
-        """A whole stream."""
+        """Analyse a whole stream, and close it."""
         for tracked in frames:
             yield from self.step(tracked)
         yield from self.close()
 
     def interrupt(self) -> None:
-        """The frames to come are the last: whoever is in view now is lost to sight, not gone."""
+        """Note that the stream is ending, so events of those in view close as `interrupted`."""
         self._interrupted_s = self._context.time_s
 
     def close(self) -> list[Record]:
+        """End every passage and plugin fault, and return the last records."""
         for number in list(self._passages):
             self._end(number)
         self._faults.close()
@@ -105,6 +108,7 @@ class Analysis:
         return self._drain()
 
     def step(self, tracked: TrackedFrame) -> list[Record]:
+        """Run the analyzers on one frame, and return the records that result."""
         frame = tracked.frame
         self._set_clock(frame.time_s)
         for absorbed, kept in tracked.merged:
@@ -129,7 +133,7 @@ class Analysis:
         return self._drain()
 
     def people(self, frame: Frame, sightings: Sequence[Sighting]) -> list[SeenPerson]:
-        """Those in view, ready to be asked for readings."""
+        """The people in view, ready to be asked for readings. New passages are opened."""
         people = []
         for seen in sightings:
             if seen.passage not in self._passages:
@@ -172,6 +176,7 @@ class Analysis:
             self._readers[key] = name, partial(method, analyzer)
 
     def _read(self, person: SeenPerson, key: Key[Any]) -> Any:
+        """A person's reading in this frame, computed on first use and then cached."""
         asker = self._analyzers.get(self._meter.running or "")
         provider, read = self._readers.get(key, (None, None))
         if asker and key not in (*asker.needs, *asker.uses) and provider != asker.name:
@@ -212,6 +217,7 @@ class Analysis:
             self._store(passage, is_open=False)
 
     def _store(self, passage: OpenPassage, *, is_open: bool, always: bool = False) -> None:
+        """Queue a passage's row if it has changed, then the records that wait for it."""
         row = PassageRecord(passage.number, passage.person, passage.start_s, passage.end_s, is_open)
         for name, analyzer in self._analyzers.items():
             row = self._guard.call(name, _summarized, row, analyzer, passage) or row

@@ -12,7 +12,10 @@ from coopd.models.choice import own_people_model
 
 
 def chosen_backends(config: Config, plugins: Collection[Plugin]) -> dict[str, Backend]:
-    """By job. A name that neither a plugin nor coopd knows is an error."""
+    """The plugins' detectors that `[models]` names, by job.
+
+    A name that neither a plugin nor coopd knows is an error.
+    """
     names = {"people": config.models.people, "face_detector": config.models.face_detector}
     offers = {(b.job, b.name): (plugin, b) for plugin in plugins for b in plugin.backends}
     chosen: dict[str, Backend] = {}

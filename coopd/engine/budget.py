@@ -1,7 +1,7 @@
-"""The one owner of a stream's rates, with backpressure for an overloaded camera.
+"""A stream's frame rates, with AIMD backpressure for an overloaded camera.
 
-As the `pace` falls, faces give way first, and only then tracking. Person down needs only the
-tracks, so it lasts as long as they do.
+As the `pace` falls, face analysis is shed first, and only then tracking. `person_down` needs only
+the tracks, so it works as long as they do.
 """
 
 import math
@@ -12,7 +12,7 @@ from coopd.api import Frame
 from coopd.api.timing import Cadence
 
 FACES_SPENT_AT = 0.5
-"""The pace at which faces have given all that they can."""
+"""The pace at which face analysis is at its slowest. Below it, tracking slows too."""
 LONGEST_FACE_REST_S = 1.0
 """Well short of the gap that would count as unknown time."""
 MIN_RATE_HZ = 3.0
@@ -27,6 +27,8 @@ SPARE_SHARE = 0.25
 
 @dataclass
 class Budget:
+    """Decides which frames are analysed, and in which of them faces are."""
+
     rate_hz: float = math.inf
     """Frames analysed in a second, at full pace."""
     pace: float = 1.0
@@ -42,6 +44,7 @@ class Budget:
         return min(self.pace / FACES_SPENT_AT, 1.0)
 
     def takes_frame(self, time_s: float) -> bool:
+        """Whether to analyse the frame at this time. Ask once for each frame."""
         rate_hz = max(min(MIN_RATE_HZ, self.rate_hz), self.rate_hz * self.tracking_share)
         return self.cadence.takes(time_s, rate_hz)
 
@@ -54,7 +57,7 @@ class Budget:
         return True
 
     def note(self, worked_s: float, waited_s: float, dropped: int) -> None:
-        """Account for a camera's frame: additive increase, multiplicative decrease."""
+        """Adjust the pace after a camera's frame: additive increase, multiplicative decrease."""
         self._elapsed_s += worked_s + waited_s
         self._waited_s += waited_s
         self._dropped += dropped

@@ -9,8 +9,9 @@ MAX_MARKS = 64
 
 
 class Calendar:
-    """Each file has a date of its own, and a camera's clock drifts, so the origin can change.
+    """Maps a stream's seconds to dates, piece by piece.
 
+    Each file has a date of its own, and a camera's clock drifts, so the origin can change.
     One thread may mark while another asks.
     """
 
@@ -23,7 +24,10 @@ class Calendar:
             self._marks.append((since_s, origin))
 
     def date(self, time_s: float, time_zone: str | None) -> datetime:
-        """In a zone, or else the box's own. A stream that nobody dated began at Unix time 0."""
+        """The date of a second of the stream, in a time zone or else the local one.
+
+        A stream with no mark began at Unix time 0.
+        """
         marks = self._marks.copy() or [(0.0, 0.0)]
         origin = next((each for since_s, each in reversed(marks) if since_s <= time_s), marks[0][1])
         moment = datetime.fromtimestamp(origin + time_s, UTC)

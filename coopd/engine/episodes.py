@@ -1,4 +1,8 @@
-"""The one state machine that turns reports of true, false and unknown into events."""
+"""The state machine that debounces reports of true, false and unknown into events.
+
+It has hysteresis: an event opens once its condition has held for the rule's `hold_s`, and closes
+once it has been false for `release_s`. Unknown time counts towards neither.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,6 +21,8 @@ SLACK_S = 1e-6
 
 @dataclass(frozen=True)
 class RuleReport:
+    """Whether a rule's condition holds at one moment. `holds=None` means unknown."""
+
     time_s: float
     holds: bool | None
     reasons: tuple[str, ...] = ()
@@ -46,6 +52,7 @@ class Episode:
         return self._event is not None and self._event.end_s is None
 
     def observe(self, report: RuleReport) -> EventRecord | None:
+        """Take one report. Returns the event if it has opened, changed or closed."""
         last, self._last = self._last, report
         if report.holds is None or (self.rule.once and self._event and not self.is_open):
             return None
@@ -68,10 +75,11 @@ class Episode:
         return record
 
     def retraction(self) -> list[Retraction]:
-        """Of the latest event, if there is one."""
+        """The retraction of the latest event, if there is one."""
         return [Retraction(self._event.number)] if self._event else []
 
     def move_to(self, passage: int) -> None:
+        """Assign the episode and its event to another passage, after a merge."""
         self._passage = passage
         if self._event:
             self._event = replace(self._event, passage=passage)

@@ -1,4 +1,4 @@
-"""Turns a plugin's failures into one `plugin_fault` event for each bad spell."""
+"""Turns each run of a plugin's failures into one `plugin_fault` event."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -13,6 +13,8 @@ RULE = EventRule("plugin_fault", release_s=60.0)
 
 
 class FaultLog:
+    """One stream's `plugin_fault` events, with an episode for each plugin."""
+
     def __init__(self, context: Context, outbox: list[Record]) -> None:
         self._context = context
         self._outbox = outbox
@@ -20,6 +22,7 @@ class FaultLog:
         self._counts: Counter[str] = Counter()
 
     def add(self, fault: PluginFault) -> None:
+        """Count a failure, and open the plugin's event unless it is open."""
         if fault.plugin not in self._episodes:
             self._episodes[fault.plugin] = Episode(RULE, None, self._context.events)
         self._counts[fault.plugin] += 1
@@ -29,7 +32,7 @@ class FaultLog:
         self._post(self._episodes[fault.plugin].observe(report))
 
     def review(self, is_out_of_action: Callable[[str], bool]) -> None:
-        """A spell lasts while its plugin is not being called, and ends once it works again."""
+        """Keep each event open while its plugin is out of action, and end it once that works."""
         for plugin, episode in self._episodes.items():
             if episode.is_open:
                 self._post(
@@ -37,6 +40,7 @@ class FaultLog:
                 )
 
     def close(self) -> None:
+        """End the open events."""
         for episode in self._episodes.values():
             self._post(episode.close())
 

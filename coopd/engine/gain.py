@@ -17,6 +17,8 @@ THUMBNAIL_PX = 128
 
 
 class Brightened(Frame):
+    """A frame with its pixels multiplied by a gain."""
+
     def __init__(self, original: Frame, gain: float) -> None:
         def render(size: Size, grey: bool) -> Image:
             image = original.grey(size) if grey else original.rgb(size)
@@ -28,12 +30,13 @@ class Brightened(Frame):
 
 @dataclass
 class AutoGain:
-    """The gain is a power of two with hysteresis, so that it seldom changes."""
+    """Brightens dark frames. The gain is a power of two with hysteresis, so it seldom changes."""
 
     gain: float = 1.0
     _clock: Sampler = field(default_factory=Sampler)
 
     def apply(self, frame: Frame) -> Frame:
+        """The frame, brightened if need be. The gain is reviewed once a second."""
         if self._clock.take(frame.time_s, every_s=1.0):
             level = np.percentile(frame.grey(frame.fit(THUMBNAIL_PX)), HIGHLIGHTS_PERCENTILE)
             if not DARK_LEVEL <= level * self.gain < 3 * DARK_LEVEL:
@@ -43,5 +46,5 @@ class AutoGain:
 
 
 def as_taken(frame: Frame) -> Frame:
-    """Analyzers judge the light, so they must see it as it was."""
+    """The frame without any gain. Analyzers judge the light, so they must see it as it was."""
     return frame.original if isinstance(frame, Brightened) else frame

@@ -1,4 +1,4 @@
-"""Keeps a plugin that raises or hangs from harming the others."""
+"""Isolates a plugin that raises or hangs, with a watchdog timer and a circuit breaker."""
 
 import logging
 import signal
@@ -35,6 +35,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class PluginFault:
+    """One failure of a plugin."""
+
     plugin: str
     reason: str
     message: str
@@ -42,7 +44,7 @@ class PluginFault:
 
 @dataclass
 class Meter:
-    """Live figures, for another thread to read."""
+    """A pipeline's live counters, for another thread to read."""
 
     frames: int = 0
     """How many were analysed."""
@@ -53,16 +55,17 @@ class Meter:
     detector_fault: PluginFault | None = None
     """Of the people detector's last pass."""
     unreported: deque[PluginFault] = field(default_factory=lambda: deque(maxlen=100))
-    """Its faults, on their way from the tracker's thread to the analysis."""
+    """The detector's faults, on their way from the tracker's thread to the analysis."""
 
     def of(self, name: str) -> Usage:
+        """The usage of a plugin or model, created on first use."""
         if (usage := self.usage.get(name)) is None:
             usage = Usage()
             self.usage = self.usage | {name: usage}  # A copy: another thread may be reading it.
         return usage
 
     def note(self, name: str, error: BaseException) -> PluginFault:
-        """Count an exception against a plugin, and word it."""
+        """Count an exception against a plugin, and describe it as a fault."""
         hung = isinstance(error, _Hang)
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name != "_tick"]
         cause = f"no answer in {HANG_S} s" if hung else f"{type(error).__name__}: {error}"
@@ -74,11 +77,11 @@ class Meter:
 
 
 class _Hang(BaseException):
-    """Not an `Exception`, so that a plugin's own `except Exception` cannot swallow it."""
+    """Raised in a call that hangs. A plugin's own `except Exception` cannot swallow it."""
 
 
 class Guard:
-    """Makes calls for one stream. A circuit breaker rests a plugin that keeps failing.
+    """Calls plugins for one stream. A circuit breaker suspends one that keeps failing.
 
     Hangs are broken by SIGALRM, so only on the main thread and only in Python code.
     """
@@ -93,10 +96,11 @@ class Guard:
         self._has_alarm = threading.current_thread() is threading.main_thread()
 
     def is_resting(self, name: str) -> bool:
+        """Whether the plugin's circuit breaker is open, so that its calls are skipped."""
         return name in self._breakers and self._breakers[name].is_open(self.time_s)
 
     def call[T](self, name: str, function: Callable[..., T], *args: Any) -> T | None:
-        """The function's result, or `None` if it failed or its plugin is resting."""
+        """Call a plugin's function. Returns `None` if it fails or its circuit breaker is open."""
         if self.is_resting(name):
             return None
         caller = self._switch_to(name)

@@ -12,12 +12,14 @@ BETTER_SHARE = 0.6
 
 @dataclass
 class Handoff:
+    """One passage's best shot so far, and how many have been sent."""
+
     best: ShotOffer | None = None
     sent: int = 0
     sent_score: float = 0.0
 
     def take(self, offer: ShotOffer) -> list[ShotOffer]:
-        """The offer, if it is to be sent now."""
+        """Note a new best shot, and return it if it is the first or clearly better."""
         self.best = offer
         is_better = 100 - offer.shot.score < BETTER_SHARE * (100 - self.sent_score)
         if self.sent and not (is_better and self.sent < MAX_EARLY):
@@ -26,9 +28,11 @@ class Handoff:
         return [offer]
 
     def final(self, passage: int) -> list[ShotOffer]:
+        """The best shot, marked as final, if there is one."""
         return [replace(self.best, passage=passage, final=True)] if self.best else []
 
     def absorb(self, other: Handoff) -> None:
+        """Keep the better shot of two merged passages."""
         offers = filter(None, [self.best, other.best])
         self.best = max(offers, key=lambda offer: offer.shot.score, default=None)
         self.sent, self.sent_score = (

@@ -49,6 +49,8 @@ class Context:
 
 
 class OpenPassage:
+    """A passage in progress: its plugins' states, its episodes and its unsent records."""
+
     def __init__(self, context: Context, number: int, start_s: float) -> None:
         self.number = number
         self.person = number
@@ -114,6 +116,7 @@ class OpenPassage:
         self.outbox += self._handoff.take(offer)
 
     def see(self, sighting: Sighting, frame: Frame) -> None:
+        """Update the passage from a sighting, and note the event kinds that zones silence there."""
         self.person, self.scenery, self.end_s = sighting.person, sighting.scenery, frame.time_s
         box = sighting.box
         # Someone lying on a bed touches it with their middle, not with the box's lower edge.
@@ -125,7 +128,7 @@ class OpenPassage:
         )
 
     def absorb(self, other: OpenPassage, join: Callable[[Any, Any], object]) -> None:
-        """Become the whole of two passages. `join` makes one state absorb a later one."""
+        """Merge another passage into this one. `join` makes one state absorb a later one."""
         earlier, later = sorted((self, other), key=lambda passage: passage.start_s)
         states = earlier._states | later._states
         for kind in earlier._states.keys() & later._states.keys():
@@ -158,6 +161,7 @@ class OpenPassage:
                 self._post(episode.close(interrupted=True))
 
     def _detail(self, value: object) -> object:
+        """A detail as it is recorded. A passage becomes its number, later replaced by its id."""
         if not isinstance(value, OpenPassage):
             return value
         while value.merged_into:
@@ -183,6 +187,8 @@ class OpenPassage:
 
 @dataclass(eq=False)
 class SeenPerson:
+    """One person in one frame, whose readings are computed on demand."""
+
     passage: OpenPassage
     frame: Frame
     box: Box

@@ -24,6 +24,8 @@ MAX_KEY_INTERVAL_S = 5.0
 
 @dataclass(frozen=True)
 class Advice:
+    """One problem with a source's picture."""
+
     check: str
     text: str
     """What is wrong, and the line of configuration that mends it."""
@@ -37,6 +39,7 @@ class Samples:
         self._step, self._count = 1, 0
 
     def of(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """Pass the frames through, keeping a sample of them."""
         for frame in frames:
             if self._count % self._step == 0:
                 self.frames.append(Frame.of(frame.rgb(frame.fit(2 * SIDE_PX))))
@@ -49,6 +52,7 @@ class Samples:
 def examine(
     detector: PeopleDetector, frames: Sequence[Frame], intake: Intake, key_interval_s: float = 0.0
 ) -> Iterator[Advice]:
+    """Advice on sparse key frames, and on a turned or squeezed picture."""
     if key_interval_s > MAX_KEY_INTERVAL_S:
         yield Advice(
             "key_frames",
@@ -83,7 +87,10 @@ def _evidence(people: Sequence[Detection], turns: int) -> float:
 def _true_shape(
     frames: Sequence[Frame], found: Sequence[Sequence[Detection]], intake: Intake
 ) -> str | None:
-    """Only a picture of an odd shape is doubted, since a lens or a view also changes people's."""
+    """The aspect ratio that gives people their usual proportions, if it is not the picture's.
+
+    Only a picture of an odd shape is doubted, since a lens or a view also changes people's.
+    """
     shapes = [each.box.width / each.box.height for people in found for each in people]
     if not shapes or intake.aspect:
         return None

@@ -74,9 +74,11 @@ class Pipeline:
         zones_rest: bool = False,
         saves_camera: bool = True,
     ) -> Stream:
-        """A new stream. A camera brings its own budget, and the places where someone was last down.
+        """Open a new stream.
 
-        `extra` analyzers run after the configured ones. Zones rest while the view is another.
+        A camera brings its own budget in `live`, and in `look_at` the places where someone was last
+        down. `extra` analyzers run after the configured ones. `zones_rest` leaves out the zones,
+        for a view other than the one that they were drawn on.
         """
         budget = live or Budget(self.config.tracking.rate_hz)
         view, state_dir = self.config.view(source), self.config.places.state_dir
@@ -120,7 +122,7 @@ class Pipeline:
         yield from stream.close()
 
     def reconfigure(self, config: Config, source: str, stream: Stream | None) -> None:
-        """Take up other zones and plugins, in a camera's open stream too. The models stay."""
+        """Apply other zones and plugins, to a camera's open stream too. The models stay."""
         importlib.invalidate_caches()  # A plugin may have been installed since.
         self.plan = Plan(config)
         self._load_readers()
@@ -130,7 +132,10 @@ class Pipeline:
             stream.analysis.configure(steps, self._models, view, self._absent(), keep_crops=crops)
 
     def provenance(self, source: str | None) -> Provenance:
-        """The digest covers all that shapes this source's results, and no camera address."""
+        """The version, models, zones and configuration digest behind a source's results.
+
+        The digest covers all that shapes those results, and no camera address.
+        """
         config, view, intake = self.config, self.config.view(source), self.config.intake(source)
         shaping = {
             "models": config.models.model_dump(),
@@ -173,7 +178,7 @@ class Pipeline:
             self._models[FACE] = faces.read
 
     def _keeps_crops(self, source: str | None, *, live: bool) -> bool:
-        """For the store or, from a camera, for a sink."""
+        """Whether face crops are wanted: for the store or, from a camera, for a sink."""
         sinks = map(self.plan.settings, self.plan.sinks if live else ())
         alerts = (each for each in sinks if isinstance(each, AlertSettings))
         wanted = any(each.crops and each.wants("shot_ready", source or "") for each in alerts)

@@ -23,6 +23,8 @@ PERCEIVED: tuple[Key[Any], ...] = (FACE, SKELETON)
 
 @dataclass(frozen=True)
 class PlannedAnalyzer:
+    """An analyzer that is to run, with its settings for one source."""
+
     analyzer: AnalyzerType
     settings: Settings
     silent: bool = False
@@ -30,7 +32,10 @@ class PlannedAnalyzer:
 
 
 class Plan:
-    """Making one checks all that the configuration says about plugins."""
+    """The plugins in use, and their analyzers in dependency order.
+
+    Making one checks all that the configuration says about plugins.
+    """
 
     def __init__(self, config: Config, only: Sequence[str] = ()) -> None:
         self.config = config
@@ -60,21 +65,24 @@ class Plan:
         return [sink for plugin in self.enabled for sink in plugin.sinks]
 
     def steps(self, source: str | None) -> list[PlannedAnalyzer]:
+        """The analyzers to run, in order, with their settings for a source."""
         return [
             PlannedAnalyzer(analyzer, self.settings(analyzer, source), analyzer not in self._chosen)
             for analyzer in self.analyzers
         ]
 
     def wants(self, key: Key[Any]) -> bool:
+        """Whether any analyzer takes this reading. In body-only mode none takes faces."""
         if key == FACE and self.config.privacy.body_only:
             return False
         return any(key in (*analyzer.needs, *analyzer.uses) for analyzer in self.analyzers)
 
     def provides(self, key: Key[Any]) -> bool:
+        """Whether any analyzer computes this reading."""
         return any(key in analyzer.readers() for analyzer in self.analyzers)
 
     def settings(self, part: Component, source: str | None = None) -> Settings:
-        """`[plugins.NAME]`, overlaid with the source's own table."""
+        """A component's settings: `[plugins.NAME]`, overlaid with the source's own table."""
         table = self.config.plugins.tables.get(part.name, {})
         at: tuple[str, ...] = ("plugins", part.name)
         if source in self.config.sources and part.name in self.config.sources[source].plugins:
@@ -88,7 +96,11 @@ class Plan:
         return backend and backend.create(self.settings(backend))
 
     def check_sinks_sources(self) -> None:
-        """Apart from the other checks: a worker knows only some sources, whose names are alike."""
+        """Raise if a sink's `sources` has what looks like a misspelt name.
+
+        It is not among the other checks, as a worker knows only some of the sources, and would take
+        a similar name for a misspelling.
+        """
         for sink in self.sinks:
             if isinstance(settings := self.settings(sink), AlertSettings):
                 try:

@@ -31,6 +31,8 @@ Component = type[Analyzer[Any]] | Backend | type[BaseSink[Any]]
 
 @dataclass(frozen=True)
 class Plugin:
+    """An installed plugin and, once it is loaded, what it registered."""
+
     name: str
     origin: str
     """`built in`, or the distribution and version that it came with."""
@@ -50,7 +52,7 @@ class Plugin:
 
 
 def built_in_modules() -> dict[str, str]:
-    """By the name that the configuration knows each by."""
+    """The module of each built-in plugin, by the plugin's name."""
     folder = importlib.import_module(BUILT_IN_PACKAGE).__path__
     found = {each.name: f"{BUILT_IN_PACKAGE}.{each.name}" for each in pkgutil.iter_modules(folder)}
     return dict(sorted((found | CORE_PARTS).items()))

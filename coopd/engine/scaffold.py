@@ -20,6 +20,7 @@ FILES = {
 
 
 def write_package(name: str, folder: Path) -> None:
+    """Write a plugin's package into a new or empty folder."""
     if not NAME.fullmatch(name):
         raise CoopdError("a plugin's name is up to 40 lower-case letters, digits and _")
     if name in (*RESERVED, *built_in_modules()):

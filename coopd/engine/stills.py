@@ -21,16 +21,19 @@ from coopd.tracking.results import Sighting
 HEAD_AND_SHOULDERS = 2.0
 """With no people detector, a person's box is their face's, grown by this much."""
 MAX_LANES = 4
-"""More searches at once would outrun the readings."""
+"""Threads that search for faces. More would outrun the one thread that runs the plugins."""
 FILES_PER_LANE = 8
 """Fewer would not repay the loading of a lane's networks."""
 
 
 def face_reader(plan: Plan) -> FaceReader:
+    """A face reader, with a plugin's detector if the plan has one."""
     return FaceReader(plan.config, plan.create_backend("face_detector"))
 
 
 class Inspector:
+    """Finds the faces in still pictures, and runs the analyzers' readings on them."""
+
     def __init__(self, config: Config, source: str | None = None) -> None:
         if config.privacy.body_only:
             raise CoopdError("[privacy] body_only is set, so coopd does not look at faces")
@@ -44,7 +47,7 @@ class Inspector:
         return self._people(frame, self._faces.find_all(frame))
 
     def inspect_files(self, files: Sequence[Path]) -> Iterator[list[Person] | CoopdError]:
-        """The same for each file in turn, or why it cannot be read.
+        """The result of `inspect` for each file in turn, or why it cannot be read.
 
         The search for faces is most of the work, and takes every core. Plugins stay in this thread.
         """

@@ -1,4 +1,4 @@
-"""One camera's view over time. It outlives a file and a connection: both are just more frames."""
+"""A stream: the tracking and analysis of one camera's view, across files and reconnections."""
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,7 +18,10 @@ TRACK_AHEAD = 4
 
 
 class Stream:
-    """Made by `Pipeline.open`. Frames must have one size, and rising times and indexes."""
+    """Turns frames into records. Made by `Pipeline.open`.
+
+    Frames must have one size, and rising times and indexes.
+    """
 
     def __init__(
         self,
@@ -39,10 +42,11 @@ class Stream:
         """The networks and meters, which belong to the pipeline."""
 
     def process(self, frame: Frame) -> list[Record]:
+        """Take one frame, and return the records that are ready."""
         return list(self._analysed(self._tracking.push(frame)))
 
     def process_all(self, frames: Iterable[Frame]) -> Iterator[Record]:
-        """The same for many, with tracking on another core, which also reads `frames`."""
+        """Like `process` for many frames. Another thread may read and track them meanwhile."""
         tracked = (each for frame in frames for each in self._tracking.push(frame))
         with closing(ahead(tracked, TRACK_AHEAD) if self._overlaps else tracked) as early:
             yield from self._analysed(early)

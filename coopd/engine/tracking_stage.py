@@ -15,27 +15,30 @@ HEARTBEAT_S = 0.8
 
 
 class TrackingStage:
+    """Samples frames by the budget, brightens dark ones, and runs the tracker on them."""
+
     def __init__(self, create: Callable[[Frame], Tracker], budget: Budget) -> None:
         self._create, self._budget = create, budget
         self._tracker: Tracker | None = None
         self._gain = AutoGain()
         self._passed_over: Frame | None = None
         self._uneventful: TrackedFrame | None = None
-        """Each is kept only while it is the latest, since a stream's last frame always counts."""
+        """The latest frame, if it was skipped or thinned out: `flush` must still yield it."""
         self._yielded_s = -math.inf
 
     def push(self, frame: Frame) -> list[TrackedFrame]:
-        """The frames that are now finished, which are earlier ones."""
+        """Take a frame, and return those that the tracker has finished, which lag behind."""
         self._passed_over = None if self._budget.takes_frame(frame.time_s) else frame
         return [] if self._passed_over else self._thinned(self._update(frame))
 
     def flush(self) -> list[TrackedFrame]:
+        """Return the frames that are held back, ending with the stream's last."""
         results = self._update(self._passed_over) if self._passed_over else []
         results = self._thinned(results + (self._tracker.flush() if self._tracker else []))
         return [*results, self._uneventful] if self._uneventful else results
 
     def run(self, frames: Iterable[Frame]) -> Iterator[TrackedFrame]:
-        """A whole stream."""
+        """Track a whole stream."""
         for frame in frames:
             yield from self.push(frame)
         yield from self.flush()

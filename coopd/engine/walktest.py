@@ -37,6 +37,8 @@ REMEDIES = {
 
 @dataclass(frozen=True)
 class FaceSample:
+    """One view of a face."""
+
     time_s: float
     quality: FaceQuality
     yaw_deg: float | None
@@ -46,6 +48,8 @@ class FaceSample:
 
 @dataclass(frozen=True)
 class WalkFinding:
+    """One line of the walk test's result."""
+
     check: str
     value: float | None
     unit: str
@@ -81,12 +85,13 @@ def collect(
 
 
 def describe_camera(known: Sequence[Estimate]) -> list[WalkFinding]:
-    """None of it is a fault: a camera that is not learnt now will be, as people pass."""
+    """The camera's estimated geometry, with no advice: what is unknown is learnt as people pass."""
     rows = [WalkFinding(e.name, e.value, f"{e.unit} ({e.low:g} to {e.high:g})") for e in known]
     return rows or [WalkFinding("camera_geometry", None, "not yet learnt")]
 
 
 def judge_faces(looks: Sequence[FaceSample]) -> list[WalkFinding]:
+    """Check the size, angle, light, sharpness and utility of the nearest views of faces."""
     if not looks:
         advice = "No face was found. Walk up to the checkpoint facing the camera, or zoom in."
         return [WalkFinding("eye_distance", None, "px", advice)]
@@ -122,7 +127,7 @@ def judge_faces(looks: Sequence[FaceSample]) -> list[WalkFinding]:
 
 
 def judge_passages(passages: Sequence[PassageRecord]) -> WalkFinding:
-    """A few good views are not enough: most of those who came must have got a verdict."""
+    """Check that most of those who reached the checkpoint got a verdict."""
     came = [each for each in passages if each.reasons != ("outside_checkpoint",)]
     excuses = [each.reasons[0] for each in came if each.verdict == "not_assessable"]
     assessed, advice = len(came) - len(excuses), None
@@ -142,7 +147,7 @@ def looks_per_s(looks: Sequence[FaceSample]) -> float:
 
 
 def judge_rate(rate_hz: float, frames_per_s: float) -> WalkFinding:
-    """`rate_hz` is how many frames a second this box analysed with someone in view."""
+    """Check the rate of analysis, `rate_hz`, as measured with someone in view."""
     advice = None
     if frames_per_s < MIN_RATE_HZ - 0.5:
         advice = f"The camera gives {frames_per_s:.1f} frames a second. Set it to 10 or more."

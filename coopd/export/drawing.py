@@ -43,7 +43,7 @@ LEGIBLE_WIDTH_PX = 640
 
 
 class Canvas:
-    """Takes positions in the frame's own pixels."""
+    """A copy of a frame to draw on. It takes positions in the frame's own pixels."""
 
     def __init__(self, frame: Frame, side_px: int | None = None) -> None:
         """A picture with a side longer than `side_px` is shrunk."""
@@ -53,6 +53,7 @@ class Canvas:
         self._pen = max(1, round(max(self.image.shape) / 900))
 
     def zones(self, zones: Sequence[Zone]) -> None:
+        """Outline and label each zone."""
         for zone in zones:
             corners, colour = zone.corners_px(self._size), ZONE_COLOURS[zone.role]
             outline = np.array([self._at(corner) for corner in corners], np.int32)
@@ -60,7 +61,7 @@ class Canvas:
             self.label([f"{zone.name} ({zone.role})"], corners[0], colour)
 
     def lines(self, lines: Sequence[Line]) -> None:
-        """Each with an arrow that points in."""
+        """Draw each counting line, with an arrow that points in."""
         for line in lines:
             start, end = (complex(*point) for point in line.ends_px(self._size))
             middle = (start + end) / 2
@@ -71,7 +72,7 @@ class Canvas:
             self.label([f"{line.name} (in)"], (start.real, start.imag), LINE_COLOUR)
 
     def camera(self, camera: Camera) -> None:
-        """The horizon, and poles as tall as someone standing there would be."""
+        """Draw the horizon, and poles as tall as someone standing there would be."""
         width, height = self._size
         horizon = float(np.median(camera.horizon_px))
         ends = self._at((0, horizon)), self._at((width, horizon))
@@ -82,16 +83,18 @@ class Canvas:
                 cv2.line(self.image, self._at((x, foot)), self._at((x, head)), AMBER, 2 * self._pen)
 
     def box(self, box: Box, colour: Colour) -> None:
+        """Outline a box."""
         corners = self._at((box.x1, box.y1)), self._at((box.x2, box.y2))
         cv2.rectangle(self.image, *corners, colour, 2 * self._pen)
 
     def skeleton(self, skeleton: Skeleton) -> None:
+        """Draw the bones whose joints are both known."""
         for first, second in BONES:
             if (start := skeleton.joint(first)) and (stop := skeleton.joint(second)):
                 cv2.line(self.image, self._at(start), self._at(stop), AMBER, self._pen, cv2.LINE_AA)
 
     def label(self, lines: Sequence[str], above: Point, colour: Colour, size: float = 1) -> None:
-        """Lines of text that end just above a point, moved if need be to stay in the picture."""
+        """Draw text just above a point, moved if need be to stay in the picture."""
         scale, line_px = 0.4 * size * self._pen, round(14 * size * self._pen)
         x, y = self._at(above)
         y = max(y - line_px * len(lines), 0)

@@ -27,7 +27,7 @@ STILL_AFTER_S = 2.0
 
 @dataclass(frozen=True)
 class EventFootage:
-    """Its times are seconds on the event's own timeline, like the event's `start_s`."""
+    """The video of one event. Times are seconds on the same timeline as its `start_s`."""
 
     event: Fields
     db: Connection
@@ -37,7 +37,7 @@ class EventFootage:
 
     @classmethod
     def of(cls, db: Connection, event: Fields, config: Config) -> Self | None:
-        """`None` if it has neither a file nor a clip."""
+        """An event's footage, or `None` if it has neither a file nor a clip."""
         clip = None if event["file"] else clips.find(db, config.places.state_dir, event["id"])
         db.rollback()  # An export takes long, and must not make the journal grow.
         return cls(event, db, config, clip) if event["file"] or clip else None
@@ -50,12 +50,13 @@ class EventFootage:
 
     @property
     def still_s(self) -> float:
+        """The moment that the still shows."""
         start_s, end_s = self.span_s(0.0)
         moment_s = min(start_s + STILL_AFTER_S, (start_s + end_s) / 2)
         return max(moment_s, self.clip.started_at - self.origin) if self.clip else moment_s
 
     def span_s(self, margin_s: float | None) -> tuple[float, float]:
-        """By default, all of a kept clip, or else the event with 2 s on each side."""
+        """The event's span with a margin on each side: by default 2 s, or all of a kept clip."""
         if margin_s is None:
             margin_s = math.inf if self.clip else STILL_AFTER_S
         end_s = math.inf if self.event["end_s"] is None else self.event["end_s"]
@@ -69,12 +70,14 @@ class EventFootage:
         return found
 
     def still(self) -> Frame:
+        """One frame from shortly after the event's start."""
         with closing(self.frames(self.still_s, self.still_s + 1)) as frames:
             return next(frames)
 
     def write_clip(
         self, file: BinaryIO, margin_s: float | None = None, longest_s: float = math.inf
     ) -> None:
+        """Encode the event as an MP4, ending at most `longest_s` after it starts."""
         start_s, end_s = self.span_s(margin_s)
         frames = self.frames(start_s, min(end_s, self.event["start_s"] + longest_s))
         encode_video(file, ((frame.time_s, frame.rgb()) for frame in frames))
@@ -96,7 +99,7 @@ class EventFootage:
             raise CoopdError(f"the footage of event {self.event['id']} has no frame of that time")
 
     def _files(self, start_s: float, end_s: float) -> list[tuple[Path, Intake, float]]:
-        """Each with how to read it, and where it starts."""
+        """The files that show a span, each with how to read it and where it starts."""
         if self.clip:  # It is upright already, but there may be new privacy zones.
             intake = Intake(self.config.intake(self.event["source"]).zones, unsqueeze=False)
             return [(self.clip.file, intake, self.clip.started_at - self.origin)]

@@ -31,7 +31,10 @@ def write_evidence(
     margin_s: float | None,
     by: str,
 ) -> Fields:
-    """Make a new folder, and return its manifest. `still` is the one that a daemon holds."""
+    """Write an event's evidence to a new folder, and return its manifest.
+
+    `still` is the alert's picture, if a daemon still holds it.
+    """
     manifest: dict[str, Any] = {
         "event": event,
         "exported": {"by": by, "at": local(time.time()).isoformat(timespec="seconds")},

@@ -19,6 +19,7 @@ MARGIN = 1.6
 
 
 def shot_jpeg(shot: StoredShot, config: Config) -> bytes:
+    """A best shot as a JPEG. Raises if there is neither a crop nor the original file."""
     if shot.jpeg is not None:
         return shot.jpeg
     if shot.file is None:
@@ -33,7 +34,10 @@ def shot_jpeg(shot: StoredShot, config: Config) -> bytes:
 
 
 def intake_for(config: Config, file: Path, source: str, earlier: Mapping[str, str]) -> Intake:
-    """With the source's zones now, unless a picture might show what its `earlier` ones hid."""
+    """How to read a file, with the source's current zones.
+
+    Raises if a picture might show what the `earlier` zones, which it was analysed with, hid.
+    """
     where = config.places.config_file or "the default configuration"
     if earlier and source not in config.sources:
         raise CoopdError(
@@ -52,7 +56,7 @@ def intake_for(config: Config, file: Path, source: str, earlier: Mapping[str, st
 
 
 def original(name: str, content: str | None) -> Path:
-    """The file that was analysed. Another under the same name would show someone else."""
+    """The path of an analysed file. Raises if it is gone or its content has changed."""
     file = Path(name)
     if not file.is_file():
         raise CoopdError(f"{file} is gone, and coopd keeps no copy of it")

@@ -29,7 +29,7 @@ def stamped(
 
 
 def pixelated(image: Image, people: Iterable[Box]) -> Image:
-    """With a mosaic over the top of each box, or all of a wide one, whose head may be anywhere."""
+    """A copy with a mosaic over each head: the top of a tall box, or all of a wide one."""
     image = image.copy()
     for person in people:
         head = Box(person.x1, person.y1, person.x2, min(person.y1 + person.width, person.y2))

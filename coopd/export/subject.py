@@ -1,4 +1,4 @@
-"""Where an event's subject is. No box is stored of a file, so it is tracked again."""
+"""Finds an event's subject in its footage. A file has no stored boxes, so it is tracked again."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -23,19 +23,22 @@ MAX_LEAD_S = 60.0
 SAME_S = 0.15
 """Two passages that fit a stored one this nearly equally well cannot be told apart."""
 MISFIT_S = 3.0
-"""What the lack of the event counts as. One that fits worse than twice this is someone else."""
+"""The penalty for a passage that lacks the event. A misfit over twice this is someone else."""
 MAX_GAP_S = 0.25
 """A frame that is further than this from any box of theirs gets none."""
 
 
 @dataclass(frozen=True)
 class Subject:
+    """The person whom an event is about, as boxes for any frame."""
+
     candidates: int
     """1, or 0 if they were not found again, or more if others came and went with them."""
     boxes: Callable[[Frame], list[Box]]
 
 
 def find_subject(footage: EventFootage, start_s: float, end_s: float) -> Subject:
+    """The event's subject over a span: from its clip's boxes, or by tracking its files again."""
     if footage.clip:
         rows = np.array(footage.clip.boxes).reshape(-1, 5)
         rows[:, 0] += footage.clip.started_at - footage.origin

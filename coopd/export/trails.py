@@ -11,10 +11,13 @@ from coopd.tracking.results import TrackedFrame
 
 
 class Trails:
+    """Collects each passage's boxes, by frame index."""
+
     def __init__(self) -> None:
         self._boxes: defaultdict[int, dict[int, Box]] = defaultdict(dict)
 
     def add(self, tracked: TrackedFrame) -> None:
+        """Record a frame's boxes, and follow its merges."""
         for absorbed, kept in tracked.merged:
             self._boxes[kept] = self._boxes.pop(absorbed, {}) | self._boxes[kept]
         for seen in tracked.sightings:
@@ -40,7 +43,7 @@ class Trails:
 
 
 def write_mot(path: Path, frames: dict[int, dict[int, Box]]) -> None:
-    """MOTChallenge rows: frames count from 1, and each box's key is its id."""
+    """Write MOTChallenge rows: frames count from 1, and each box's key is its id."""
     with path.open("w", encoding="ascii") as file:
         for index, boxes in frames.items():
             for passage, box in boxes.items():

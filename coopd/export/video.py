@@ -1,4 +1,4 @@
-"""Writes videos, for their owner's eyes. A file appears whole under its name, or not at all."""
+"""Writes videos that only their owner may read. A file appears whole, or not at all."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -14,6 +14,7 @@ TIME_BASE = Fraction(1, 1000)
 
 
 def write_video(path: Path, pictures: Iterable[tuple[float, Image]], rate_hz: float = 25) -> None:
+    """Encode pictures to a file, which is replaced atomically."""
     with replacing(path) as file:
         encode_video(file, pictures, rate_hz)
 
@@ -21,7 +22,7 @@ def write_video(path: Path, pictures: Iterable[tuple[float, Image]], rate_hz: fl
 def encode_video(
     file: BinaryIO, pictures: Iterable[tuple[float, Image]], rate_hz: float = 25
 ) -> None:
-    """H.264 in MP4, which plays anywhere. Each RGB picture comes with its time in seconds."""
+    """Encode H.264 in MP4. Each RGB picture comes with its time in seconds."""
     with av.open(file, "w", "mp4") as video:
         rate = Fraction(rate_hz).limit_denominator(1001)
         stream = video.add_stream("h264", rate=rate, options={"preset": "superfast", "bf": "0"})

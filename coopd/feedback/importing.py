@@ -17,6 +17,8 @@ NO_CLOCK = "no error of the gate's clock makes it fit the passages; give --clock
 
 @dataclass
 class Matched:
+    """The result of matching a gate's log to passages."""
+
     accepted: dict[int, bool] = field(default_factory=dict)
     """By passage. Whoever got in on any attempt was accepted."""
     unmatched: list[Unmatched] = field(default_factory=list)
@@ -27,7 +29,11 @@ class Matched:
 def match_attempts(
     db: Connection, attempts: Sequence[Attempt], names: Mapping[str, str], ahead_s: float | None
 ) -> Matched:
-    """`names` gives coopd's source for each of the log's, or under "" for all the others."""
+    """Match each attempt to a passage of its source.
+
+    `names` gives coopd's source for each of the log's, or under "" for all the others. `ahead_s` is
+    how far the gate's clock is ahead; with `None`, that is searched for.
+    """
     known = outcomes.sources(db)
     spellings = {name.casefold(): name for name in known}
     renamed = {door.casefold(): name for door, name in names.items()}

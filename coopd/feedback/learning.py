@@ -29,6 +29,8 @@ UNSCORED = 50.0
 
 @dataclass(frozen=True)
 class Refit:
+    """A new score model, and how it compares with the scores that passages were given."""
+
     model: ScoreModel
     auc_before: float
     auc_after: float
@@ -37,6 +39,7 @@ class Refit:
 
 
 def fit(predictors: Sequence[Mapping[str, float]], accepted: Sequence[bool]) -> ScoreModel:
+    """Fit a ridge logistic regression on standardised predictors. A missing one counts as 0."""
     names = sorted({name for each in predictors for name in each})
     values = np.array([[each.get(name, 0.0) for name in names] for each in predictors])
     mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-3
@@ -59,7 +62,10 @@ def cross_validated(examples: Sequence[Example]) -> Array:
 
 
 def try_refit(examples: Sequence[Example]) -> Refit:
-    """Fit a model, and compare it with the scores that the passages were given."""
+    """Fit a model, and compare it with the scores that the passages were given.
+
+    It `is_better` only if its cross-validated AUC beats both those scores and chance.
+    """
     yes, no = (len({e.person for e in examples if e.accepted == v}) for v in (True, False))
     if min(yes, no) < MIN_OF_EACH:
         raise CoopdError(

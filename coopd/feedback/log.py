@@ -31,6 +31,8 @@ Fields = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Attempt:
+    """One line of the log: someone was accepted or refused."""
+
     line: int
     moment: float
     """Unix seconds, by the gate's clock."""
@@ -41,6 +43,8 @@ class Attempt:
 
 @dataclass(frozen=True, order=True)
 class Unmatched:
+    """A line of the log that could not be read or matched."""
+
     line: int
     why: str
 

@@ -29,7 +29,7 @@ STRAY_SHARE = 0.1
 RETRY_COST = 1.5
 """In nats: a second attempt of one passage, against a first of another."""
 LOCAL_S = 120.0
-"""Chance coincidences are reckoned from the traffic within this, so a rush hour proves nothing."""
+"""The window for the background rate of passages, so that a rush hour is no evidence of a match."""
 SURE_LOG_ODDS = 1.0
 STRETCH_S, STRETCH_ATTEMPTS = 6 * 3600.0, 30
 """Clocks drift and are reset, so each stretch of this length and size has an offset of its own."""
@@ -45,6 +45,8 @@ ANCHORS: tuple[Callable[[Stay], float], ...] = (
 
 @dataclass(frozen=True)
 class Alignment:
+    """How the gate's times relate to the passages'."""
+
     offset_s: float
     """How far the gate's clock is ahead of the footage's."""
     anchor: Callable[[Stay], float]
@@ -85,7 +87,10 @@ def align(
 
 
 def assign(moments: Array, stays: Sequence[Stay], alignment: Alignment) -> list[Stay | None]:
-    """Each of the sorted attempts' passage. A passage gets a second only if no other fits it."""
+    """The passage of each of the sorted attempts, or `None` where nobody was in view.
+
+    A passage gets a second attempt only if no other passage fits that about as well.
+    """
     times = moments - alignment.offset_s
     rows, columns, costs = list[int](), list[int](), list[float]()
     for column, stay in enumerate(stays):
@@ -108,7 +113,7 @@ def assign(moments: Array, stays: Sequence[Stay], alignment: Alignment) -> list[
 
 
 def _density(times: Array, stay: Stay, anchor: Callable[[Stay], float]) -> Array:
-    """Of a passage's attempt: most often about its anchor, but anywhere while it lasts."""
+    """The probability density of a passage's attempt: a peak at its anchor, on a flat floor."""
     bell = np.exp(-(((times - anchor(stay)) / JITTER_S) ** 2) / 2) / (JITTER_S * math.tau**0.5)
     return np.asarray(0.6 * bell + 0.4 / (stay.end - stay.start + 2 * SLACK_S))
 

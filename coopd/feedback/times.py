@@ -21,6 +21,7 @@ _YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2\d\d")
 
 
 def is_time_of_day(text: str) -> bool:
+    """Whether the text is a time with no date."""
     return bool(_TIME_OF_DAY.fullmatch(text))
 
 
@@ -39,7 +40,7 @@ def has_day_first(texts: Iterable[str]) -> bool:
 
 
 def moment(text: str, zone: tzinfo | None, *, day_first: bool) -> float:
-    """Unix seconds. Raises `ValueError`, with the cause."""
+    """Parse a time into Unix seconds. Raises `ValueError`, with the cause."""
     if len(text) <= MAX_LENGTH and _NUMBER.fullmatch(text):
         for per_s in (1, 1e3, 1e6):
             if FIRST_S < (seconds := float(text.replace(",", ".")) / per_s) < LAST_S:

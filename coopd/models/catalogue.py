@@ -24,6 +24,8 @@ class Release:
 
 @dataclass(frozen=True)
 class Model:
+    """A network: its job, its licence, its release and how that is converted."""
+
     name: str
     job: str
     licence: str
@@ -142,6 +144,7 @@ ARCFACE = Model(
 
 
 def yolo(name: str, release: Release) -> Model:
+    """An Ultralytics model from any checkpoint."""
     return Model(
         name,
         "people",
@@ -156,6 +159,7 @@ def yolo(name: str, release: Release) -> Model:
 
 
 def published_yolo(name: str, sha256: str | None = None) -> Model:
+    """An Ultralytics model from its releases on GitHub."""
     url = f"https://github.com/ultralytics/assets/releases/download/v8.4.0/{name}.pt"
     return yolo(name, Release(f"{name}.pt", sha256, url=url))
 

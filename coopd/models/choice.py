@@ -41,7 +41,7 @@ def by_name(name: str) -> Model | None:
 
 
 def people_model(config: Config) -> Model | None:
-    """`None` for a name that only a plugin could know."""
+    """The people detector's model, or `None` for a name that only a plugin could know."""
     name = config.models.people
     model = by_name(name)
     if model and model.job == "people" and not _resolve(config, name).is_file():
@@ -54,7 +54,7 @@ def people_model(config: Config) -> Model | None:
 
 
 def own_people_model(config: Config) -> Model:
-    """For when no plugin offers the detector that is named."""
+    """Like `people_model`, but an unknown name is an error. For when no plugin offers it."""
     if model := people_model(config):
         return model
     name = config.models.people
@@ -63,6 +63,7 @@ def own_people_model(config: Config) -> Model:
 
 
 def face_embedder(config: Config) -> Model | None:
+    """The face embedder's model, if one is configured and faces are in use."""
     name = config.models.face_embedder
     if name is None or config.privacy.body_only:
         return None
@@ -74,6 +75,7 @@ def face_embedder(config: Config) -> Model | None:
 
 
 def body_embedder(config: Config) -> Model | None:
+    """The body embedder's model, if one is configured."""
     name = config.models.body_embedder
     if name is None:
         return None
@@ -88,7 +90,10 @@ def _users_onnx(config: Config, key: str, name: str, job: str, converter: str | 
 
 
 def _users_file(config: Config, key: str, name: str) -> tuple[str, Release]:
-    """The model is named after the file's content, so a replaced file is converted again."""
+    """A name and a release for a user's own file.
+
+    The name includes the file's checksum, so a replaced file is converted again.
+    """
     path = _resolve(config, name)
     if not path.is_file():
         hint = suggest(name, ["arcface"]) if key == "face_embedder" and not path.suffix else ""

@@ -26,7 +26,7 @@ class _NotServedError(CoopdError):
 
 
 def download(release: Release, folder: Path, report: Report) -> Path:
-    """The release as a file in a folder. The caller checks its content."""
+    """Download a release into a folder, and return its file. The caller checks the content."""
     file = folder / release.file_name
     report(f"Downloading {release.file_name}", 0, None)
     if release.requirement:

@@ -8,6 +8,10 @@ TAKES_BYTES = "coopd.takes_bytes"
 
 
 def export(original: Path, output: Path) -> None:
+    """Copy an embedder with the picture as its only input.
+
+    One that starts by subtracting from that input is marked with `TAKES_BYTES`.
+    """
     import onnx
 
     try:

@@ -24,7 +24,7 @@ def model_file(config: Config, model: Model) -> Path:
 
 
 def lacking(config: Config, models: Iterable[Model]) -> list[Model]:
-    """Those that are missing or damaged."""
+    """The models that are missing or damaged."""
     return [m for m in models if not is_intact(network_path(config.places.models_dir, m))]
 
 
@@ -35,18 +35,20 @@ def network_path(models_dir: Path, model: Model) -> Path:
 
 
 def state(file: Path) -> str:
+    """Whether a network's file is `ready`, `damaged` or `missing`."""
     if is_intact(file):
         return "ready"
     return "damaged" if os.path.lexists(file.parent) else "missing"
 
 
 def is_intact(file: Path) -> bool:
+    """Whether a network's file matches the checksum in its receipt."""
     receipt = file.with_name(RECEIPT)
     return file.is_file() and receipt.is_file() and receipt.read_bytes() == _receipt(file)
 
 
 def write_receipt(file: Path) -> None:
-    """Both files are on the disk when this returns, so a power cut cannot undo a pull."""
+    """Write a network's checksum beside it, and sync both, so a power cut cannot undo a pull."""
     file.with_name(RECEIPT).write_bytes(_receipt(file))
     for path in (file, file.with_name(RECEIPT)):
         with path.open("rb") as stream:
@@ -54,6 +56,7 @@ def write_receipt(file: Path) -> None:
 
 
 def sha256(file: Path) -> str:
+    """A file's SHA-256, in hexadecimal."""
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

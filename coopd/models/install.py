@@ -28,7 +28,10 @@ class BadWeightsError(CoopdError):
 
 @contextlib.contextmanager
 def installing(models_dir: Path, report: Report) -> Iterator[Installer]:
-    """Waits for any other pull into this folder, and clears what a killed one left."""
+    """Lock the models folder, and yield an installer.
+
+    It waits for any other pull into this folder, and clears what a killed one left.
+    """
     try:
         models_dir.mkdir(parents=True, exist_ok=True)
         lock = (models_dir / ".lock").open("a")
@@ -47,6 +50,8 @@ def installing(models_dir: Path, report: Report) -> Iterator[Installer]:
 
 
 class Installer:
+    """Fetches, checks and converts models in a scratch folder. Made by `installing`."""
+
     def __init__(self, models_dir: Path, scratch: Path, report: Report) -> None:
         self._models_dir = models_dir
         self._scratch = scratch
@@ -72,7 +77,7 @@ class Installer:
         staged.parent.rename(target.parent)
 
     def _fetch(self, model: Model) -> Path:
-        """Models that share a release share its download."""
+        """The release's file, downloaded if need be. Models that share one share its download."""
         _require_extra(model)
         release = model.release
         file = release.path or self._scratch / release.file_name
@@ -120,7 +125,7 @@ class Installer:
         return weights
 
     def _convert(self, model: Model, weights: Path, staged: Path) -> None:
-        """In a process of its own, so that its memory and its imports end with it."""
+        """Run the converter in a subprocess, so that its memory and its imports end with it."""
         _require_extra(model)
         paths = str(weights.absolute()), str(staged)
         command = [sys.executable, "-P", "-m", str(model.converter), *paths]

@@ -26,7 +26,7 @@ def files_of_each(models: Sequence[Model], source: Path) -> dict[Model, list[Pat
 
 
 def files_of_any(models: Sequence[Model], source: Path) -> dict[Model, list[Path]]:
-    """Likewise for whichever of the models are there, and for a single file of an opt-in model."""
+    """Like `files_of_each`, for whichever models are there, or one file of an opt-in model."""
     files = _list_files(source)
     opt_in = [by_name(source.name), ARCFACE] if source.is_file() else []
     found = {model: _candidates(model, files) for model in (*models, *filter(None, opt_in))}
@@ -36,6 +36,7 @@ def files_of_any(models: Sequence[Model], source: Path) -> dict[Model, list[Path
 
 
 def is_installed_copy(model: Model, file: Path) -> bool:
+    """Whether a file lies where a models folder keeps this model's network."""
     return file == network_path(file.parent.parent, model)
 
 

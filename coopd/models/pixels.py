@@ -9,7 +9,7 @@ from coopd.api.toolkit import Floats
 
 @dataclass(frozen=True, eq=False)
 class Pixels:
-    """The network takes (byte - mean) / spread, for red, green and blue."""
+    """A normalisation: the network takes (byte - mean) / spread, for red, green and blue."""
 
     mean: Floats
     spread: Floats

@@ -11,7 +11,7 @@ _is_preloading = False
 
 @contextmanager
 def preloading() -> Iterator[None]:
-    """Whatever is loaded meanwhile is kept, and handed to the next caller that asks for it."""
+    """Keep whatever `loaded` loads meanwhile, for the next caller that asks for the same."""
     global _is_preloading
     _is_preloading = True
     try:
@@ -21,7 +21,10 @@ def preloading() -> Iterator[None]:
 
 
 def loaded[T, *Args](load: Callable[[*Args], T], *arguments: *Args) -> T:
-    """The result of `load`. No two callers get the same one, as it may serve only one thread."""
+    """A preloaded result of `load`, or else a new one.
+
+    No two callers get the same one, as it may serve only one thread.
+    """
     stock = _stock[load, arguments]
     if _is_preloading:
         stock.append(load(*arguments))

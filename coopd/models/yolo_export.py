@@ -19,6 +19,7 @@ ENVIRONMENT = {
 
 
 def export(checkpoint: Path, output: Path) -> None:
+    """Export a detect, segment or pose checkpoint with dynamic shapes, or exit with the cause."""
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         # Ultralytics writes its settings to the home folder, and the export beside the checkpoint.
         os.environ.update(ENVIRONMENT, YOLO_CONFIG_DIR=scratch, MPLCONFIGDIR=scratch)

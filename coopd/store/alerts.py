@@ -16,6 +16,8 @@ URGENT_FOR_S = 7 * 86400
 
 @dataclass(frozen=True)
 class Alerts:
+    """The two lists of events that a guard sees."""
+
     waiting: list[Fields]
     """Urgent or still going on, and neither acknowledged nor marked false. The gravest first."""
     recent: list[Fields]
@@ -23,7 +25,7 @@ class Alerts:
 
 
 def alerts(db: Connection, *, as_stored: bool = True) -> Alerts:
-    """Each row is an event's, with the further field `urgent`."""
+    """The waiting and the recent events. Each row has the further field `urgent`."""
     since, kinds = time.time() - URGENT_FOR_S, urgency.kinds(db)
     unanswered = Filter(since=since, acknowledged=False, false_alarm=False, limit=LATEST)
     rows = (

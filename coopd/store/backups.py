@@ -24,11 +24,12 @@ UNREADABLE = "unreadable"
 
 
 def own(state_dir: Path) -> list[Path]:
-    """Everything in the folder, for half-written and damaged copies hold data too."""
+    """Every file in the backups folder, since half-written and damaged copies hold data too."""
     return sorted(path for path in (state_dir / FOLDER).glob("*") if path.is_file())
 
 
 def new_name(state_dir: Path, occasion: str) -> Path:
+    """A dated path for a new backup. The folder is made if need be."""
     (state_dir / FOLDER).mkdir(FOLDER_MODE, exist_ok=True)
     hand_over(state_dir / FOLDER)
     return state_dir / FOLDER / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z-{occasion}.db"

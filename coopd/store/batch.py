@@ -21,6 +21,8 @@ _SUBJECTS = {events: "event", passages: "passage"}
 
 @dataclass(frozen=True)
 class Batch:
+    """A write transaction, with the source of ids and the clock's reading."""
+
     db: Connection
     ids: Ids
     clock: Clock
@@ -28,7 +30,11 @@ class Batch:
     def add(
         self, table: Table, values: Mapping[str, Any], action: Action, reserved: int | None = None
     ) -> int:
-        """A `reserved` id is taken already only in a backup that was put under a running daemon."""
+        """Insert an event or a passage, log that, and return its id.
+
+        A `reserved` id is used if it is free. It is taken only in a backup that was put under a
+        running daemon.
+        """
         is_free = reserved and not self.db.scalar(select(table.c.id).filter_by(id=reserved))
         row_id = reserved if reserved and is_free else self.ids.take(_SUBJECTS[table])
         self.db.execute(insert(table), {**values, "id": row_id, "stored_s": self.clock.reading_s})
@@ -36,6 +42,7 @@ class Batch:
         return row_id
 
     def change(self, table: Table, row_id: int, values: Mapping[str, Any], action: Action) -> None:
+        """Update an event or a passage, and log that."""
         self.db.execute(update(table).where(table.c.id == row_id), values)
         self.log(table, [row_id], action)
 
@@ -52,6 +59,7 @@ class Batch:
         return self._remove(passages, which, action)
 
     def log(self, table: Table, row_ids: Iterable[int], action: Action) -> None:
+        """Append an entry to the change log for each of these rows."""
         same = {"subject": _SUBJECTS[table], "action": action, "stored_s": self.clock.reading_s}
         if rows := [{**same, "id": self.ids.take("change"), "subject_id": i} for i in row_ids]:
             self.db.execute(insert(changes), rows)

@@ -1,4 +1,4 @@
-"""What a source's walkers have shown of its camera: a few numbers of each box, and no times."""
+"""A source's camera calibration data: a few numbers of each walker's box, and no times."""
 
 import logging
 from dataclasses import dataclass
@@ -20,17 +20,19 @@ Walk = tuple[tuple[Value, Value, Value], tuple[Value, Value, Value], tuple[Error
 
 
 class Walks(BaseModel):
+    """The file's content: samples of people walking, in a picture of one size."""
+
     size: Size
     walks: list[Walk] = []
     doubt: Annotated[float, Field(ge=0)] = 0.0
     """The log odds that the view has changed."""
     doubted: Annotated[int, Field(ge=0)] = 0
-    """How many of the last walks gave them."""
+    """How many of the latest walks contributed to `doubt`."""
 
 
 @dataclass(frozen=True)
 class CameraFile:
-    """A cache: one that is missing, damaged or of another size of picture is learnt again."""
+    """A source's cache of `Walks`. One that is missing, damaged or of another size is relearnt."""
 
     state_dir: Path
     source: str
@@ -41,6 +43,7 @@ class CameraFile:
         return self.state_dir / f"camera-{quote(self.source, safe='')}.json"
 
     def load(self, size: Size) -> Walks:
+        """The stored walks for this size of picture, or an empty set."""
         try:
             stored = Walks.model_validate_json(self.path.read_bytes())
         except OSError, ValueError:
@@ -48,6 +51,7 @@ class CameraFile:
         return stored if stored.size == size else Walks(size=size)
 
     def save(self, walks: Walks) -> None:
+        """Replace the file, if it is `writable`. A failure is only logged."""
         try:
             if self.writable:
                 replace_private(self.path, walks.model_dump_json().encode())

@@ -1,4 +1,4 @@
-"""What a file's results cannot vouch for. A caveat's kind is a key of `WORDING`."""
+"""Caveats: notes that a file's results may be incomplete. A kind is a key of `WORDING`."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -21,14 +21,14 @@ WORDING = {
 
 
 def failed_plugins(events: Iterable[EventRecord], piece: Piece) -> list[str]:
-    """Those with a `plugin_fault` during a file."""
+    """The plugins that had a `plugin_fault` during a file."""
     faults = (e for e in events if e.kind == "plugin_fault" and e.start_s < piece.end_s)
     during = (e for e in faults if e.end_s is None or e.end_s >= piece.offset_s)
     return sorted({str(each.details.get("plugin")) for each in during})
 
 
 def record(db: Connection, stretch: Stretch, events: Sequence[EventRecord]) -> None:
-    """In place of the earlier ones, for the files that were analysed."""
+    """Store the caveats of the files that were analysed, in place of their earlier ones."""
     for piece in stretch.pieces:
         part = chains.stored_file(db, piece.file.source, piece.file.content)
         if part is None or piece.role == "context":
@@ -37,7 +37,7 @@ def record(db: Connection, stretch: Stretch, events: Sequence[EventRecord]) -> N
         if plugins := failed_plugins(events, piece):
             texts[PLUGIN] = f"not covered by {', '.join(plugins)}, which failed"
         old = delete(caveats).filter_by(stream=part.id)
-        if not stretch.only:  # A neighbour that was played again was not described again.
+        if not stretch.only:  # Of a replayed neighbour, only the plugin caveat is found anew.
             db.execute(old if piece.role == "new" else old.filter_by(kind=PLUGIN))
         for kind, text in texts.items():
             row = {"stream": part.id, "kind": kind, "text": text}
@@ -57,7 +57,7 @@ def by_content(db: Connection, kind: str | None = None) -> dict[tuple[str, str],
 def counts(
     db: Connection, since_ms: int = 0, until_ms: int | None = None
 ) -> dict[str, Counter[str]]:
-    """By source and kind, of the files that may show a period."""
+    """Counts of caveats by source and kind, over the files that may show a period."""
     found: dict[str, Counter[str]] = {}
     if holds(db, caveats):
         for source, kind, count in db.execute(_counted(since_ms, until_ms)):

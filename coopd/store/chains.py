@@ -24,6 +24,8 @@ AnyRow = Row[*tuple[Any, ...]]
 
 @dataclass(frozen=True)
 class Chain:
+    """Consecutive files of one source. Its methods take and give seconds from `origin_s`."""
+
     db: Connection
     id: int
     origin_s: float
@@ -37,12 +39,12 @@ class Chain:
 
     @classmethod
     def around(cls, db: Connection, stream_id: int, offset_s: float) -> Self:
-        """The same, or a new chain if the file is in none yet."""
+        """Like `of`, but it starts a new chain if the file is in none yet."""
         is_placed = db.scalar(select(parts.c.stream).filter_by(stream=stream_id))
         return cls.of(db, stream_id, offset_s) if is_placed else cls(db, stream_id, -offset_s)
 
     def add(self, stream_id: int, offset_s: float) -> None:
-        """Put a file here. One that was in another chain brings those that follow it there."""
+        """Place a file at an offset. One that was in another chain brings its later files along."""
         wanted_s = self.origin_s + offset_s
         old = self.db.execute(select(parts).filter_by(stream=stream_id)).first()
         if old is None:
@@ -82,6 +84,7 @@ class Chain:
         )
 
     def extent(self) -> tuple[float, float]:
+        """The chain's first and last second."""
         edges = func.min(parts.c.offset_s), func.max(parts.c.reach_s)
         start, end = (self.db.scalar(select(e).where(parts.c.chain == self.id)) for e in edges)
         return start - self.origin_s, end - self.origin_s
@@ -118,11 +121,13 @@ class Chain:
 
 
 def stored_file(db: Connection, source: str, content: str | None) -> StoredFile | None:
+    """A source's stored file with this fingerprint, if there is one."""
     row = db.execute(select(streams).filter_by(source=source, content=content)).first()
     return StoredFile(StreamInfo.of(row), 0.0, row.id) if row and content else None
 
 
 def lineage_of(db: Connection, stream_id: int) -> str | None:
+    """A stored file's lineage, by which a longer version of it is recognised."""
     known = holds(db, parts)
     return db.scalar(select(parts.c.lineage).filter_by(stream=stream_id)) if known else None
 

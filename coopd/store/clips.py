@@ -27,12 +27,15 @@ FOLDER = "clips"
 
 @dataclass(frozen=True)
 class Clip:
+    """A kept clip, with the boxes of its event's subject."""
+
     file: Path
     started_at: float
     boxes: list[TimedBox]
 
 
 def find(db: Connection, state_dir: Path, event_id: int) -> Clip | None:
+    """An event's clip, if one is kept."""
     row = holds(db, clips) and db.execute(select(clips).filter_by(event=event_id)).first()
     return Clip(_file(state_dir, event_id), row.started_ms / 1000, row.boxes) if row else None
 
@@ -43,7 +46,7 @@ def kept(db: Connection) -> set[int]:
 
 
 def keep(batch: Batch, state_dir: Path, event_id: int, clip: ClipRecord) -> None:
-    """Unless its event, or anyone whom it shows, has been erased while it was being recorded."""
+    """Store an event's clip, unless the event or anyone in it was erased during the recording."""
     db = batch.db
     event = db.execute(select(events).filter_by(id=event_id)).first()
     if event is None or any(tombstones.is_buried(db, event.stream, n) for n in clip.passages):

@@ -1,4 +1,4 @@
-"""The store's own clock, which counts only time that has surely passed.
+"""The store's own monotonic clock, which sums the kernel's uptime across boots.
 
 A box with no hardware clock can wake up years out, so rows age by this one, not by the date.
 """
@@ -26,17 +26,21 @@ class Clock:
 
     @classmethod
     def load(cls, db: Connection) -> Self:
+        """The last saved reading, or 0 in a new database."""
         row = db.execute(select(tables.clock)).first()
         return cls(*row) if row else cls(0.0, *_system())
 
     def save(self, db: Connection) -> None:
+        """Replace the saved reading with this one."""
         db.execute(delete(tables.clock))
         db.execute(insert(tables.clock), asdict(self))
 
     def now(self) -> Clock:
+        """The clock advanced to the present."""
         return self.at(*_system())
 
     def at(self, boot: str, uptime_s: float, wall_s: float) -> Clock:
+        """The clock advanced to these readings of the system's clocks."""
         # Only the date could tell how long the box was off, so that time does not count.
         passed_s = max(uptime_s - self.uptime_s, 0.0) if boot == self.boot else uptime_s
         return Clock(self.reading_s + passed_s, boot, uptime_s, wall_s)

@@ -53,4 +53,5 @@ class Json(TypeDecorator[Any]):
 
 
 def to_ms(seconds: float) -> int:
+    """Seconds as whole milliseconds."""
     return round(seconds * 1000)

@@ -20,6 +20,8 @@ Named = tuple[str, str]
 
 @dataclass(frozen=True)
 class Count:
+    """How many crossed one line each way, in all or in one period."""
+
     source: str
     line: str
     start: datetime | None = None
@@ -82,7 +84,7 @@ def _day_so_far(
     """From midnight until just after a line's last crossing in a span."""
     if start and not which.hours:
         midnight_ms, next_ms = (to_ms(each.timestamp()) for each in dates.day(start))
-        if span_ms[1] <= next_ms:  # All lines then share one question.
+        if span_ms[1] <= next_ms:  # All lines then share one cached query.
             return midnight_ms, span_ms[1]
     during = replace(which, since=span_ms[0] / 1000, until=span_ms[1] / 1000)
     last_ms = _edge(db, [line], during, last=True) or 0
@@ -90,7 +92,7 @@ def _day_so_far(
 
 
 def _edge(db: Connection, known: Sequence[Named], which: Filter, *, last: bool) -> int | None:
-    """The first or last crossing's time. Taken one way at a time, it is the end of an index."""
+    """The first or last crossing's time. One query for each line and way can use the index."""
     during = replace(which, sources=()).on(crossings)
     query = select(func.max(crossings.c.started_ms) if last else func.min(crossings.c.started_ms))
     ends = (db.scalar(query.filter_by(**way).where(*during)) for way in _ways(known))
@@ -98,5 +100,5 @@ def _edge(db: Connection, known: Sequence[Named], which: Filter, *, last: bool) 
 
 
 def _ways(known: Sequence[Named]) -> list[dict[str, Any]]:
-    """For each line, in and then out."""
+    """The column values of each line's inward crossings, and then of its outward ones."""
     return [{"source": s, "line": n, "inward": way} for s, n in known for way in (True, False)]

@@ -27,6 +27,8 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Coverage:
+    """What one source missed in a period. `blind` is when it was not being watched."""
+
     source: str
     blind: tuple[Span, ...]
     pending_files: int
@@ -117,7 +119,7 @@ def merged(spans: Iterable[Span], within: Span) -> list[Span]:
 
 
 def gaps(spans: Iterable[Span], within: Span) -> list[Span]:
-    """The rest of a period."""
+    """The parts of a period that the spans do not cover."""
     edges = [within[0], *(edge for span in merged(spans, within) for edge in span), within[1]]
     return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 

@@ -78,7 +78,7 @@ def driver(db: Connection) -> sqlite3.Connection:
 
 
 def revision(db: Connection, file: Path) -> str | None:
-    """The last migration applied, or `None` to an empty database. A newer one is refused."""
+    """The last migration applied, or `None` for an empty database. A newer one is refused."""
     names = set(db.scalars(text("SELECT name FROM sqlite_master")))
     if not names:
         return None
@@ -112,12 +112,15 @@ def reading(state_dir: Path) -> Iterator[Connection]:
 
 
 def holds(db: Connection, table: Table) -> bool:
-    """A fleet's database lacks the newer tables, and so does a box's until it is next written."""
+    """Whether the database has a table.
+
+    A fleet's database lacks the newer tables, and so does a box's until it is next written.
+    """
     return inspect(db).has_table(table.name)
 
 
 def exists(file: Path) -> bool:
-    """Unlike `Path.exists`, it does not take a closed folder for an empty one."""
+    """Whether a file exists. Unlike `Path.exists`, it raises if the folder may not be read."""
     try:
         return bool(file.stat())
     except FileNotFoundError, NotADirectoryError:
@@ -129,7 +132,10 @@ def exists(file: Path) -> bool:
 
 
 def identity(file: Path) -> tuple[int, int] | None:
-    """It changes when the file is deleted or replaced, provided that someone holds it open."""
+    """A file's device and inode, or `None` if it is missing.
+
+    They change when the file is replaced, provided that someone holds it open.
+    """
     try:
         status = file.stat()
     except OSError:

@@ -12,10 +12,12 @@ Period = Callable[[datetime], tuple[datetime, datetime]]
 
 
 def local(moment: float) -> datetime:
+    """A Unix time as a local date."""
     return datetime.fromtimestamp(moment, UTC).astimezone()
 
 
 def iso(moment_ms: int) -> str:
+    """Unix milliseconds as local ISO 8601 text."""
     return local(moment_ms / 1000).isoformat(timespec="milliseconds")
 
 
@@ -49,15 +51,18 @@ def midnight(day: date) -> datetime:
 
 
 def hour(moment: datetime) -> tuple[datetime, datetime]:
+    """The start and end of the hour that holds a moment."""
     start = moment.replace(minute=0, second=0, microsecond=0)
     return start, start + timedelta(hours=1)
 
 
 def day(moment: datetime) -> tuple[datetime, datetime]:
+    """The start and end of the day that holds a moment."""
     return midnight(moment.date()), midnight(moment.date() + timedelta(days=1))
 
 
 def month(moment: datetime) -> tuple[datetime, datetime]:
+    """The start and end of the month that holds a moment."""
     first = moment.date().replace(day=1)
     return midnight(first), midnight((first + timedelta(days=31)).replace(day=1))
 

@@ -82,7 +82,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Only:
-    """The part of the analysis that was run, where the rest of a file's results must stay."""
+    """The analyzers that a partial re-analysis ran. The others' results must stay."""
 
     analyzers: list[str]
     kinds: list[str]
@@ -180,6 +180,8 @@ class Erasure:
 
 @dataclass(frozen=True)
 class Erased:
+    """What an erasure removed, or would remove, and what it cannot reach."""
+
     passages: int
     events: int
     crops: int

@@ -84,6 +84,7 @@ def begin(batch: Batch, erasure: Erasure) -> None:
 
 
 def unfinished(db: Connection) -> list[Erasure]:
+    """The erasures that backups or free space may still hold rows of, oldest first."""
     oldest_first = select(unfinished_erasures.c.erasure).order_by(unfinished_erasures.c.id)
     return [Erasure(**fields) for fields in db.scalars(oldest_first)]
 
@@ -134,7 +135,7 @@ def _passages(erasure: Erasure) -> ColumnElement[bool]:
     named, origin = passages.alias(), streams.alias()
     ids = {named.c.id: erasure.passage, named.c.person: erasure.person}
     terms = [column == value for column, value in ids.items() if value is not None]
-    # A file that was analysed for two sources holds the same visit twice.
+    # A file that was analysed for two sources holds the same passage twice.
     twin, twins_origin = passages.alias(), streams.alias()
     same_footage = or_(twins_origin.c.id == origin.c.id, twins_origin.c.content == origin.c.content)
     same_visit = (twin.c[name] == named.c[name] for name in PassageSpan._fields)
@@ -149,7 +150,7 @@ def _passages(erasure: Erasure) -> ColumnElement[bool]:
 
 
 def _clips(erasure: Erasure) -> ColumnElement[bool]:
-    """Also those of other people's events, in which the erased may be seen."""
+    """The clips to erase, with those of other people's events in which the erased may be seen."""
     return _within(clips, erasure) if _is_of_everyone(erasure) else showing(_passages(erasure))
 
 
@@ -178,7 +179,7 @@ def _loose_events(erasure: Erasure) -> ColumnElement[bool]:
 
 
 def _bury_period(db: Connection, erasure: Erasure) -> None:
-    """Cover the period in each file, for people whom only a later analysis would find."""
+    """Leave a tombstone over the period in each file, for people whom a later analysis finds."""
 
     def offset_s(moment: float | None, default: int) -> ColumnElement[float]:
         if moment is None:

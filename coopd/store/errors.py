@@ -23,6 +23,8 @@ class ReleaseError(CoopdError):
 
 
 class StoreDamagedError(CoopdError):
+    """The file is corrupt, or is not coopd's database."""
+
     def __init__(self, file: Path, cause: object) -> None:
         super().__init__(
             f"{file} is damaged ({cause}) and was left as it is. Put back a backup with "

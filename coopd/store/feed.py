@@ -19,6 +19,8 @@ LONGEST_EVENT_MS = 86_400_000
 
 @dataclass(frozen=True)
 class LiveShot:
+    """The best shot of a camera's passage, with what is needed to date it."""
+
     source: str
     origin: float
     """The moment of the stream's second 0."""
@@ -27,6 +29,8 @@ class LiveShot:
 
 @dataclass(frozen=True)
 class Ended:
+    """Counts of the events and passages that closed, up to a cursor of the change log."""
+
     cursor: int
     events: dict[tuple[str, str], int]
     """By source and kind."""
@@ -35,6 +39,8 @@ class Ended:
 
 
 def ended_after(db: Connection, cursor: int) -> Ended:
+    """Count what has closed since a cursor."""
+
     def count(subject: str, name: Column[str]) -> dict[tuple[str, str], int]:
         c, table = changes.c, name.table
         closed = select(c.subject_id).filter_by(subject=subject, action="close")
@@ -66,6 +72,7 @@ def may_be_erased(db: Connection, file: StreamInfo, start_s: float, end_s: float
 
 
 def live_shot(db: Connection, passage_id: int) -> LiveShot | None:
+    """A passage's best shot, or `None` if it has none or is gone."""
     row = db.execute(select(passages).filter_by(id=passage_id)).first()
     db.rollback()
     if row is None or row.best_shot is None:
@@ -75,6 +82,7 @@ def live_shot(db: Connection, passage_id: int) -> LiveShot | None:
 
 
 def unread(db: Connection, cursor: int) -> int:
+    """How many changes follow a cursor."""
     count = db.execute(select(func.count()).where(changes.c.id > cursor)).scalar_one()
     db.rollback()
     return count

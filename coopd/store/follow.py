@@ -18,6 +18,8 @@ MAX_REMEMBERED = 10_000
 
 @dataclass(frozen=True)
 class Change:
+    """One entry of the change log."""
+
     id: int
     subject: str
     """`event` or `passage`."""

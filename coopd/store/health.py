@@ -11,15 +11,18 @@ MAX_MESSAGE_CHARACTERS = 300
 
 
 def named(source: str, kind: str, subject: str) -> ColumnElement[bool]:
+    """The condition that selects one open fault."""
     return (faults.c.source == source) & (faults.c.kind == kind) & (faults.c.subject == subject)
 
 
 def details_of(fault: SourceFault) -> dict[str, str]:
+    """The `details` of a fault's event."""
     details = {"subject": fault.subject, "message": (fault.message or "")[:MAX_MESSAGE_CHARACTERS]}
     return {key: value for key, value in details.items() if value}
 
 
 def open_fault(batch: Batch, fault: SourceFault, reserved: int | None) -> None:
+    """Open a fault's health event, unless it is open already."""
     if batch.db.execute(
         select(faults).where(named(fault.source, fault.kind, fault.subject))
     ).first():

@@ -29,7 +29,7 @@ _LAYOUT = struct.Struct(f"<{len(SERIES)}q")
 
 
 class Ids:
-    """Any thread may use it."""
+    """Allocates rising ids in each of `SERIES`. Any thread may use it."""
 
     def __init__(self, state_dir: Path) -> None:
         self._file = state_dir / "ids"
@@ -52,12 +52,16 @@ class Ids:
         return self
 
     def take(self, series: str) -> int:
+        """The next id of a series."""
         with self._mutex:
             self._highest[series] += 1
             return self._highest[series]
 
     def save(self) -> None:
-        """Call before committing. It writes in place, within one sector, so it cannot be torn."""
+        """Write the highest ids to the file. Call it before committing.
+
+        It writes in place, within one sector, so it cannot be torn.
+        """
         with self._saving:
             packed = _LAYOUT.pack(*self._highest.values())
             if packed != self._saved:

@@ -13,7 +13,10 @@ QUICK_BYTES = 128 << 20
 
 
 def check(file: Path, *, quick: bool = False) -> str | None:
-    """The database's revision. It raises if anything is wrong, and never writes."""
+    """Check a database without writing to it, and return its revision. Raises if it is damaged.
+
+    With `quick`, only the revision is checked in a file over `QUICK_BYTES`.
+    """
     with explained(file), connect(file) as db:
         found = revision(db, file)
         if quick and file.stat().st_size > QUICK_BYTES:
@@ -27,7 +30,7 @@ def check(file: Path, *, quick: bool = False) -> str | None:
 
 
 def check_backup(file: Path) -> None:
-    """It raises unless the file can be restored. A user may have named any file at all."""
+    """Raise unless the file can be restored. A user may have named any file at all."""
     try:
         if file.is_file() and check(file):
             return
@@ -38,7 +41,7 @@ def check_backup(file: Path) -> None:
 
 
 def empty_journal(db: Connection, wait_s: float) -> bool:
-    """Fold the journal into the database and cut it to nothing, unless a reader stays in it."""
+    """Checkpoint and truncate the write-ahead log. Returns false if a reader prevents that."""
     raw = driver(db)
     raw.execute(f"PRAGMA busy_timeout = {wait_s * 1000:.0f}")
     try:
@@ -48,5 +51,8 @@ def empty_journal(db: Connection, wait_s: float) -> bool:
 
 
 def rewrite(db: Connection) -> None:
-    """Deleted rows are zeroed, but a row that once moved between pages can leave a stray copy."""
+    """Vacuum the database.
+
+    Deleted rows are zeroed, but a row that once moved between pages can leave a stray copy.
+    """
     driver(db).execute("VACUUM")

@@ -14,6 +14,8 @@ USABLE = VERDICTS[0]
 
 @dataclass(frozen=True)
 class Rescue:
+    """How often one camera got a usable face of people of whom another got none."""
+
     source: str
     rescued_by: str
     journeys: int
@@ -27,7 +29,7 @@ def merit(passage: Fields) -> tuple[int, float]:
 
 
 def summary(journey: Sequence[Fields]) -> Fields:
-    """Its route, and the verdict and the shot of whichever passage did best."""
+    """A journey's route, and the verdict and the shot of whichever passage did best."""
     best = max(journey, key=lambda passage: (merit(passage), bool(passage["best_shot"])))
     return {
         "sources": list(dict.fromkeys(passage["source"] for passage in journey)),
@@ -37,12 +39,15 @@ def summary(journey: Sequence[Fields]) -> Fields:
 
 
 def rescues(db: Connection, which: Filter) -> list[Rescue]:
-    """The most frequent first. The filter chooses the passages that gave no usable face."""
+    """The rescues for each pair of sources, the most frequent first.
+
+    The filter chooses the passages that gave no usable face.
+    """
     if not holds(db, links):
         return []
     linked, good, again = passages.alias(), passages.alias(), passages.alias()
     person, source = passages.c["person", "source"]
-    # The sums keep SQLite to the index of persons.
+    # `+ ""` hides the other columns' indexes, so that SQLite uses that of persons.
     here = again.c.person == person, again.c.source + "" == source, again.c.verdict + "" == USABLE
     count = func.count(person.distinct())
     query = (

@@ -1,4 +1,7 @@
-"""The watched folders' ledger, and the row that stands for each analysed file."""
+"""The watched folders' ledger, and the row that stands for each analysed file.
+
+Erasure leaves file names in the ledger, or the files would be analysed again.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -24,16 +27,19 @@ from coopd.text import printable
 
 
 def entries(db: Connection, source: str | None) -> list[FileEntry]:
+    """The ledger's lines for one source, or for all."""
     which = true() if source is None else files.c.source == source
     return [FileEntry(*row) for row in db.execute(select(files).where(which))]
 
 
 def note(db: Connection, lines: Iterable[FileEntry]) -> None:
+    """Add lines, or replace those with the same source and file."""
     if rows := [asdict(line) for line in lines]:
         db.execute(insert(files).prefix_with("OR REPLACE"), rows)
 
 
 def forget(db: Connection, source: str, names: Iterable[str]) -> None:
+    """Drop these files' lines. Their results stay."""
     for name in names:
         content = db.scalar(select(files.c.content).filter_by(source=source, file=name))
         db.execute(delete(files).filter_by(source=source, file=name))
@@ -48,6 +54,7 @@ def is_known(db: Connection, source: str, content: str) -> bool:
 
 
 def adopt(db: Connection, entry: FileEntry) -> None:
+    """Mark as done a file whose content was analysed before, and follow a rename."""
     note(db, [replace(entry, state="done", error=None)])
     _repoint(db, entry.source, str(entry.content))
 

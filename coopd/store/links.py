@@ -12,7 +12,10 @@ from coopd.store.tables import links, passages
 
 
 def put(batch: Batch, link: Link) -> None:
-    """A link to or from a passage that has gone since is passed over."""
+    """Give a passage its anchor's person, or a new one if the link has no anchor.
+
+    A link to or from a passage that has gone since is passed over.
+    """
     stored = persons(batch.db, pair := {link.passage, link.anchor or link.passage})
     if stored.keys() != pair:
         return
@@ -27,7 +30,7 @@ def put(batch: Batch, link: Link) -> None:
 
 
 def persons(db: Connection, passage_ids: Iterable[int]) -> dict[int, int]:
-    """By id, for those of the passages that are stored."""
+    """The person of each of these passages that is stored, by the passage's id."""
     found: dict[int, int] = {}
     for page in itertools.batched(passage_ids, PAGE_ROWS, strict=False):
         query = select(*passages.c["id", "person"]).where(passages.c.id.in_(page))

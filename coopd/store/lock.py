@@ -23,7 +23,7 @@ def open_private(file: Path) -> int:
 
 
 def replace_private(file: Path, content: bytes, *, durable: bool = False) -> None:
-    """Readers see the old content or the new. If `durable`, so they do after a power cut."""
+    """Replace a file atomically. If `durable`, its content is synced first."""
     draft = file.with_name(f"{file.name}.new")
     with os.fdopen(open_private(draft), "wb") as stream:
         stream.truncate(stream.write(content))
@@ -33,7 +33,7 @@ def replace_private(file: Path, content: bytes, *, durable: bool = False) -> Non
 
 
 def hand_over(path: Path) -> None:
-    """What root makes in the state folder goes to the folder's owner, who has to carry on."""
+    """When run as root, give a new file to its folder's owner, who has to go on using it."""
     if os.geteuid() == 0:
         folder = path.parent.stat()
         os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
@@ -41,7 +41,10 @@ def hand_over(path: Path) -> None:
 
 @contextmanager
 def locked(state_dir: Path, holder: str) -> Iterator[None]:
-    """Hold the state folder, making it if need be, or say who does. The lock dies with us."""
+    """Lock the state folder, making it if need be, or raise with the name of who holds it.
+
+    The lock ends with the process.
+    """
     try:
         state_dir.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
         descriptor = open_private(state_dir / LOCK)

@@ -1,4 +1,4 @@
-"""Keeps what people recorded, while an analysis does not find what they recorded it of.
+"""Keeps responses and gate outcomes whose rows a re-analysis removed, until one finds them again.
 
 A mark is what was said of an event, by its kind, or the gate's outcome of a passage, with no kind.
 """
@@ -16,6 +16,7 @@ _COLUMNS = "stream", "kind", "start_s", "end_s", "value"
 
 
 def shelve_event(db: Connection, event_id: int) -> None:
+    """Save an event's responses and false-alarm flag as a mark, if it has any."""
     event = db.execute(select(events).filter_by(id=event_id)).one()
     if (response := responses.of(db, event_id)) or event.false_alarm:
         values = event.stream, event.kind, event.start_s, event.end_s, event.false_alarm
@@ -23,13 +24,14 @@ def shelve_event(db: Connection, event_id: int) -> None:
 
 
 def shelve_passage(db: Connection, passage_id: int) -> None:
+    """Save a passage's gate outcome as a mark, if it has one."""
     c = passages.c
     found = select(c.stream, null(), c.start_s, c.end_s, outcomes.c.accepted).join(outcomes)
     db.execute(insert(marks).from_select(_COLUMNS, found.where(c.id == passage_id)))
 
 
 def take(chain: Chain, kind: str | None, start_s: float, end_s: float) -> AnyRow | None:
-    """The shelved mark that fits a new row best, which leaves the shelf."""
+    """Remove and return the mark that best overlaps a new row in time, if any is near."""
     new = PassageSpan(None, start_s, end_s)
     near = chain.rows(marks, start_s - SAME_EVENT_S, end_s + SAME_EVENT_S)
     fits = [

@@ -29,6 +29,8 @@ class Stay:
 
 @dataclass(frozen=True)
 class Example:
+    """One passage, as training data for the score."""
+
     person: int
     score: float | None
     predictors: dict[str, float]
@@ -37,7 +39,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Refusals:
-    """Of the passages with one verdict and one main reason."""
+    """How many passages with one verdict and main reason there were, and how many were refused."""
 
     verdict: str | None
     reason: str | None
@@ -56,10 +58,12 @@ def record(db: Connection, accepted: Mapping[int, bool]) -> None:
 
 
 def sources(db: Connection) -> list[str]:
+    """The sources that have passages."""
     return list(db.scalars(select(passages.c.source).distinct()))
 
 
 def stays(db: Connection, source: str, since: float, until: float) -> list[Stay]:
+    """The times of a source's passages that started in a period."""
     c = passages.c
     query = select(c.id, c.started_ms, c.ended_ms, c.start_s, c.best_shot).filter_by(source=source)
     rows = db.execute(query.where(c.started_ms.between(to_ms(since), to_ms(until)))).all()
@@ -87,7 +91,7 @@ def examples(db: Connection, which: Filter) -> list[Example]:
 
 
 def refusals(db: Connection, which: Filter) -> list[Refusals]:
-    """The most refusals first."""
+    """The gate's refusals by verdict and main reason, the most first."""
     if not holds(db, outcomes):
         return []
     key = passages.c.verdict, passages.c.reasons, outcomes.c.accepted

@@ -22,7 +22,7 @@ def paired(
     olds: list[Old],
     likeness: Callable[[Any, Old], tuple[float, ...] | None],
 ) -> dict[int, Old]:
-    """Each record's stored twin, by its number: greedily, the most alike first."""
+    """Match records to stored rows greedily, the most alike first. Keys are records' numbers."""
     waiting, near = sorted(olds, key=lambda old: -old.visit.start_s), list[Old]()
     fits = []
     for new in sorted(records, key=lambda each: each.start_s):  # A sweep, as a file may be long.

@@ -1,4 +1,4 @@
-"""Erased periods, which also hold for footage whose results had not been stored yet.
+"""Tombstones for erased periods, which also hold for footage whose results are not stored yet.
 
 One with both ends holds for good. An open one, such as "all of this source", holds for the
 footage that was there when it was erased.
@@ -17,12 +17,14 @@ _FIELDS = "source", "since_ms", "until_ms", "made_ms"
 
 
 def add(db: Connection, erasure: Erasure, now: float) -> None:
+    """Remember the source and period of an erasure."""
     ends = (None if each is None else to_ms(each) for each in (erasure.since, erasure.until))
     values = dict(zip(_FIELDS, (erasure.source, *ends, to_ms(now)), strict=True))
     db.execute(insert(erased_periods), values)
 
 
 def carry_over(current: Connection, copy: Connection) -> None:
+    """Add to an older copy the erased periods that it lacks."""
     rows = select(*erased_periods.c[_FIELDS])
     for row in set(current.execute(rows)) - set(copy.execute(rows)):
         copy.execute(insert(erased_periods), row._asdict())

@@ -145,7 +145,7 @@ class StoredShot:
 
 
 def events(db: Connection, which: Filter) -> Iterator[Fields]:
-    """Oldest first."""
+    """The matching events, oldest first."""
     if which.acknowledged is not None and not holds(db, tables.responses):
         if which.acknowledged:
             return iter(())
@@ -154,13 +154,14 @@ def events(db: Connection, which: Filter) -> Iterator[Fields]:
 
 
 def event(db: Connection, event_id: int) -> Fields:
+    """One event. Raises if there is none with that id."""
     for found in events(db, Filter(events=(event_id,))):
         return found
     raise CoopdError(f"there is no event {event_id}; `coopd events` lists them")
 
 
 def events_in(db: Connection, file: StreamInfo) -> list[Fields]:
-    """Those that start in a stored file."""
+    """The events that start in a stored file."""
     c = tables.streams.c
     query = _with_stream(db, tables.events).where(
         c.content == file.content, c.source == file.source
@@ -171,11 +172,12 @@ def events_in(db: Connection, file: StreamInfo) -> list[Fields]:
 
 
 def passages(db: Connection, which: Filter) -> Iterator[Fields]:
-    """Oldest first."""
+    """The matching passages, oldest first."""
     return (_passage_fields(db, row) for row in _in_order(db, tables.passages, which))
 
 
 def best_shots(db: Connection, which: Filter) -> Iterator[StoredShot]:
+    """The best shot of each matching passage that has one."""
     for row in _in_order(db, tables.passages, which):
         crop = db.execute(select(tables.crops).filter_by(passage=row.id)).first()
         db.rollback()
@@ -188,11 +190,13 @@ def best_shots(db: Connection, which: Filter) -> Iterator[StoredShot]:
 
 
 def stream_of_event(db: Connection, event_id: int) -> int | None:
+    """The id of an event's stream. A health event has none."""
     stream_id: int | None = db.scalar(select(tables.events.c.stream).filter_by(id=event_id))
     return stream_id
 
 
 def files(db: Connection, source: str | None = None) -> list[Fields]:
+    """The ledger's lines, each with its file's caveats as `note`."""
     c = tables.files.c
     query = select(*c["file", "state", "error", "source", "attempts", "content"])
     chosen = query if source is None else query.where(c.source == source)
@@ -223,6 +227,7 @@ def totals(db: Connection) -> dict[str, int]:
 
 
 def knows_source(db: Connection, source: str) -> bool:
+    """Whether anything is stored of a source."""
     places = tables.passages, tables.events, tables.files, tables.streams
     return any(db.scalar(select(t.c.source).filter_by(source=source).limit(1)) for t in places)
 
@@ -321,6 +326,7 @@ def _origin(row: Row[Any]) -> Fields:
 
 
 def _in_order(db: Connection, table: Table, which: Filter) -> Iterator[Row[Any]]:
+    """The matching rows, by keyset pagination, with a transaction for each page."""
     c = table.c
     key = (c.id,) if which.as_stored else (c.started_ms, c.id)
 

@@ -30,7 +30,7 @@ Values = dict[str, Any]
 
 @dataclass(frozen=True)
 class Recording:
-    """One stream, within one transaction."""
+    """Writes one camera stream's records, within one transaction."""
 
     batch: Batch
     id: int
@@ -41,6 +41,7 @@ class Recording:
 
     @classmethod
     def begin(cls, batch: Batch, stream: StreamInfo) -> Self:
+        """Store a new, open stream."""
         row = stream_values(stream) | {"open": True, "stored_s": batch.clock.reading_s}
         stream_id = batch.ids.take("stream")
         batch.db.execute(insert(streams), {"id": stream_id, **row})
@@ -48,11 +49,13 @@ class Recording:
 
     @classmethod
     def resume(cls, batch: Batch, stream_id: int, origin: float | None = None) -> Self:
+        """Continue a stored stream. `origin`, the Unix time of its second 0, dates new rows."""
         row = batch.db.execute(select(streams).filter_by(id=stream_id)).one()
         origin_ms = row.started_ms if origin is None else to_ms(origin)
         return cls(batch, row.id, row.source, origin_ms)
 
     def apply(self, record: Record) -> None:
+        """Store one record. Those of an erased passage are dropped."""
         match record:
             case PassageRecord():
                 self._passage(record)
@@ -141,7 +144,7 @@ class Recording:
         absorbed, kept = self._find(passages, merge.absorbed), self._find(passages, merge.kept)
         if absorbed is None:
             if kept is not None and tombstones.is_buried(db, self.id, merge.absorbed):
-                tombstones.bury(db, passages.c.id == kept.id)  # It is the erased visit, continued.
+                tombstones.bury(db, passages.c.id == kept.id)  # It continues the erased passage.
                 self.batch.remove_passages(passages.c.id == kept.id, "erase")
             return
         if kept is not None:
@@ -185,6 +188,7 @@ class Recording:
 
 
 def stream_values(stream: StreamInfo) -> Values:
+    """A stream's column values."""
     started_ms = to_ms(stream.started_at)
     return {
         "source": stream.source,
@@ -199,6 +203,7 @@ def stream_values(stream: StreamInfo) -> Values:
 
 
 def passage_values(record: PassageRecord) -> Values:
+    """A passage's column values, apart from its times and ids."""
     return {
         "person_number": record.person,
         "open": record.open,
@@ -213,15 +218,18 @@ def passage_values(record: PassageRecord) -> Values:
 
 
 def event_values(record: EventRecord, passage_id: int | None) -> Values:
+    """An event's column values, apart from its times and its own ids."""
     reasons, details = list(record.reasons), dict(record.details)
     return {"kind": record.kind, "passage": passage_id, "reasons": reasons, "details": details}
 
 
 def shot_values(shot: ShotRecord) -> Values:
+    """A shot as JSON."""
     return asdict(shot) | {"box": list(shot.box)}
 
 
 def times(origin_ms: int, start_s: float, end_s: float | None) -> Values:
+    """The four time columns of a span, given the moment of the stream's second 0."""
     return {
         "start_s": to_ms(start_s) / 1000,
         "end_s": None if end_s is None else to_ms(end_s) / 1000,
@@ -252,6 +260,7 @@ def put_crossings(
 
 
 def keep_crop(batch: Batch, passage_id: int, shot: Values, jpeg_base64: str) -> None:
+    """Store a passage's face crop, unless a better one is stored."""
     jpeg, stored_s = base64.b64decode(jpeg_base64), batch.clock.reading_s
     _keep_better(batch, {"passage": passage_id, "shot": shot, "jpeg": jpeg, "stored_s": stored_s})
 

@@ -18,7 +18,7 @@ Response = dict[str, Any]
 
 
 def acknowledge(batch: Batch, event_id: int, signature: Signature) -> bool:
-    """Returns whether it is the first to do so. A later one changes nothing."""
+    """Acknowledge an event. Returns false, and changes nothing, if someone already has."""
     stamp = _stamp(batch, event_id, signature)
     if of(batch.db, event_id).get("acknowledged"):
         return False
@@ -28,17 +28,20 @@ def acknowledge(batch: Batch, event_id: int, signature: Signature) -> bool:
 
 
 def mark(batch: Batch, event_id: int, false_alarm: bool, signature: Signature) -> None:
+    """Mark an event as a false alarm, or as genuine."""
     put(batch.db, event_id, {"marked": _stamp(batch, event_id, signature)})
     batch.change(events, event_id, {"false_alarm": false_alarm}, "mark")
 
 
 def of(db: Connection, event_id: int) -> Response:
+    """An event's response, which is empty if there is none."""
     query = select(*responses.c["acknowledged", "marked"]).where(responses.c.event == event_id)
     row = db.execute(query).first()
     return row._asdict() if row else {}
 
 
 def put(db: Connection, event_id: int, response: Response) -> None:
+    """Set the given fields of an event's response."""
     if response and not db.execute(update(responses).filter_by(event=event_id), response).rowcount:
         db.execute(insert(responses), {"event": event_id, **response})
 

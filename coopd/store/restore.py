@@ -17,7 +17,10 @@ HOLDER = "coopd db restore"
 
 
 def restore(state_dir: Path, backup: Path) -> Path | None:
-    """Returns where the replaced database was kept. Until the last step, nothing has changed."""
+    """Replace the database with a backup, and return where the old one was kept.
+
+    Erasures since the backup are repeated on it. Until the last step, nothing has changed.
+    """
     integrity.check_backup(backup)
     file = state_dir / DATABASE
     with locked(state_dir, HOLDER), backups.copied(backup, state_dir) as draft:

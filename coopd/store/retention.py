@@ -1,4 +1,7 @@
-"""Removes what has been kept long enough, a little at a time."""
+"""Removes what has been kept long enough, a little at a time.
+
+Ages count from when a row was stored, by the store's own clock, so a wrong date purges nothing.
+"""
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, select, true
 
@@ -17,7 +20,7 @@ STEP_ROWS = 1000
 
 
 def expire(batch: Batch, privacy: PrivacyConfig) -> int:
-    """Take one step. Returns how many rows went: call again until none do."""
+    """Remove one batch of what has expired. Returns how many rows went: repeat until none do."""
     db, now_s = batch.db, batch.clock.reading_s
     stale = select(crops.c.passage).where(crops.c.stored_s < now_s - privacy.crop_hours * 3600)
     count = db.execute(delete(crops).where(crops.c.passage.in_(stale.limit(STEP_ROWS)))).rowcount
@@ -39,7 +42,7 @@ def expire(batch: Batch, privacy: PrivacyConfig) -> int:
 
 
 def trim_log(batch: Batch) -> int:
-    """Take one step, like `expire`."""
+    """Remove one batch of old entries from the change log, and return how many."""
     old = _oldest(batch.db, changes, batch.clock.reading_s - CHANGE_LOG_S, true())
     return batch.db.execute(delete(changes).where(old)).rowcount
 
@@ -47,6 +50,9 @@ def trim_log(batch: Batch) -> int:
 def _oldest(
     db: Connection, table: Table, before_s: float, which: ColumnElement[bool]
 ) -> ColumnElement[bool]:
-    """Ids rise with the store's clock, so the first rows are the oldest, and no index is needed."""
+    """Select a batch of rows stored before a reading of the store's clock.
+
+    Ids rise with that clock, so the first rows are the oldest, and no index is needed.
+    """
     first = select(*table.c["id", "stored_s"]).where(which).order_by(table.c.id).limit(STEP_ROWS)
     return table.c.id.in_([row.id for row in db.execute(first) if row.stored_s < before_s])

@@ -20,6 +20,8 @@ _START, _FIRST, _LAST, _END = (bindparam(name, type_=BigInteger) for name in "ab
 
 @dataclass(frozen=True)
 class Rollup:
+    """A table, and the table of its counts for each time slot, which triggers maintain."""
+
     rows: Table
     totals: Table
     slot_ms: int
@@ -33,7 +35,10 @@ CROSSING_HOURS = Rollup(tables.crossings, tables.crossing_hours, HOUR_MS)
 
 
 def grouped(db: Connection, rollup: Rollup, which: Filter, *names: str) -> Iterator[Sequence[Any]]:
-    """Each combination of these columns, and then a count. One may come up to three times."""
+    """Count rows by these columns: yields their values, then a count.
+
+    A group may come up to three times, from the span's head, middle and tail, so sum them.
+    """
     parts: list[tuple[Table, ColumnElement[int], Filter]] = [(rollup.rows, func.count(), which)]
     if _serves(db, rollup, which):
         ends = (each / 1000 for each in _split(*span_ms(which), rollup.slot_ms))
@@ -75,6 +80,7 @@ class Counts:
         self._query = select(*map(count, keys))
 
     def between(self, start_ms: int, end_ms: int) -> Sequence[int]:
+        """The count for each key, of the rows that started in a half-open span."""
         ends_ms = dict(zip("abcd", _split(start_ms, end_ms, self._slot_ms), strict=True))
         return tuple(self._db.execute(self._query, ends_ms).one())
 
@@ -100,7 +106,7 @@ def by_period(
 
 
 def span_ms(which: Filter) -> tuple[int, int]:
-    """An open end is one that no date reaches."""
+    """The filter's period in milliseconds. An open end becomes one that no date reaches."""
     far_ms = MAX_ID // 4
     return (
         -far_ms if which.since is None else to_ms(which.since),
@@ -109,7 +115,7 @@ def span_ms(which: Filter) -> tuple[int, int]:
 
 
 def _serves(db: Connection, rollup: Rollup, which: Filter) -> bool:
-    """A rollup knows sources and times, but not the minutes of a schedule."""
+    """Whether a rollup can answer a filter: it knows sources and periods, and nothing else."""
     is_plain = which == Filter(which.sources, since=which.since, until=which.until)
     return is_plain and holds(db, rollup.totals)
 

@@ -16,7 +16,7 @@ _JSON = TypeAdapter(ScoreModel)
 
 
 def save(state_dir: Path, model: ScoreModel | None) -> None:
-    """`None` goes back to the shipped score."""
+    """Store the site's model. `None` goes back to the shipped score."""
     if model is None:
         (state_dir / NAME).unlink(missing_ok=True)
         return
@@ -24,7 +24,10 @@ def save(state_dir: Path, model: ScoreModel | None) -> None:
 
 
 def load(state_dir: Path) -> ScoreModel | None:
-    """Cheap enough to call for each passage, so that a running camera takes up a new model."""
+    """The site's model, or `None` if it is missing or damaged.
+
+    It is cheap enough to call for each passage, so that a running camera takes up a new model.
+    """
     file = state_dir / NAME
     try:
         return _read(file, file.stat().st_mtime_ns)

@@ -19,6 +19,8 @@ from coopd.vocabulary import CAUSES
 
 @dataclass
 class Totals:
+    """The counts of passages and events in one group."""
+
     passages: int = 0
     verdicts: Counter[str | None] = field(default_factory=Counter)
     events: int = 0
@@ -37,6 +39,8 @@ class Totals:
 
 @dataclass(frozen=True)
 class Breakdown:
+    """Totals overall and by source, kind and reason, with the gate's refusals and the rescues."""
+
     total: Totals = field(default_factory=Totals)
     sources: dict[str, Totals] = field(default_factory=dict)
     kinds: dict[str, Totals] = field(default_factory=dict)
@@ -46,6 +50,7 @@ class Breakdown:
 
 
 def breakdown(db: Connection, which: Filter) -> Breakdown:
+    """Count the matching passages and events. A row counts under each of its reasons."""
     result = Breakdown(refusals=refusals(db, which), rescues=rescues(db, which))
 
     def tallies(source: str, reasons: list[str]) -> list[Totals]:
@@ -69,17 +74,20 @@ def breakdown(db: Connection, which: Filter) -> Breakdown:
 
 
 def cause_of(group: Refusals) -> str | None:
-    """A usable face that is refused points at the recogniser, or at who is enrolled in it."""
+    """What a group of refusals is down to.
+
+    A usable face that is refused points at the recogniser, or at who is enrolled in it.
+    """
     return "recogniser" if group.verdict == "cooperative" else CAUSES.get(group.reason or "")
 
 
 def ranked(tallies: dict[str, Totals]) -> list[tuple[str, Totals]]:
-    """The most frequent first."""
+    """The groups, the most frequent first."""
     return sorted(tallies.items(), key=lambda item: (-item[1].passages, -item[1].events, item[0]))
 
 
 def series(db: Connection, which: Filter, period: Period) -> Iterator[tuple[datetime, Totals]]:
-    """A tally for each period in which something started. False alarms are not told apart."""
+    """The totals of each period in which something started. False alarms are not told apart."""
     keys: list[dict[str, str]] = [{}, *({"verdict": verdict} for verdict in VERDICTS)]
     of_passages = rollups.Counts(db, rollups.PASSAGE_HOURS, which, keys)
     of_events = rollups.Counts(db, rollups.EVENT_HOURS, which, [{}])

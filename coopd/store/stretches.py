@@ -37,7 +37,7 @@ JUDGEMENT = "verdict", "score", "reasons", "best_shot", "readings"
 
 
 def save(batch: Batch, stretch: Stretch, reserved: Reserved) -> dict[str, Stored]:
-    """Returns what now starts in each of the files that were analysed, by its content."""
+    """Store a stretch. Returns what now starts in each analysed file, by its content."""
     known = tombstones.analysed_span(batch.db, stretch.pieces)
     chain, ids, renewed = ledger.place(batch, stretch.pieces, is_partial=bool(stretch.only))
     periods.bury_in(batch.db, stretch.pieces)
@@ -52,6 +52,8 @@ def save(batch: Batch, stretch: Stretch, reserved: Reserved) -> dict[str, Stored
 
 
 class _Reconciliation:
+    """Pairs new passages and events with stored ones, then updates, adds and retracts rows."""
+
     def __init__(
         self,
         batch: Batch,
@@ -64,7 +66,7 @@ class _Reconciliation:
         self._batch, self._chain, self._stretch, self._results = batch, chain, stretch, results
         self._renewed, self._reserved = renewed, reserved
         first_s, last_s = chain.extent()
-        # The analysis cannot speak for what the chain shows before it began, or after it stopped.
+        # The span that this analysis saw, unbounded where the chain has no more footage.
         self._from_s = 0.0 if first_s < -ROUNDING_S else -math.inf
         self._to_s = (
             stretch.until_s if chain.between(stretch.until_s + ROUNDING_S, last_s) else math.inf
@@ -75,7 +77,7 @@ class _Reconciliation:
         """Those of the events that are being replaced, by their old ids."""
 
     def apply(self) -> dict[int, int]:
-        """Returns the passages' ids, by their numbers."""
+        """Write the differences. Returns the passages' ids, by their numbers."""
         since_s, batch, new = self._stretch.since_s, self._batch, self._results
         old_passages = self._stored(passages, since_s - MARGIN_S)
         twins = paired(new.passages.values(), old_passages, self._passage_likeness)
@@ -107,7 +109,7 @@ class _Reconciliation:
                 marks.shelve_event(batch.db, event_id)
             batch.remove_events(events.c.id == event_id, "retract")
         gone = self._gone(replaceable, twins)
-        # They go last, as events may have to pass to another passage. Their numbers are free now.
+        # Free their numbers now, but delete them last: their events may move to another passage.
         for passage_id in gone:
             batch.db.execute(update(passages).filter_by(id=passage_id).values(number=-passage_id))
         for passage in sorted(new.passages.values(), key=lambda each: each.start_s):
@@ -186,7 +188,7 @@ class _Reconciliation:
     def _put_crossings(
         self, row_id: int, record: PassageRecord, span: Values, old: Old | None
     ) -> None:
-        """Those of a stored passage stay, where this analysis has seen only a part of it."""
+        """Replace a passage's crossings, but only within the part that this analysis saw."""
 
         def date_ms(time_s: float) -> int:
             part = self._chain.at(time_s)
@@ -257,7 +259,7 @@ class _Reconciliation:
         return {"stream": part.id, "source": part.file.source, **times}
 
     def _shot(self, shot: ShotRecord, stream_id: int) -> Values:
-        """One in a later file than its passage's says which, and how much later that starts."""
+        """A shot as JSON. One in a later file than its passage's names that file and its offset."""
         part = self._chain.at(shot.time_s)
         values = recording.shot_values(replace(shot, time_s=round(shot.time_s - part.offset_s, 6)))
         if part.id == stream_id:
@@ -278,16 +280,17 @@ class _Reconciliation:
         return self._persons[record.person]
 
     def _end_of(self, event: EventRecord) -> float:
-        """A file's rows are never open: one that goes on ends, for now, where it was last seen."""
+        """An event's end. A file's rows are never open: an ongoing one ends when last seen."""
         owner = self._results.passages.get(event.passage or 0)
         last_s = max(owner.end_s if owner else self._stretch.until_s, event.start_s)
         return last_s if event.end_s is None else event.end_s
 
     def _is_current(self, end_s: float, old: Old | None) -> bool:
-        """What ended earlier was sent only to be told from what did not."""
+        """Whether a row may still change. Those that end before `since_s` serve only for pairing."""
         return max(end_s, old.visit.end_s if old else end_s) >= self._stretch.since_s
 
     def _is_cut(self, old: Old) -> bool:
+        """Whether a stored row reaches outside the span that this analysis saw."""
         return old.visit.start_s < self._from_s or old.visit.end_s > self._to_s
 
 

@@ -1,10 +1,13 @@
-"""The tables.
+"""The store's tables, in SQLAlchemy Core.
 
 `*_ms` is a moment, in milliseconds of Unix time. `start_s` and `end_s` are seconds into a stream.
 `stored_s` is a reading of the store's own clock, by which rows age.
 
 The `tally` indexes answer the counts that no rollup can. They lead with a column that no filter
 names, or SQLite would also choose them for listings, whose order they do not have.
+
+To change them, add an Alembic script to `migrations/coopd_migrations/versions` and set `REVISION`
+to it. If it only adds tables, the older revision stays in `READABLE`.
 """
 
 from sqlalchemy import (
@@ -72,7 +75,7 @@ parts = Table(
     Index("parts_by_reach", "chain", "reach_s"),
 )
 
-# What a file's results cannot vouch for.
+# Why a file's results may be incomplete.
 caveats = Table(
     "caveats",
     metadata,
@@ -268,7 +271,7 @@ faults = Table(
     Column("began_s", Double, nullable=False),
 )
 
-# Stretches of footage whose results were erased, and must not come back.
+# Tombstones: spans of footage whose results were erased, and must not come back.
 erasures = Table(
     "erasures",
     metadata,
@@ -290,7 +293,7 @@ erased_periods = Table(
     Column("made_ms", BigInteger, nullable=False),
 )
 
-# Those whose rows are gone, but which backups or free space may still hold.
+# Erasures whose rows are gone, but which backups or free space may still hold.
 unfinished_erasures = Table(
     "unfinished_erasures",
     metadata,

@@ -1,7 +1,10 @@
-"""What stays of an erased passage, so that it does not come back: which footage, and when in it.
+"""Tombstones, which keep an erased passage from coming back: which footage, and when in it.
 
 Nothing says who it was. So when footage is analysed again, a passage that shares time with an
 erased one is kept only if it is plainly one of those that were kept before.
+
+Doubt goes to erasing. Two people who came and left together are told apart only by their numbers,
+which other settings can change. A re-encoded copy counts as different footage.
 """
 
 import itertools
@@ -32,22 +35,27 @@ COLUMNS = "footage", "number", "start_s", "end_s"
 
 
 class PassageSpan(NamedTuple):
+    """A passage's number and its time in some footage."""
+
     number: int | None
     """The passage's number in its stream. `None` stands for everyone in this stretch."""
     start_s: float
     end_s: float
 
     def meets(self, other: PassageSpan) -> bool:
+        """Whether the two spans overlap or touch."""
         return max(self.start_s, other.start_s) <= min(self.end_s, other.end_s) + ROUNDING_S
 
     def shifted(self, by_s: float) -> PassageSpan:
+        """The span moved later by some seconds."""
         return PassageSpan(self.number, self.start_s + by_s, self.end_s + by_s)
 
     def clipped(self, since_s: float, until_s: float) -> PassageSpan:
+        """The span cut to these bounds."""
         return PassageSpan(self.number, max(self.start_s, since_s), min(self.end_s, until_s))
 
     def likeness(self, other: PassageSpan) -> tuple[float, bool]:
-        """Shared time over total time. Equal numbers settle a tie."""
+        """Temporal IoU, then whether the numbers are equal, which settles a tie."""
         shared_s = min(self.end_s, other.end_s) - max(self.start_s, other.start_s)
         total_s = max(self.end_s, other.end_s) - min(self.start_s, other.start_s)
         return (
@@ -57,6 +65,8 @@ class PassageSpan(NamedTuple):
 
 @dataclass(frozen=True)
 class Screen:
+    """Filters a new analysis by the tombstones on its footage."""
+
     erased: Sequence[PassageSpan]
     kept: Sequence[PassageSpan]
     known: Span = (-math.inf, math.inf)
@@ -64,7 +74,7 @@ class Screen:
 
     @classmethod
     def of(cls, db: Connection, content: str) -> Self:
-        """For one file, in its own time."""
+        """The screen for one file, in its own time."""
         gone = select(*erasures.c[PassageSpan._fields]).filter_by(footage=content)
         erased = [PassageSpan(*row) for row in db.execute(gone)]
         stored = (
@@ -76,7 +86,7 @@ class Screen:
 
     @classmethod
     def over(cls, chain: Chain, pieces: Sequence[Piece], known: Span) -> Self:
-        """For the files of an analysis, on its timeline."""
+        """The screen for the files of an analysis, on its timeline."""
         screens = [(cls.of(chain.db, str(each.file.content)), each.offset_s) for each in pieces]
         erased = [visit.shifted(by_s) for screen, by_s in screens for visit in screen.erased]
         kept = [visit.shifted(by_s) for screen, by_s in screens for visit in screen.kept]
@@ -84,6 +94,7 @@ class Screen:
         return cls(erased, kept + [PassageSpan(row.number, *span) for row, *span in rows], known)
 
     def stops(self, visit: PassageSpan) -> bool:
+        """Whether to drop a passage: it meets a tombstone, and is not plainly a kept one."""
         met = [gone for gone in self.erased if gone.meets(visit)]
         if not met:
             return False
@@ -162,7 +173,7 @@ def later_footage(which: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
 def extend(
     db: Connection, pieces: Sequence[Piece], known: Span, stopped: Iterable[PassageSpan]
 ) -> None:
-    """An erased visit has gone on into new footage, which must not bring it back by itself."""
+    """Leave tombstones on the new files that erased passages go on into."""
     fresh = [p for p in pieces if p.offset_s < known[0] or p.end_s > known[1] + ROUNDING_S]
     for visit, piece in itertools.product(stopped, fresh):
         if visit.meets(PassageSpan(None, piece.offset_s, piece.end_s)):
@@ -178,7 +189,7 @@ def is_buried(db: Connection, stream_id: int, number: int) -> bool:
 
 
 def inherit(db: Connection, old_content: str, new_content: str) -> None:
-    """A file has grown, or a camera's stream is continued: what was erased stays erased."""
+    """Copy tombstones to a file that has grown, or to the successor of a camera's stream."""
     visits = select(literal(new_content), *erasures.c[PassageSpan._fields])
     inherited = visits.where(erasures.c.footage == old_content)
     db.execute(insert(erasures).from_select(COLUMNS, inherited))

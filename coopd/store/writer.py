@@ -1,4 +1,4 @@
-"""The one writer."""
+"""The store's single writer, through which every change goes."""
 
 import os
 import threading
@@ -58,7 +58,7 @@ ERASE_WAIT_S = 10.0
 
 
 class Writer:
-    """Holds the state folder's lock until it is closed. Any thread may call it.
+    """Changes the store, and holds its lock until it is closed. Any thread may call it.
 
     Opening it migrates the database, and closes whatever a crash left open. Each call is all or
     nothing: after `StoreUnavailableError`, make the same call again.
@@ -84,6 +84,7 @@ class Writer:
         self.close()
 
     def close(self) -> None:
+        """Close the database, and release the lock."""
         with self._mutex:
             self._stack.close()
 
@@ -122,10 +123,12 @@ class Writer:
             return stretches.save(batch, stretch, reserved or Reserved())
 
     def open_stream(self, stream: StreamInfo) -> int:
+        """Start a camera's stream, and return its id."""
         with self._batch() as batch:
             return Recording.begin(batch, stream).id
 
     def is_open(self, stream_id: int) -> bool:
+        """Whether a stream is stored and still open."""
         with self._mutex, explained(self._file), self._reader.begin():
             return bool(self._reader.scalar(select(tables.streams.c.open).filter_by(id=stream_id)))
 
@@ -137,9 +140,9 @@ class Writer:
         origin: float | None = None,
         reserved: Reserved | None = None,
     ) -> None:
-        """Store a camera's records. Call it every 10 s at least: silence counts as blindness.
+        """Store a camera's records. Call it every 10 s at least: silence counts as an outage.
 
-        `origin` is the moment of the stream's second 0 as reckoned now, for cameras drift and
+        `origin` is the moment of the stream's second 0 as estimated now, for cameras drift and
         dates step. It dates new rows; a row keeps its first date, and so its true duration.
         """
         with self._batch() as batch:
@@ -150,24 +153,28 @@ class Writer:
             recording.reach(time_s)
 
     def continue_stream(self, stream_id: int, provenance: Provenance) -> int:
-        """A camera's settings have changed. Returns the id to go on with."""
+        """Continue a camera's stream under new settings. Returns the id to go on with."""
         with self._batch() as batch:
             return Recording.resume(batch, stream_id).hand_over(provenance)
 
     def close_stream(self, stream_id: int) -> None:
+        """End a camera's stream, and whatever is still open in it."""
         with self._batch() as batch:
             Recording.resume(batch, stream_id).end()
 
     def link(self, changes: Iterable[Link]) -> None:
+        """Apply links, which give passages the same person."""
         with self._batch() as batch:
             for link in changes:
                 links.put(batch, link)
 
     def persons(self, passage_ids: Iterable[int]) -> dict[int, int]:
+        """The person of each of these passages that is stored."""
         with self._mutex, explained(self._file), self._checked(self._reader).begin():
             return links.persons(self._reader, passage_ids)
 
     def files(self, source: str | None = None) -> list[FileEntry]:
+        """The ledger's lines for one source, or for all."""
         with self._mutex, explained(self._file), self._checked(self._reader).begin():
             return ledger.entries(self._reader, source)
 
@@ -187,6 +194,7 @@ class Writer:
             ledger.adopt(batch.db, entry)
 
     def follow_renames(self, folders: Mapping[str, str], others: Collection[str]) -> dict[str, str]:
+        """Move the results of renamed folder sources. Returns each one's old name."""
         with self._batch() as batch:
             return ledger.follow_renames(batch, folders, others)
 
@@ -202,15 +210,17 @@ class Writer:
             health.close_faults(batch, which, batch.clock.reading_s - ago_s)
 
     def acknowledge(self, event_id: int, signature: Signature) -> bool:
-        """Returns whether it is the first to do so."""
+        """Acknowledge an event. Returns whether this is the first to do so."""
         with self._batch() as batch:
             return responses.acknowledge(batch, event_id, signature)
 
     def mark_false_alarm(self, event_id: int, false_alarm: bool, signature: Signature) -> None:
+        """Mark an event as a false alarm, or as genuine."""
         with self._batch() as batch:
             responses.mark(batch, event_id, false_alarm, signature)
 
     def keep_clip(self, event_id: int, clip: ClipRecord, privacy: PrivacyConfig) -> None:
+        """Store an event's clip, and delete the clips that are too old or no longer fit."""
         with self._batch() as batch:
             clips.keep(batch, self.state_dir, event_id, clip)
             clips.expire(batch, privacy)

@@ -22,7 +22,7 @@ Inputs = tuple[Image, Features, NDArray[np.int64], Floats]
 
 
 def inputs(picture: Image) -> Inputs:
-    """For a whole picture, of which nothing is known."""
+    """The graph's inputs for a whole picture, with no cached features."""
     everywhere = np.ones([side // PATCH_PX for side in picture.shape[:2]], bool)
     return partial_inputs(picture, np.empty((0, PATCH_FEATURES), np.uint8), everywhere, everywhere)
 
@@ -30,7 +30,7 @@ def inputs(picture: Image) -> Inputs:
 def partial_inputs(
     picture: Image, known: Features, stale: NDArray[np.bool_], shown: NDArray[np.bool_]
 ) -> Inputs:
-    """For a picture whose features are `known`, but for the `stale` patches.
+    """The graph's inputs for a picture whose features are `known`, but for the `stale` patches.
 
     The backbone gets only the rows and columns that have a `shown` patch, closed up.
     """

@@ -2,6 +2,10 @@
 
 The graph takes what `inputs.py` makes of a picture. It gives each query's person score, its box as
 centre and size in fractions of the picture, and the features that a later run may reuse.
+
+The backbone, all six decoder layers and the 100 queries are kept, as each cut costs recall. The
+feature maps' ranges are committed, so every box builds the same file; `training.calibrate_detr`
+measures them.
 """
 
 import json
@@ -40,6 +44,7 @@ class Detr:
         self._weight = weight
 
     def write(self) -> None:
+        """Add the whole network: backbone, encoder, decoder and heads."""
         graph = self._graph
         picture = graph.input("picture", TensorProto.UINT8, [1, "height", "width", 3])
         known = graph.input("known", TensorProto.UINT8, ["known patches", PATCH_FEATURES])
@@ -172,6 +177,7 @@ class Detr:
 
 
 def convert(weights: Path, output: Path) -> None:
+    """Write the pruned int8 ONNX file for a safetensors checkpoint."""
     graph = Int8Graph(json.loads(RANGES_FILE.read_text()))
     with safe_open(weights, "numpy") as file:
         Detr(graph, pruned(file.get_tensor)).write()

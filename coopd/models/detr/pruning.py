@@ -1,4 +1,7 @@
-"""Three fifths of the units in DETR's feed-forward layers next to never fire, and are left out."""
+"""Structured pruning of DETR's feed-forward layers: units that next to never fire are left out.
+
+`training.prune_detr` finds them.
+"""
 
 import json
 from collections.abc import Callable, Mapping
@@ -30,5 +33,6 @@ def pruned(weight: Callable[[str], Floats]) -> Callable[[str], Floats]:
 
 
 def write_units(kept: Mapping[str, NDArray[np.bool_]]) -> None:
+    """Save each layer's mask of the units to keep."""
     units = {layer: np.packbits(mask).tobytes().hex() for layer, mask in kept.items()}
     UNITS_FILE.write_text(json.dumps(units, indent=2) + "\n")

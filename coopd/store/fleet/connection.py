@@ -25,6 +25,7 @@ _FORM = "the database's URL should look like postgresql://USER@HOST:5432/NAME"
 
 
 def parse(text: str, password: str | None = None) -> URL:
+    """A PostgreSQL URL for SQLAlchemy, with default timeouts. `password` overrides its own."""
     parts = _URL.fullmatch(text.strip())
     if parts is None or not text.strip().isprintable():
         raise CoopdError(_FORM)
@@ -48,6 +49,8 @@ def parse(text: str, password: str | None = None) -> URL:
 
 
 class Server:
+    """The fleet's PostgreSQL server."""
+
     def __init__(self, url: str, password: str | None = None) -> None:
         try:
             self._engine = create_engine(parse(url, password), pool_size=1, pool_pre_ping=True)
@@ -58,6 +61,7 @@ class Server:
             raise CoopdError(_FORM) from None
 
     def connect(self) -> Connection:
+        """A connection from the pool."""
         return self._engine.connect()
 
     @contextmanager
@@ -71,6 +75,7 @@ class Server:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Turn the driver's errors into one-line messages."""
         try:
             yield
         except DBAPIError as error:

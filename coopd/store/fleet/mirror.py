@@ -1,4 +1,4 @@
-"""One box's part of the fleet's database.
+"""Replicates one box's store to the fleet's database, by change data capture.
 
 Rows are copied as they stand now, in the same transaction that moves the site's cursor. So
 whichever side stops, and whenever, each row is there exactly once.
@@ -29,6 +29,8 @@ Chooser = Callable[[ColumnElement[int], int], ColumnElement[bool]]
 
 @dataclass
 class Mirror:
+    """Copies rows from a box's `store` to its site in the fleet's `copy`."""
+
     store: Connection
     copy: Connection
     site: str
@@ -38,7 +40,10 @@ class Mirror:
 
     @classmethod
     def join(cls, store: Connection, copy: Connection, site: str, box: str) -> Self:
-        """A new site follows from now on: `reconcile` brings it what came before."""
+        """Register a site, or resume it at its cursor.
+
+        A new site follows from now on: `reconcile` brings it what came before.
+        """
         now = latest(store)
         store.rollback()
         with copy.begin():
@@ -73,7 +78,7 @@ class Mirror:
         return len(page)
 
     def copy_live_streams(self) -> None:
-        """The log says nothing of streams: copy those that are new, and those that were open."""
+        """Copy the streams that are new or were open, which the change log does not cover."""
         ours, theirs = tables.streams.c, COPIES[tables.streams].c
         with self.copy.begin():
             known = select(theirs.id - self.base).where(
@@ -99,7 +104,7 @@ class Mirror:
         return (column >= self.base + start) & (column < self.base + stop)
 
     def _replace(self, table: Table, ids: Collection[int]) -> set[int]:
-        """Returns the streams of the rows that came or went."""
+        """Copy these rows afresh. Returns the streams of the rows that came or went."""
         rows, target = self._read(table, table.c.id.in_(ids)), COPIES[table]
         if not ids:
             return set()

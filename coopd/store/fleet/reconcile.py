@@ -1,4 +1,4 @@
-"""Finds and repairs what the change log cannot tell a copy.
+"""Anti-entropy repair of a fleet's copy, for what the change log cannot tell it.
 
 That is all that came before the sink was enabled, what the log has since forgotten, and what a
 restore has undone. Ranges of ids are compared by their sums, and halved where they differ.
@@ -22,6 +22,8 @@ MODULUS = 1_000_003
 
 
 class Digest(NamedTuple):
+    """A checksum of a range of rows."""
+
     rows: int
     ids: int | None
     ends: int | None
@@ -29,7 +31,7 @@ class Digest(NamedTuple):
 
 
 def reconcile(mirror: Mirror, *, streams_only: bool = False) -> Iterator[int]:
-    """Works in short steps, and yields how many rows each copied."""
+    """Make the copy equal to the store, in short steps. Yields how many rows each copied."""
     for table in [tables.streams] if streams_only else COPIES:
         start = _next_id(mirror, table, 0)
         while start is not None:
@@ -62,7 +64,7 @@ def _next_id(mirror: Mirror, table: Table, start: int) -> int | None:
 
 
 def _digest(db: Connection, table: Table, which: ColumnElement[bool]) -> Digest:
-    """It changes when a row comes or goes, grows longer, closes or is marked."""
+    """The rows' checksum. It changes when one comes or goes, grows longer, closes or is marked."""
     c = table.c
     flag = cast(c.open if "open" in c else c.false_alarm, Integer)
     own_id = c.id % FLEET_ID_SPAN

@@ -54,7 +54,7 @@ changes = Table(
 
 
 def _with_site(table: Table) -> Table:
-    """Without the foreign keys, since an event may arrive a page before its passage."""
+    """The fleet's copy of a table. No foreign keys: an event may arrive before its passage."""
     columns = (
         Column(c.name, c.type, primary_key=c.primary_key, nullable=c.nullable, autoincrement=False)
         for c in table.c
@@ -90,7 +90,7 @@ for _table in tables.files, tables.crops:
 
 
 def is_present(db: Connection) -> bool:
-    """A copy made by another release is refused."""
+    """Whether the database has the fleet's tables. Those of another layout are refused."""
     if not inspect(db).has_table(layout.name):
         return False
     found = db.execute(select(layout.c.version)).scalar_one()
@@ -103,7 +103,7 @@ def is_present(db: Connection) -> bool:
 
 
 def sources_of(db: Connection, site: str) -> list[str]:
-    """A camera that was never reached has events, but no stream."""
+    """A site's sources, including a camera that was never reached and has only health events."""
     streams, events = COPIES[tables.streams].c, COPIES[tables.events].c
     query = union(
         select(streams.source).where(streams.site == site),
@@ -113,7 +113,7 @@ def sources_of(db: Connection, site: str) -> list[str]:
 
 
 def lock(db: Connection) -> None:
-    """Until the transaction ends."""
+    """Take the fleet's advisory lock until the transaction ends."""
     db.execute(select(func.pg_advisory_xact_lock(LOCK)))
 
 
