@@ -286,7 +286,7 @@ class _Reconciliation:
         return last_s if event.end_s is None else event.end_s
 
     def _is_current(self, end_s: float, old: Old | None) -> bool:
-        """Whether a row may still change. Those that end before `since_s` serve only for pairing."""
+        """Whether a row may still change. One that ends before `since_s` is only paired."""
         return max(end_s, old.visit.end_s if old else end_s) >= self._stretch.since_s
 
     def _is_cut(self, old: Old) -> bool:
