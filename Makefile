@@ -1,7 +1,7 @@
 PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
-.PHONY: install demo test lint test-slow clean
+.PHONY: install demo docs test lint test-slow clean
 
 install: .venv/.installed
 
@@ -19,6 +19,9 @@ install: .venv/.installed
 # Reads VIDEO and COOPD_STATE_DIR from the environment, where make puts its variables too.
 demo: install
 	@$(BIN)/python -m demo
+
+docs: install
+	$(BIN)/python -m docs.api_page
 
 test: lint
 	$(BIN)/coopd models pull

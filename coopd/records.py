@@ -81,14 +81,18 @@ class EventRecord:
     """Whether its `EventRule` is urgent."""
     type: Literal["event"] = "event"
 
-    def with_ids(self, id_of: Callable[[int], int | None]) -> EventRecord:
-        """The record with an id for each passage that its details name by number."""
-        named = {
-            name: id_of(value[PASSAGE_NUMBER])
-            for name, value in self.details.items()
-            if isinstance(value, dict) and PASSAGE_NUMBER in value
-        }
-        return replace(self, details={**self.details, **named})
+    @property
+    def named(self) -> dict[str, int]:
+        """The details that name another passage, each with that passage's number."""
+        marked = ((name, v) for name, v in self.details.items() if isinstance(v, dict))
+        return {n: v[PASSAGE_NUMBER] for n, v in marked if isinstance(v.get(PASSAGE_NUMBER), int)}
+
+    def with_ids(
+        self, id_of: Callable[[int], int | None], stored: Mapping[str, Any] | None = None
+    ) -> EventRecord:
+        """The record with ids in those details. Where none is known now, a `stored` one stands."""
+        ids = {name: id_of(n) or (stored or {}).get(name) for name, n in self.named.items()}
+        return replace(self, details={**self.details, **ids})
 
 
 @dataclass(frozen=True)

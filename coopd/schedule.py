@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
 DAY_MINUTES = 24 * 60
@@ -69,3 +70,11 @@ def _day(name: str) -> int:
         if len(name) >= 2 and day.startswith(name):
             return number
     raise ValueError(f"no day is called {name!r}; {SPELLINGS}")
+
+
+def time_zone(name: str) -> ZoneInfo:
+    """The zone of that name. Raises `ValueError` if there is none."""
+    try:
+        return ZoneInfo(name)
+    except ZoneInfoNotFoundError, ValueError, OSError:
+        raise ValueError(f"unknown time zone {name}; write it like Europe/Paris, or UTC") from None

@@ -13,10 +13,11 @@ from coopd.api import Analyzer, Box, Frame, Image, Key, Person, Size, View
 from coopd.config.load import from_table, validate
 from coopd.engine.analysis import Analysis
 from coopd.engine.plan import PlannedAnalyzer
+from coopd.engine.registry import discover
 from coopd.records import EventRecord, PassageRecord, Record, Results
 from coopd.tracking.results import Sighting, TrackedFrame
 
-__all__ = ["Actor", "Outcome", "play", "replay"]
+__all__ = ["Actor", "Outcome", "built_in", "play", "replay"]
 
 STANDING = Box(560, 160, 720, 640)
 Edges = Box | tuple[float, float, float, float]
@@ -31,19 +32,23 @@ class Actor:
     start_s: float = 0.0
     end_s: float = 10.0
     readings: Mapping[Key[Any], Any] = field(default_factory=dict)
-    """These stand in for models and for other analyzers."""
+    """By key. They stand in for models and for other analyzers."""
     scenery: bool = False
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The rows that the store would hold. Passages are numbered from 1, as the actors are."""
+    """The rows that the store would hold. Passages are numbered from 1, as the actors are.
+
+    An event has `kind`, `passage`, `start_s`, `end_s`, `reasons` and `details`.
+    """
 
     passages: list[PassageRecord]
     events: list[EventRecord]
 
     @property
     def kinds(self) -> list[str]:
+        """Each event's kind."""
         return [event.kind for event in self.events]
 
 
@@ -57,7 +62,7 @@ def play(
     picture: Callable[[float], Image] | None = None,
     date: datetime | None = None,
 ) -> Outcome:
-    """Run analyzers in order, with no models. `settings` are those of the last one.
+    """Run an analyzer, or several in order, on actors. `settings` are those of the last one.
 
     The picture is plain grey unless given, and `date` is that of second 0. A plugin's fault fails
     the test.
@@ -78,6 +83,11 @@ def play(
     analysis = Analysis(steps, readers, view or View())
     analysis.calendar.mark(0.0, date.timestamp() if date else 0.0)
     return _outcome(analysis.run(frames))
+
+
+def built_in(name: str) -> type[Analyzer[Any]]:
+    """A built-in plugin's analyzer, to `play` before yours: `"counting"` gives `CROSSINGS`."""
+    return discover(from_table({}))[name].analyzers[0]
 
 
 def replay(

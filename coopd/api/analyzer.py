@@ -11,7 +11,7 @@ type Reader[A, T] = Callable[[A, Person], T | None]
 
 
 def provides[A, T](key: Key[T]) -> Callable[[Reader[A, T]], Reader[A, T]]:
-    """Mark an analyzer's method as the source of a reading. It runs only when asked for."""
+    """Mark a method `(self, person)` as the source of a reading. It runs only when asked for."""
 
     def mark(method: Reader[A, T]) -> Reader[A, T]:
         vars(method)["provides"] = key
@@ -21,17 +21,21 @@ def provides[A, T](key: Key[T]) -> Callable[[Reader[A, T]], Reader[A, T]]:
 
 
 class Analyzer[S: Settings]:
-    """One instance serves one stream. Override only the methods that you need."""
+    """The base of an analysis. One instance serves one stream, and may keep state.
+
+    It has `self.settings` and `self.view`. Override only what you need.
+    """
 
     name: ClassVar[str]
     """Its name in the configuration: `[plugins.NAME]`."""
     settings_model: ClassVar[type[Settings]] = Settings
+    """The `Settings` class that checks that table."""
     needs: ClassVar[tuple[Key[Any], ...]] = ()
-    """Readings that it cannot work without. A model that nobody needs is never loaded."""
+    """The keys of readings that it cannot work without. Asking for an unlisted one is a fault."""
     uses: ClassVar[tuple[Key[Any], ...]] = ()
-    """Readings that it can do without: they are unknown while their plugin is off."""
+    """Those that it can do without: they are unknown while their plugin is off."""
     kinds: ClassVar[tuple[str, ...]] = ()
-    """Of the events that it reports, so that `analyze --only` can withdraw outdated ones."""
+    """The kinds of event that it reports, so that `analyze --only` can withdraw outdated ones."""
 
     def __init__(self, settings: S, view: View) -> None:
         self.settings = settings
@@ -42,13 +46,13 @@ class Analyzer[S: Settings]:
         """Raise `CoopdError` to refuse a configuration whose settings do not suit a source."""
 
     def analyze(self, scene: Scene) -> None:
-        """Look at a frame. Frames come in order, at a rate that varies: count in seconds."""
+        """Look at a `Scene`. Frames come in order, at a rate that varies: count in seconds."""
 
     def finish(self, passage: Passage) -> None:
         """The passage has ended. This is the last chance to report on it."""
 
     def summarize(self, passage: Passage) -> Summary:
-        """What to store about the passage so far. Called while it is open, and after `finish`."""
+        """Return a `Summary` to store. Called while the passage is open, and after `finish`."""
         return Summary()
 
     @classmethod

@@ -17,6 +17,8 @@ __all__ = ["Backend", "Detection", "DetectorProfile", "FaceDetector", "PeopleDet
 
 @dataclass(frozen=True, eq=False)
 class Detection:
+    """A box, with a score from 0 to 1."""
+
     box: Box
     score: float
     skeleton: Skeleton | None = None
@@ -76,14 +78,15 @@ class DetectorProfile:
 
 
 class PeopleDetector(Protocol):
-    """It may also have a `profile`, which is a `DetectorProfile`."""
+    """What a `people` backend makes. It may also have a `profile`: a `DetectorProfile`."""
 
     confident_score: float
     """The score from which a detection may start a passage. Weaker ones only continue one."""
     passes_per_s: float
     """How often it is worth running while people move."""
 
-    def detect(self, frame: Frame, search: Search) -> list[Detection]: ...
+    def detect(self, frame: Frame, search: Search) -> list[Detection]:
+        """A `Detection` for each person in a frame."""
 
 
 def profile_of(detector: PeopleDetector) -> DetectorProfile:
@@ -91,13 +94,15 @@ def profile_of(detector: PeopleDetector) -> DetectorProfile:
 
 
 class FaceDetector(Protocol):
+    """What a `face_detector` backend makes."""
+
     def detect(self, image: Image) -> list[Detection]:
         """The faces in an RGB image, with boxes in that image's pixels."""
 
 
 @dataclass(frozen=True)
 class Backend:
-    """A detector that `[models] people` or `[models] face_detector` can name."""
+    """A detector that `[models]` can name, for the `job` of `people` or `face_detector`."""
 
     name: str
     job: Literal["people", "face_detector"]

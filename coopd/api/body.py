@@ -35,6 +35,8 @@ class Joint(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
+    """17 joints. `points` are in pixels, in `Joint` order, and `confidence` is from 0 to 1."""
+
     points: Floats
     """17 x 2, in pixels, in `Joint` order."""
     confidence: Floats
@@ -53,6 +55,8 @@ GaitClass = Literal["still", "walking", "abnormal_walk", "running", "lying"]
 
 @dataclass(frozen=True)
 class Gait:
+    """`kind` is `still`, `walking`, `abnormal_walk`, `running` or `lying`. Speeds are in m/s."""
+
     kind: GaitClass
     speed_mps: float | None
     approach_mps: float | None
@@ -60,6 +64,8 @@ class Gait:
 
 
 SKELETON = Key[Skeleton]("skeleton")
+"""The person's `Skeleton`."""
 FOUND_LYING = Key[bool]("found_lying")
-"""The search of the floor at a stream's start found them, and they have not got up since."""
+"""True for someone who was on the floor when the stream began, and still is."""
 GAIT = Key[Gait]("gait")
+"""Their `Gait`."""

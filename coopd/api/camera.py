@@ -58,6 +58,8 @@ class FloorMotion:
 
 @dataclass(frozen=True, eq=False)
 class Camera:
+    """The pinhole cameras that this one may be. Once `learnt`, walkers have narrowed them."""
+
     size: Size
     focal_px: Array
     tilt_rad: Array
@@ -125,7 +127,7 @@ class Camera:
         return rows_px, heights_px, steepness
 
     def at_row(self, foot_px: float) -> tuple[float, float]:
-        """The likeliest standing height there, and the sine of the angle down to the feet."""
+        """The height in pixels of someone standing in a row, and the sine of the angle down."""
         rows_px, heights_px, steepness = self._by_row
         return (
             float(np.interp(foot_px, rows_px, heights_px)),

@@ -39,6 +39,8 @@ class Terminal(Protocol):
 
 
 class Query(Terminal, Protocol):
+    """A `Terminal` that can also read the store."""
+
     def events(self, kind: str) -> Iterator[Event]:
         """The stored events that the options select, oldest first, but for false alarms."""
 

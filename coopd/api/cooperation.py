@@ -10,7 +10,7 @@ Verdict = Literal["cooperative", "non_cooperative", "not_assessable"]
 
 @dataclass(frozen=True)
 class FaceQuality:
-    """Of the face or, where none is found, of the place where the head should be."""
+    """Size, light and sharpness of the face or, where none is found, of where it should be."""
 
     eye_distance_px: float
     faults: tuple[str, ...]
@@ -30,7 +30,7 @@ class FaceQuality:
 
 @dataclass(frozen=True)
 class Utility:
-    """What a face is worth to a recogniser, as learnt from one. No embedding is computed."""
+    """How likely a recogniser is to match the face, 0 to 100. No embedding is computed."""
 
     score: float
     """0 to 100: how likely it is to be matched."""
@@ -40,12 +40,15 @@ class Utility:
 
 @dataclass(frozen=True)
 class Moment:
-    """The judgement of one person in one frame."""
+    """One frame's verdict: `cooperative`, `non_cooperative` or `not_assessable`."""
 
     verdict: Verdict
     reasons: tuple[str, ...] = ()
 
 
 FACE_QUALITY = Key[FaceQuality]("face_quality")
+"""Their `FaceQuality`."""
 UTILITY = Key[Utility]("utility")
+"""Their face's `Utility`."""
 MOMENT = Key[Moment]("moment")
+"""This frame's `Moment`."""

@@ -49,6 +49,8 @@ class FaceDetail(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Face:
+    """A face: its box, the mesh's score from 0 to 1, and 468 `landmarks` in pixels."""
+
     box: Box
     score: float
     """How sure the mesh is of its fit, 0 to 1. A mask or a profile can take it near 0."""
@@ -68,6 +70,8 @@ class Face:
 
 @dataclass(frozen=True)
 class HeadPose:
+    """Degrees from facing the camera. Positive is to the picture's left, up, and clockwise."""
+
     yaw_deg: float
     """Positive turns the nose to the picture's left. 90 is a profile, 180 the back of the head."""
     pitch_deg: float | None
@@ -78,6 +82,8 @@ class HeadPose:
 
 @dataclass(frozen=True)
 class Eyes:
+    """Whether the eyes are open, and on the camera. Either may be `None`."""
+
     open: bool | None
     gaze_on_camera: bool | None
     gaze_is_clear: bool = True
@@ -86,6 +92,8 @@ class Eyes:
 
 @dataclass(frozen=True)
 class Occlusion:
+    """Which of `eyes`, `nose`, `mouth`, `cheeks` and `forehead` are covered, and a score to 100."""
+
     covered: tuple[FaceZone, ...]
     score: float
     """0 for a clear face, 100 for a hidden one."""
@@ -103,6 +111,10 @@ class FaceClaims:
 
 FACE_CLAIMS = Key[FaceClaims]("face_claims")
 FACE = Key[Face]("face")
+"""Their `Face`."""
 HEAD_POSE = Key[HeadPose]("head_pose")
+"""Their `HeadPose`."""
 EYES = Key[Eyes]("eyes")
+"""Their `Eyes`."""
 OCCLUSION = Key[Occlusion]("occlusion")
+"""Their face's `Occlusion`."""

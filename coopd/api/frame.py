@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from coopd.api.geometry import Box, Size
 
 Image = NDArray[np.uint8]
-"""Height x width x 3 in RGB order, or height x width when grey."""
+"""A NumPy array of bytes: height x width x 3 in RGB order, or height x width when grey."""
 
 Floats = NDArray[np.float32]
 
@@ -19,7 +19,10 @@ Render = Callable[[Size, bool], Image]
 
 
 class Frame:
-    """An upright picture with square pixels. Its images are shared, so copy before drawing."""
+    """An upright picture. Its images are shared, so copy before drawing.
+
+    It has `size` in pixels, and `time_s`: seconds since the stream's first frame.
+    """
 
     def __init__(self, index: int, time_s: float, size: Size, render: Render) -> None:
         self.index = index
@@ -53,9 +56,11 @@ class Frame:
         return self  # It never changes.
 
     def rgb(self, size: Size | None = None) -> Image:
+        """The `Image`, by default at full size."""
         return self._image(size or self.size, grey=False)
 
     def grey(self, size: Size | None = None) -> Image:
+        """The same in grey."""
         return self._image(size or self.size, grey=True)
 
     def fit(self, longest_side: int) -> Size:

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from coopd.schedule import ALWAYS, Schedule
 
 Point = tuple[float, float]
+"""x and y. The origin is the picture's top left, and y grows downward."""
 Size = tuple[int, int]
 """Width and height, in pixels."""
 
@@ -15,7 +16,10 @@ ZoneRole = Literal["authorised", "checkpoint", "ignore", "privacy", "display"]
 
 @dataclass(frozen=True, slots=True)
 class Box:
-    """A rectangle, in pixels of the full-size picture."""
+    """Left, top, right and bottom, in pixels of the full-size picture.
+
+    It also has `width`, `height`, `area`, `centre` and `xyxy`.
+    """
 
     x1: float
     y1: float
@@ -53,6 +57,7 @@ class Box:
         return (self.x1 + self.x2) / 2, self.y2
 
     def contains(self, point: Point) -> bool:
+        """Whether a point is inside."""
         return self.x1 <= point[0] <= self.x2 and self.y1 <= point[1] <= self.y2
 
     def shared_area(self, other: Box) -> float:
@@ -63,6 +68,7 @@ class Box:
         return max(width, 0.0) * max(height, 0.0)
 
     def iou(self, other: Box) -> float:
+        """Intersection over union, from 0 to 1."""
         shared = self.shared_area(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
 
@@ -91,7 +97,7 @@ class Box:
 
 @dataclass(frozen=True, slots=True)
 class Zone:
-    """A named polygon, in fractions of the picture so that it outlives a change of resolution."""
+    """A named polygon, in fractions of the picture. `view.zones_of(role)` picks some."""
 
     name: str
     role: ZoneRole
@@ -105,8 +111,12 @@ class Zone:
         return [(round(x * size[0]), round(y * size[1])) for x, y in self.polygon]
 
     def contains(self, point_px: Point, size: Size) -> bool:
-        """Even-odd rule. A point on or past the picture's edge counts as just inside that edge."""
+        """Whether a point in pixels is inside; `size` is the frame's.
+
+        A point past the picture's edge counts as just inside that edge.
+        """
         x, y = (min(max(v / side, 1e-6), 1 - 1e-6) for v, side in zip(point_px, size, strict=True))
+        # The even-odd rule.
         edges = zip(self.polygon, self.polygon[1:] + self.polygon[:1], strict=True)
         crossings = sum(
             (y1 > y) != (y2 > y) and x < x1 + (y - y1) * (x2 - x1) / (y2 - y1)
@@ -128,7 +138,7 @@ class Line:
         return [(x * size[0], y * size[1]) for x, y in (self.start, self.end)]
 
     def depth_px(self, point_px: Point, size: Size) -> float:
-        """How far a point is on the "in" side of the endless line. Outside, it is negative."""
+        """How far a point in pixels is on the "in" side of the endless line; negative outside."""
         start, end = self.ends_px(size)
         return -turn((start, end), point_px) / math.dist(start, end)
 

@@ -17,7 +17,7 @@ LEGS_SHOWN = 0.7
 
 
 def ground_point(person: Person) -> Point | None:
-    """Where the feet touch the ground; unknown if they are out of view or behind someone."""
+    """Where the feet are, in pixels; `None` if they are out of view or behind someone."""
     box = person.box
     if cut_edges(box, person.frame.size)[3]:
         return None

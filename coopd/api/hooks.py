@@ -17,6 +17,7 @@ API_VERSION = 1
 """A plugin module states the version that it was written for as `COOPD_API = 1`."""
 
 hookimpl = pluggy.HookimplMarker("coopd")
+"""Marks a function as one of the hooks, such as `coopd_analyzers`."""
 hookspec = pluggy.HookspecMarker("coopd")
 
 

@@ -5,6 +5,6 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Key[T]:
-    """Names a reading of type `T`. Keys with the same name are the same key."""
+    """Names a reading of type `T`, such as `Key[float]`. Keys with equal names are one key."""
 
     name: str

@@ -72,6 +72,8 @@ class ReadyShot:
 
 @dataclass(frozen=True)
 class Message:
+    """What a sink is given to send. `to_json()` gives its bytes."""
+
     id: str
     """The same on every attempt, so that a receiver can drop repeats. Letters, digits, `-`, `_`."""
     type: MessageType
@@ -88,6 +90,8 @@ class Message:
 
 @dataclass(frozen=True)
 class SourceState:
+    """How a source is doing now."""
+
     name: str
     state: str
     """As in `coopd status`."""

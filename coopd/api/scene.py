@@ -17,7 +17,7 @@ from coopd.records import Crossing
 
 UNDATED = datetime.fromtimestamp(0, UTC)
 CROSSINGS: Key[tuple[Crossing, ...]] = Key("crossings")
-"""The lines that a person has crossed since their last frame."""
+"""A tuple of the `Crossing`s made since the person's last frame. It needs a source's lines."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,10 @@ class View:
     """What the configuration says about the camera behind a stream."""
 
     source: str | None = None
+    """The source's name. `None` for a loose file."""
     zones: tuple[Zone, ...] = ()
     fov_deg: float = 60.0
-    """Field of view across the picture's longer side."""
+    """The field of view across the picture's longer side."""
     camera_pitch_deg: float = 0.0
     """How far the camera looks down on a face at the checkpoint."""
     still: bool = False
@@ -58,12 +59,13 @@ class View:
         return self.fov_deg if self.fov_stated else None
 
     def zones_of(self, role: ZoneRole) -> tuple[Zone, ...]:
+        """Those of one role: `authorised`, `checkpoint`, `ignore`, `privacy` or `display`."""
         return tuple(zone for zone in self.zones if zone.role == role)
 
 
 @dataclass(frozen=True)
 class Shot:
-    """A reference to a face in the footage. It holds no pixels."""
+    """A reference to a face in the footage. Its scores are from 0 to 100."""
 
     time_s: float
     box: Box
@@ -83,24 +85,25 @@ class Summary:
     speed_mps: float | None = None
     best_shot: Shot | None = None
     readings: Mapping[str, JsonValue] = field(default_factory=dict)
-    """A few small values, stored under the analyzer's name. Never biometric data."""
+    """A few small JSON values, stored under the analyzer's name. Never biometric data."""
     crossings: Sequence[Crossing] | None = None
     """All of the passage's so far, for `coopd counts`."""
 
 
 class Passage(Protocol):
-    """One person's visit to a stream."""
+    """One person's visit to a stream. It is the same object in every frame, and may be kept."""
 
     @property
     def number(self) -> int:
-        """Unique within the stream. The stored id is another number."""
+        """Unique within the stream. It is not the stored id: see `report`."""
 
     @property
-    def start_s(self) -> float: ...
+    def start_s(self) -> float:
+        """When the person came into view, in the stream's seconds."""
 
     @property
     def end_s(self) -> float:
-        """When the person was last in view."""
+        """When they were last in view."""
 
     @property
     def scenery(self) -> bool:
@@ -109,8 +112,8 @@ class Passage(Protocol):
     def state[T](self, kind: type[T]) -> T:
         """This passage's instance of a class, made by `kind()` and dropped with the passage.
 
-        When two passages prove to be one, the earlier one's instance is asked to
-        `absorb(later)`. A class without that method carries on with the later instance.
+        When two passages prove to be one, the earlier instance is asked to `absorb(later)`.
+        Without that method it is lost, with a warning in the log.
         """
 
     def report(
@@ -124,22 +127,20 @@ class Passage(Protocol):
     ) -> None:
         """Say whether the rule's condition holds now; `None` is unknown.
 
-        The event keeps the last `reasons` given, and the last value of each of the `details`.
-        `since_s` says that the condition has been true since an earlier time.
+        The event keeps the last `reasons` given, and the last value of each of the `details`. A
+        detail that is another `Passage` is stored as its id. `since_s` says that the condition has
+        been true since an earlier time.
         """
 
     def withdraw(self, rule: EventRule) -> None:
         """Retract this passage's latest event of the rule, if any, and start the rule afresh."""
 
     def offer(self, shot: Shot, crop: Image | None = None) -> None:
-        """Hand on a usable face that is the best so far. The crop is dropped unless opted in.
-
-        Sinks get the first at once, then a few that are clearly better, and the last as final.
-        """
+        """Hand sinks a usable face that is the best so far. The crop is dropped unless opted in."""
 
 
 class Person(Protocol):
-    """One passage in one frame."""
+    """One person in one frame. It has their `passage`, the `frame` and their `box`."""
 
     @property
     def passage(self) -> Passage: ...
@@ -164,6 +165,8 @@ class Person(Protocol):
 
 @dataclass(frozen=True)
 class Scene:
+    """One analysed frame, with a `Person` for everyone in view."""
+
     frame: Frame
     people: Sequence[Person]
     camera: Camera

@@ -30,7 +30,7 @@ class SinkSettings(Settings):
 
 
 class AlertSettings(SinkSettings):
-    """coopd applies these itself, before a sink sees a message."""
+    """The settings that every sink has. Derive yours from it, with a property `destination`."""
 
     kinds: Kinds = Field(default_factory=list)
     """Only events of these kinds; `shot_ready` counts as one. Empty: all."""

@@ -29,7 +29,7 @@ class Cadence:
 
 @dataclass
 class Sampler:
-    """Paces a costly measurement, and says how much time each sample stands for."""
+    """Paces a costly measurement. Periods of 1, 0.5 and 0.25 s share the built-in readings."""
 
     last_s: float | None = None
 
@@ -43,7 +43,7 @@ class Sampler:
         return (time_s + SLACK_S) // every_s > (self.last_s + SLACK_S) // every_s
 
     def take(self, time_s: float, every_s: float) -> bool:
-        """Take a sample if one is due."""
+        """Whether a sample is due, which then counts as taken."""
         if due := self.is_due(time_s, every_s):
             self.last_s = time_s
         return due

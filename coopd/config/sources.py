@@ -1,11 +1,11 @@
 """`[sources.NAME]`: a camera or a watched folder, and its zones and lines."""
 
 import re
-import zoneinfo
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
+from coopd import schedule
 from coopd.api import ConfigPath, Line, Settings, View, Zone
 from coopd.api.sinks import Credential, Secret
 from coopd.api.spelling import Kinds
@@ -162,11 +162,7 @@ class SourceConfig(Settings):
     @field_validator("time_zone")
     @classmethod
     def _known_time_zone(cls, name: str) -> str:
-        try:
-            zoneinfo.ZoneInfo(name)
-        except zoneinfo.ZoneInfoNotFoundError, ValueError, OSError:
-            raise ValueError("unknown time zone; write it like Europe/Paris, or UTC") from None
-        return name
+        return schedule.time_zone(name).key
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

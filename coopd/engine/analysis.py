@@ -17,7 +17,7 @@ from coopd.engine.faults import FaultLog
 from coopd.engine.guard import Guard, Meter, PluginFault
 from coopd.engine.passage import Context, OpenPassage, SeenPerson
 from coopd.engine.plan import PlannedAnalyzer
-from coopd.records import Merge, PassageRecord, Record
+from coopd.records import EventRecord, Merge, PassageRecord, Record
 from coopd.scoring import ScoreModel
 from coopd.store.camera_file import CameraFile
 from coopd.tracking.results import Sighting, TrackedFrame
@@ -199,6 +199,8 @@ class Analysis:
             self._store(passage, is_open=True)
             self._outbox.append(Merge(absorbed, kept))
         passage.absorb(gone, self._join_states)
+        for each in self._passages.values():
+            each.rename(absorbed, kept)
 
     def _join_states(self, earlier: Any, later: Any) -> None:
         self._guard.call(type(earlier).__module__, earlier.absorb, later)
@@ -226,7 +228,9 @@ class Analysis:
         if always or rows.is_news(passage.row, row):
             passage.row = row
             self._outbox.append(row)
-        named, passage.named = passage.named, set()
+        # The row of a passage that an event names must reach the store before that event.
+        events = (each for each in passage.outbox if isinstance(each, EventRecord))
+        named = [number for event in events for number in event.named.values()]
         for other in filter(None, map(self._passages.get, named)):
             if other.row is None:
                 self._store(other, is_open=True)

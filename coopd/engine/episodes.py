@@ -84,6 +84,18 @@ class Episode:
         if self._event:
             self._event = replace(self._event, passage=passage)
 
+    def replace_detail(self, old: object, new: object) -> EventRecord | None:
+        """Replace a value in the details. Returns the latest event, if that changes it."""
+
+        def replaced(details: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: new if value == old else value for name, value in details.items()}
+
+        self._details = replaced(self._details)
+        if self._event is None or old not in self._event.details.values():
+            return None
+        self._event = replace(self._event, details=replaced(self._event.details))
+        return self._event
+
     def follow_on(self, earlier: Episode) -> list[EventRecord | Retraction]:
         """Take over from the same rule's episode in an earlier part of the same passage."""
         first, second = earlier._event, self._event

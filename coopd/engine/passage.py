@@ -60,8 +60,6 @@ class OpenPassage:
         """Records that wait for the passage's own row to go first."""
         self.row: PassageRecord | None = None
         """As last stored."""
-        self.named: set[int] = set()
-        """The numbers of the other passages that its events name, whose rows must go first too."""
         self.merged_into: OpenPassage | None = None
         self.reviewed_s = start_s
         self._context = context
@@ -148,6 +146,11 @@ class OpenPassage:
         other.merged_into = self
         self._handoff.absorb(other._handoff)
 
+    def rename(self, absorbed: int, kept: int) -> None:
+        """Have its events name the kept one of two other passages that have merged."""
+        for episode in self._episodes.values():
+            self._post(episode.replace_detail({PASSAGE_NUMBER: absorbed}, {PASSAGE_NUMBER: kept}))
+
     def close(self, *, interrupted: bool) -> None:
         """End the open events, and hand on the final shot."""
         for episode in self._episodes.values():
@@ -166,8 +169,6 @@ class OpenPassage:
             return value
         while value.merged_into:
             value = value.merged_into
-        if value.row is None:
-            self.named.add(value.number)
         return {PASSAGE_NUMBER: value.number}
 
     def _episode(self, rule: EventRule) -> Episode:

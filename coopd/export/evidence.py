@@ -1,6 +1,5 @@
 """An event as evidence: pictures with the time burnt in and the subject boxed, and their hashes."""
 
-import hashlib
 import importlib.metadata
 import json
 import shutil
@@ -15,6 +14,7 @@ from coopd.export.events import EventFootage
 from coopd.export.stills import stamped
 from coopd.export.subject import find_subject
 from coopd.export.video import write_video
+from coopd.models.folder import sha256
 from coopd.pictures import jpeg_bytes
 from coopd.private_file import write_private
 from coopd.store.dates import local
@@ -76,6 +76,4 @@ def _write_pictures(folder: Path, footage: EventFootage, margin_s: float | None)
 
 
 def _described(file: Path, name: str) -> Fields:
-    with file.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()
-    return {"name": name, "bytes": file.stat().st_size, "sha256": digest}
+    return {"name": name, "bytes": file.stat().st_size, "sha256": sha256(file)}

@@ -15,6 +15,7 @@ from coopd.store.errors import ReleaseError, StoreDamagedError, explained
 
 __all__ = [
     "DATABASE",
+    "JOURNAL_SUFFIXES",
     "Connection",
     "Opener",
     "connect",
@@ -27,6 +28,7 @@ __all__ = [
 ]
 
 DATABASE = "coopd.db"
+JOURNAL_SUFFIXES = "-wal", "-shm"
 BUSY_TIMEOUT_S = 30.0
 """How long to wait out another program's lock."""
 JOURNAL_LIMIT_BYTES = 8 << 20

@@ -1,7 +1,7 @@
 """Erases results from one database."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from sqlalchemy import (
@@ -57,6 +57,12 @@ def survey(db: Connection, erasure: Erasure) -> Erased:
         out_of_reach=tuple(_videos(db, erasure)),
         clips=_count(db, clips, _clips(erasure)) if holds(db, clips) else 0,
     )
+
+
+def passage_ids(db: Connection, erasure: Erasure) -> Sequence[int]:
+    """Those that an erasure would take, oldest first."""
+    chosen = select(passages.c.id).where(_passages(erasure))
+    return db.scalars(chosen.order_by(passages.c.started_ms)).all()
 
 
 def erase(batch: Batch, erasure: Erasure) -> int:

@@ -56,3 +56,10 @@ def explained(file: Path, written: Path | None = None) -> Iterator[None]:
             case _:
                 raise error from None
         raise StoreUnavailableError(f"cannot use {file}: {cause}; {advice}") from error
+
+
+class NoSuchEventError(CoopdError):
+    """An id names no event."""
+
+    def __init__(self, event_id: int) -> None:
+        super().__init__(f"there is no event {event_id}; `coopd events` lists them")

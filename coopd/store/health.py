@@ -2,6 +2,7 @@
 
 from sqlalchemy import ColumnElement, delete, insert, select
 
+from coopd.records import INTERRUPTED
 from coopd.store.batch import Batch
 from coopd.store.columns import to_ms
 from coopd.store.entries import SourceFault
@@ -50,6 +51,6 @@ def close_faults(
     for event in batch.db.execute(query).all():
         values = {"ended_ms": event.started_ms + to_ms(max(reading_s - event.began_s, 0))}
         if interrupted:
-            values["details"] = {**event.details, "interrupted": True}
+            values["details"] = {**event.details, INTERRUPTED: True}
         batch.change(events, event.id, values, "close")
     batch.db.execute(delete(faults).where(which))

@@ -21,13 +21,13 @@ from sqlalchemy import (
     select,
 )
 
-from coopd.errors import CoopdError
 from coopd.schedule import WEEK_MINUTES, Schedule
 from coopd.store import caveats, tables
 from coopd.store.columns import FLEET_ID_SPAN, MAX_ID, to_ms
 from coopd.store.database import holds
 from coopd.store.dates import WEEK_S, iso, offsets
 from coopd.store.entries import StreamInfo
+from coopd.store.errors import NoSuchEventError
 
 VERDICTS = "cooperative", "non_cooperative", "not_assessable"
 PAGE_ROWS = 1000
@@ -122,7 +122,7 @@ class Filter:
     @cached_property
     def _offsets(self) -> list[tuple[int, int]]:
         horizon = time.time() + 60 * WEEK_S
-        return offsets(min(self.since or 0, horizon), min(self.until or horizon, horizon))
+        return offsets(min(max(self.since or 0, 0), horizon), min(self.until or horizon, horizon))
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def event(db: Connection, event_id: int) -> Fields:
     """One event. Raises if there is none with that id."""
     for found in events(db, Filter(events=(event_id,))):
         return found
-    raise CoopdError(f"there is no event {event_id}; `coopd events` lists them")
+    raise NoSuchEventError(event_id)
 
 
 def events_in(db: Connection, file: StreamInfo) -> list[Fields]:

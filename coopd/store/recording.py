@@ -134,10 +134,16 @@ class Recording:
         passage = None if record.passage is None else self._find(passages, record.passage)
         if record.passage is not None and passage is None:
             return  # Its passage was erased.
-        record = record.with_ids(lambda n: row.id if (row := self._find(passages, n)) else None)
+        if record.named:
+            old = self._find(events, record.number)
+            record = record.with_ids(self._passage_id, old.details if old else None)
         values = event_values(record, passage.id if passage else None)
         urgency.note(self.batch.db, record)
         self._put(events, record, values, record.end_s is None)
+
+    def _passage_id(self, number: int) -> int | None:
+        row = self._find(passages, number)
+        return int(row.id) if row else None
 
     def _merge(self, merge: Merge) -> None:
         db = self.batch.db

@@ -8,6 +8,7 @@ from coopd.errors import CoopdError
 from coopd.store.batch import Batch
 from coopd.store.columns import to_ms
 from coopd.store.entries import Signature
+from coopd.store.errors import NoSuchEventError
 from coopd.store.tables import events, responses
 
 MAX_NAME, MAX_NOTE = 100, 1000
@@ -48,7 +49,7 @@ def put(db: Connection, event_id: int, response: Response) -> None:
 
 def _stamp(batch: Batch, event_id: int, signature: Signature) -> dict[str, Any]:
     if not batch.db.scalar(select(events.c.id).filter_by(id=event_id)):
-        raise CoopdError(f"there is no event {event_id}; `coopd events` lists them")
+        raise NoSuchEventError(event_id)
     if len(signature.by) > MAX_NAME or len(signature.note or "") > MAX_NOTE:
         raise CoopdError(f"a name may have {MAX_NAME} characters, and a note {MAX_NOTE:,}")
     return {"by": signature.by, "at_ms": to_ms(batch.clock.wall_s), "note": signature.note or None}

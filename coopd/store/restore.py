@@ -7,7 +7,7 @@ from coopd.errors import CoopdError
 from coopd.store import backups, erasure, integrity, schema
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
-from coopd.store.database import DATABASE, connect, reading
+from coopd.store.database import DATABASE, JOURNAL_SUFFIXES, connect, reading
 from coopd.store.errors import ReleaseError, StoreDamagedError, StoreUnavailableError, explained
 from coopd.store.ids import Ids
 from coopd.store.lock import hand_over, locked
@@ -35,7 +35,7 @@ def restore(state_dir: Path, backup: Path) -> Path | None:
             integrity.rewrite(db)
         hand_over(draft)
         kept = _set_aside(file) if file.exists() else None
-        for suffix in "-wal", "-shm":
+        for suffix in JOURNAL_SUFFIXES:
             Path(f"{file}{suffix}").unlink(missing_ok=True)
         draft.replace(file)
     Writer(state_dir, HOLDER).close()  # Closes what was open in the backup, and makes the journal.

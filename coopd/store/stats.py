@@ -112,4 +112,5 @@ def edge(db: Connection, which: Filter, *, last: bool) -> float | None:
         started = table.c.started_ms
         query = select(started).where(*which.on(table))
         found += db.scalars(query.order_by(started.desc() if last else started).limit(1))
+    db.rollback()
     return (max if last else min)(found) / 1000 if found else None

@@ -206,11 +206,8 @@ class _Reconciliation:
         is_current = self._is_current(owner.end_s if owner else self._end_of(record), old)
         if not is_current or (owner and owner.number not in self._ids):
             return
-        linked = record.with_ids(self._ids.get)
+        linked = record.with_ids(self._ids.get, old.row.details if old else None)
         values = recording.event_values(linked, self._ids[owner.number] if owner else None)
-        # A passage that ended long ago is no longer in the results, but its id stands.
-        lapsed = (k for k, v in linked.details.items() if v is None and record.details[k])
-        values["details"] |= {name: old.row.details.get(name) for name in lapsed} if old else {}
         urgency.note(self._batch.db, record)
         values |= self._span(record.start_s, self._end_of(record), old)
         if record.end_s is None:

@@ -33,7 +33,7 @@ from coopd.store import (
 )
 from coopd.store.batch import Batch
 from coopd.store.clock import Clock
-from coopd.store.database import DATABASE, Connection, connect, driver, identity
+from coopd.store.database import DATABASE, JOURNAL_SUFFIXES, Connection, connect, driver, identity
 from coopd.store.entries import (
     Erased,
     Erasure,
@@ -52,7 +52,6 @@ from coopd.store.recording import Recording
 
 MAX_UPKEEP_STEPS = 20
 """Bounds one call of `maintain`. A larger backlog takes several."""
-JOURNAL_SUFFIXES = "-wal", "-shm"
 ERASE_WAIT_S = 10.0
 """How long an erasure waits for readers to leave the journal."""
 

@@ -4,8 +4,6 @@ import difflib
 import os
 import re
 import secrets
-import shutil
-import tempfile
 import tomllib
 from contextlib import suppress
 from functools import reduce
@@ -18,6 +16,7 @@ from tomlkit.exceptions import TOMLKitError
 from coopd.config.load import from_table
 from coopd.config.locate import read_table
 from coopd.errors import CoopdError
+from coopd.private_file import replacing
 from coopd.web.sections import Key, Section, join, lookup, split
 
 Group = Literal["zones", "lines"]
@@ -188,12 +187,9 @@ def _within(document: Any, key: Key) -> Any:
 def _replace(file: Path, text: str) -> None:
     """Replace the file atomically, with the same owner and mode: it may hold passwords."""
     status = file.stat()
-    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-        fresh = Path(folder) / file.name
-        with fresh.open("wb") as stream:
-            stream.write(text.encode())
-            stream.flush()
-            os.fsync(stream.fileno())
-        shutil.copymode(file, fresh)
-        os.chown(fresh, status.st_uid, status.st_gid)
-        fresh.replace(file)
+    with replacing(file) as stream:
+        stream.write(text.encode())
+        stream.flush()
+        os.fsync(stream.fileno())
+        os.fchmod(stream.fileno(), status.st_mode)
+        os.fchown(stream.fileno(), status.st_uid, status.st_gid)

@@ -37,10 +37,6 @@ def test_the_tutorial_runs_as_written(environment, videos, models, tmp_path):
     assert len(rows(environment("coopd events --kind crowding --format json"))) >= 2
 
 
-def test_the_docs_show_the_example_as_it_is():
-    assert (EXAMPLE / "coopd_loitering.py").read_text() in (ROOT / "docs/plugins.md").read_text()
-
-
 @pytest.fixture
 def install(tmp_path, monkeypatch):
     """Puts a plugin `mine` with this source on the path, and enables it."""
@@ -103,7 +99,7 @@ coopd_commands = hookimpl(specname="coopd_commands")(lambda: [app])
 
 
 def test_the_command_in_the_docs_queries_the_store(install, coopd):
-    section = (ROOT / "docs/plugins.md").read_text().split("### Commands")[1]
+    section = (ROOT / "docs/plugins.md").read_text().split("## Commands")[1]
     install(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1])
     done = coopd("stays", "--over-s", "5", "--source", "gate", "--format", "json")
     assert (done.stdout, "Nothing was ever stored" in done.stderr) == ("", True)

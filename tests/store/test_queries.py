@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coopd.records import Retraction
+from coopd.schedule import Schedule
 from coopd.store import coverage, dates, follow, queries, stats, tables
 from coopd.store.database import reading
 from coopd.store.entries import Erasure, SourceFault
@@ -193,3 +194,10 @@ def test_rollups_count_as_the_rows_do_through_changes_and_erasures(writer, state
     writer.erase(Erasure(since=NOON - HOUR))
     with reading(state_dir) as db:
         assert not db.execute(tables.passage_hours.select()).all()
+
+
+def test_a_series_takes_hours_without_a_start(writer, state_dir):
+    save_file(writer, clip(), [event(1, None, 0, 1)])
+    with reading(state_dir) as db:
+        [(_, totals)] = stats.series(db, Filter(hours=Schedule.parse(["Mon-Sun"])), dates.day)
+    assert totals.events == 1

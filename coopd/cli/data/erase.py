@@ -1,9 +1,7 @@
 """`coopd erase`: delete the results of a passage, a person, a source or a period."""
 
-import math
 import sys
 from dataclasses import asdict, replace
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +16,7 @@ from coopd.config.locate import locate
 from coopd.store import queries
 from coopd.store.database import reading
 from coopd.store.entries import Erased, Erasure
+from coopd.store.erasure import passage_ids
 from coopd.text import counted
 
 UNTRACKED_COPIES = (
@@ -82,14 +81,10 @@ def erase(
 
 def _show_journey(state_dir: Path, erasure: Erasure) -> None:
     """List the person's passages before they are erased, since a link can be wrong."""
-    sources = (erasure.source,) if erasure.source else ()
-    which = queries.Filter(
-        sources, until=erasure.until, passage=erasure.passage, person=erasure.person
-    )
     with reading(state_dir) as db:
-        rows = list(queries.passages(db, which))
-    since = erasure.since or -math.inf
-    if rows := [r for r in rows if datetime.fromisoformat(r["ended_at"]).timestamp() >= since]:
+        doomed = (queries.Filter(passage=each) for each in passage_ids(db, erasure))
+        rows = [row for which in doomed for row in queries.passages(db, which)]
+    if rows:
         say(f"Person {erasure.person}:", "bold")
         show(rows, JOURNEY_COLUMNS, Format.TABLE)
 

@@ -3,10 +3,11 @@
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 import typer
 
+from coopd import schedule
 from coopd.cli.terminal import selection, wording
 from coopd.cli.terminal.options import ConfigOption, FormatOption
 from coopd.cli.terminal.output import Column, Format, Row, notice, say, show
@@ -99,9 +100,9 @@ def import_log(
 
 def _zone(name: str | None) -> ZoneInfo | None:
     try:
-        return ZoneInfo(name) if name else None
-    except ZoneInfoNotFoundError, ValueError, OSError:
-        raise CoopdError(f"unknown time zone {name}; write it like Europe/Paris, or UTC") from None
+        return schedule.time_zone(name) if name else None
+    except ValueError as error:
+        raise CoopdError(str(error)) from None
 
 
 def _tell(row: Row) -> None:

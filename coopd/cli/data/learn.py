@@ -9,6 +9,7 @@ from coopd.cli.terminal.options import ConfigOption, FormatOption
 from coopd.cli.terminal.output import Format, conclude, say, show
 from coopd.cli.terminal.period import period
 from coopd.config.locate import locate
+from coopd.errors import CoopdError
 from coopd.store.database import reading
 from coopd.store.queries import Filter
 
@@ -37,7 +38,9 @@ def learn(
     from coopd.store import outcomes
 
     state_dir = locate(config).state_dir
-    if reset and not dry_run:
+    if reset and dry_run:
+        raise CoopdError("give either --reset or --dry-run")
+    if reset:
         with writing(state_dir, HOLDER) as writer:
             writer.adopt_score(None)
         conclude({"adopted": False}, "New passages get the shipped score.", form)

@@ -113,7 +113,7 @@ def _show_for_people(row: Row) -> None:
         files = " and ".join(f"{counted(n, 'file')} {WORDING[kind]}" for kind, n in counts.items())
         console.print(printable(f"{source} has {files}; see `coopd files`."), style="yellow")
     stored = row["stored"]
-    totals = f"{stored['events']} events and {stored['passages']} passages"
+    totals = f"{counted(stored['events'], 'event')} and {counted(stored['passages'], 'passage')}"
     console.print(printable(f"{totals} are stored in {row['state_dir']}"), soft_wrap=True)
 
 

@@ -38,7 +38,7 @@ def _assessed(row: Row) -> int:
 
 _PASSAGES = Column("Passages", "passages", numeric=True)
 _EVENTS = Column("Events", "events", numeric=True)
-_TALLY = (
+_TOTALS = (
     _PASSAGES,
     Column("Usable face", lambda r: wording.share(r["cooperative"], r["passages"]), numeric=True),
     Column("Non-coop.", "non_cooperative", numeric=True),
@@ -52,7 +52,7 @@ _TALLY = (
     _EVENTS,
 )
 COLUMNS = {
-    By.SOURCE: (Column("Source", "source"), *_TALLY),
+    By.SOURCE: (Column("Source", "source"), *_TOTALS),
     By.KIND: (
         Column("Kind", "kind"),
         _EVENTS,
@@ -113,7 +113,7 @@ def _show_series(series: Iterator[tuple[datetime, Totals]], unit: str, form: For
         return datetime.fromisoformat(row[unit]).strftime(PERIODS[unit][1])
 
     rows = ({unit: start.isoformat(), **_fields(tally)} for start, tally in series)
-    show(rows, (Column(unit.title(), label, whole=True), *_TALLY), form, empty="Nothing to count.")
+    show(rows, (Column(unit.title(), label, whole=True), *_TOTALS), form, empty="Nothing to count.")
 
 
 def _show_breakdown(found: Breakdown, chosen: list[By], form: Format) -> None:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coopd.cli.terminal.options import ConfigOption, FormatOption
-from coopd.cli.terminal.output import Column, Format, notice, notices, show
-from coopd.text import printable
+from coopd.cli.terminal.output import Column, Format, notice, show
+from coopd.cli.terminal.progress import bar
 
 if TYPE_CHECKING:
     from coopd.config.schema import Config
@@ -127,19 +127,5 @@ def _say_state(config: Config) -> None:
 
 @contextlib.contextmanager
 def _progress() -> Iterator[Report]:
-    """One bar for each step in turn."""
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    with Progress(
-        *columns, console=notices, transient=True, disable=not notices.is_terminal
-    ) as bar:
-
-        def report(doing: str, done_bytes: int, total_bytes: int | None) -> None:
-            if not done_bytes:
-                for task in bar.task_ids:
-                    bar.remove_task(task)
-                bar.add_task(printable(doing), total=None)
-            bar.update(bar.task_ids[0], completed=done_bytes, total=total_bytes)
-
-        yield report
+    with bar() as advance:
+        yield lambda doing, done, total: advance(doing, done / total if total else None)
