@@ -26,6 +26,8 @@ REPLACED_FOR_S = 20.0
 
 @dataclass(frozen=True)
 class SourceHealth:
+    """A source's state and its worst problem."""
+
     state: State | None = None
     """`None` for a healthy source."""
     problem: str | None = None
@@ -40,16 +42,20 @@ class _Open:
 
 
 class Health:
-    """The runner's thread alone changes it."""
+    """Opens and closes faults, and stores each as an event.
+
+    The runner's thread alone changes it.
+    """
 
     def __init__(self, sources: Sequence[str], queue: WriteQueue) -> None:
         self.plugin_faults: dict[str, list[str]] = {}
-        """By source, of those that are failing now. The pipeline stores these events itself."""
+        """By source, a message for each failing plugin. The pipeline makes their events itself."""
         self._sources, self._queue = sources, queue
         self._open: dict[tuple[str, str, str], _Open] = {}
         self._reopenings, self._replaced_until = queue.reopenings, 0.0
 
     def verdict(self, source: str) -> SourceHealth:
+        """Sum up a source's open faults."""
         faults = [each.fault for each in list(self._open.values()) if each.fault.source == source]
         blinding = [each for each in faults if not set(each.reasons) & set(NOT_BLIND)]
         faults.sort(key=lambda each: (each.kind != OFFLINE, each not in blinding))
@@ -60,11 +66,12 @@ class Health:
         return SourceHealth("offline" if is_offline else "degraded", problems[0], bool(blinding))
 
     def get(self, source: str, kind: str, subject: str = "") -> SourceFault | None:
+        """The open fault of this kind and subject, if any."""
         known = self._open.get((source, kind, subject))
         return known.fault if known else None
 
     def open(self, fault: SourceFault) -> None:
-        """One that is open already only takes the new message."""
+        """Open a fault. One that is open already only takes the new message."""
         key = fault.source, fault.kind, fault.subject
         if known := self._open.get(key):
             self._open[key] = replace(known, fault=fault)
@@ -76,6 +83,7 @@ class Health:
         self._store(self._open[key])
 
     def close(self, source: str, kind: str, subject: str = "") -> None:
+        """End a fault, if it is open."""
         if known := self._open.pop((source, kind, subject), None):
             now, ended = time.monotonic(), replace(known.event, ended_at=iso(to_ms(time.time())))
             self._queue.submit(
@@ -85,13 +93,14 @@ class Health:
             log.info("%s: %s is over", source, kind)
 
     def set(self, fault: SourceFault, is_on: bool) -> None:
+        """Open or close a fault, as `is_on` says."""
         if is_on:
             self.open(fault)
         else:
             self.close(fault.source, fault.kind, fault.subject)
 
     def mark(self, fault: SourceFault) -> None:
-        """A loss, which has no length."""
+        """Record a fault that has no duration, such as a lost file."""
         self.open(fault)
         self.close(fault.source, fault.kind, fault.subject)
 
@@ -100,7 +109,7 @@ class Health:
             self.close(*key)
 
     def review_store(self) -> None:
-        """Call it often."""
+        """Open or close the faults of a store that is held up or replaced. Call it often."""
         if self._reopenings != self._queue.reopenings:
             self._reopenings = self._queue.reopenings
             self._replaced_until = time.monotonic() + REPLACED_FOR_S

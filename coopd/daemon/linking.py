@@ -1,4 +1,7 @@
-"""The daemon's thread that links passages across cameras. Workers' descriptors end here."""
+"""The daemon's thread that links passages across cameras, by re-identification.
+
+The workers' appearance descriptors go no further than this.
+"""
 
 import logging
 import threading
@@ -23,7 +26,10 @@ ARCHIVE_S = 3600.0
 
 
 class Linking:
-    """Any thread may use it."""
+    """Feeds tracklets to each group of linked sources, and stores the links.
+
+    Any thread may use it.
+    """
 
     def __init__(self, queue: WriteQueue) -> None:
         self.backlogs: Mapping[str, bool] = {}
@@ -38,7 +44,7 @@ class Linking:
         self._thread.start()
 
     def adopt(self, config: Config) -> None:
-        """Under other settings, everyone is forgotten."""
+        """Apply a configuration. If tracking or the models changed, everyone is forgotten."""
         self.backlogs = {
             n: self.backlogs.get(n, False) for n, s in config.sources.items() if s.folder
         }
@@ -50,7 +56,10 @@ class Linking:
                 self._groups = groups_of(config, config.tracking.linked_sources)
 
     def hear(self, source: str, tracklets: dict[int, Tracklet], until: float) -> None:
-        """Call it once the passages' rows are in the write queue."""
+        """Queue a source's tracklets, by passage id.
+
+        Call it once the passages' rows are in the write queue.
+        """
         if source in self._groups:
             self._reached[source] = until
             self._inbox.put((source, tracklets, until))
@@ -66,6 +75,7 @@ class Linking:
         return any(self._reached.get(name, 0) < reached - ARCHIVE_S for name in others)
 
     def close(self) -> None:
+        """Link what is left, and stop the thread."""
         self._stopping.set()
         self._thread.join()
 

@@ -21,6 +21,8 @@ from coopd.text import printable
 
 @dataclass(frozen=True)
 class RunSettings:
+    """One reading of the configuration, with the cameras' addresses and the folders resolved."""
+
     config: Config
     cameras: dict[str, Address]
     folders: dict[str, Path]
@@ -32,7 +34,10 @@ class RunSettings:
         object.__setattr__(self, "forks", Forks(Setup(*self.of([]))))
 
     def of(self, sources: Sequence[str]) -> tuple[str, str | None]:
-        """The start of a `Setup`. It names no other sources, so theirs can change without it."""
+        """The TOML and the file name for a worker's `Setup`, with only these sources.
+
+        So a change to another source does not restart that worker.
+        """
         table = self.table | {"sources": {name: self.table["sources"][name] for name in sources}}
         if linked := self.config.tracking.linked:
             own = [[name] for name in sources if name in linked]
@@ -41,6 +46,7 @@ class RunSettings:
         return tomlkit.dumps(table), str(file) if file else None
 
     def masked(self, text: str) -> str:
+        """The text with the cameras' passwords hidden."""
         for address in self.cameras.values():
             text = address.masked(text)
         return text
@@ -49,6 +55,7 @@ class RunSettings:
 def read_settings(
     given: Path | None, watch: Sequence[Path] = (), cameras: Sequence[str] = ()
 ) -> RunSettings:
+    """Read the configuration, and add the command line's folders and cameras as sources."""
     file = find_file(given)
     table = read_table(file)
     configured = from_table(table, file)
@@ -76,7 +83,7 @@ def _folders(config: Config) -> dict[str, Path]:
 
 
 def _tidy(folder: Path) -> Path:
-    """Without asking the file system, which may be a dead mount."""
+    """An absolute path, made without asking the file system, which may be a dead mount."""
     return Path(os.path.normpath(folder.absolute()))
 
 

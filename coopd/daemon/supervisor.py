@@ -42,6 +42,11 @@ DRAIN_S = 2.0
 
 
 class Supervisor:
+    """Starts, reloads and stops the daemon.
+
+    The main thread takes signals and pings the watchdog. A manager thread does the rest.
+    """
+
     def __init__(self, settings: RunSettings, reread: Callable[[], RunSettings]) -> None:
         self._settings, self._reread = settings, reread
         self._runners: list[Runner[Any]] = []
@@ -54,7 +59,7 @@ class Supervisor:
         self._last_step: Future[bool] | None = None
 
     def run(self) -> None:
-        """Returns after SIGTERM or SIGINT. Raises `CoopdError` if it cannot start or go on."""
+        """Run until SIGTERM or SIGINT. Raises `CoopdError` if it cannot start or go on."""
         # Handlers set plain flags: one that took a lock could deadlock the thread it interrupts.
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, lambda *_: setattr(self, "_stop_asked", True))
@@ -81,6 +86,7 @@ class Supervisor:
             raise self._failure
 
     def _keep_watch(self) -> None:
+        """Ping systemd's watchdog, except while the store is stuck or a source's worker stalls."""
         while not (self._stop_asked or self._failure):
             is_stuck = self._queue.busy_s > STUCK_S
             if not is_stuck and not any(runner.is_stalled for runner in self._runners):

@@ -14,6 +14,7 @@ LONGEST_PING_INTERVAL_S = 1.0
 
 
 def is_service() -> bool:
+    """Whether systemd started this process, and listens for notifications."""
     return "NOTIFY_SOCKET" in os.environ
 
 
@@ -29,16 +30,21 @@ def notify(*lines: str) -> None:
 
 
 def notify_reloading() -> None:
+    """Tell systemd that a reload has begun."""
     notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
 
 
 def ping_interval_s() -> float:
+    """The time between watchdog pings: a third of systemd's limit, and a second at most."""
     allowed_s = int(os.environ.get("WATCHDOG_USEC") or 0) / 1e6
     return min(allowed_s / 3 or LONGEST_PING_INTERVAL_S, LONGEST_PING_INTERVAL_S)
 
 
 class _Lines(logging.Formatter):
-    """A file's name cannot forge a line. The journal adds times itself, and reads `<priority>`."""
+    """Escapes control characters, so that a file's name cannot forge a log line.
+
+    The journal adds times itself, and reads `<priority>`.
+    """
 
     def __init__(self, journal: bool) -> None:
         super().__init__()
@@ -56,6 +62,7 @@ class _Lines(logging.Formatter):
 
 
 def set_up_logging() -> None:
+    """Log to stderr, in the journal's format if that is where it leads."""
     stream = os.fstat(sys.stderr.fileno())
     handler = logging.StreamHandler()
     handler.setFormatter(

@@ -1,4 +1,4 @@
-"""The daemon's way to the writer: a queue, so that analysis never waits for the store.
+"""A write-behind queue in front of the store's writer, so that analysis never waits for it.
 
 One thread makes the changes in order. A full disk or a lock delays them, and loses none.
 """
@@ -40,7 +40,7 @@ class _Job:
 
 
 class WriteQueue:
-    """Any thread may use it."""
+    """Applies changes to the store in order, and retries while it fails. Any thread may use it."""
 
     def __init__(self, writer: Writer) -> None:
         self.writer = writer
@@ -71,6 +71,7 @@ class WriteQueue:
 
     @property
     def is_late(self) -> bool:
+        """Whether the oldest change has waited for over `LATE_S`."""
         with self._changed:
             return bool(self._jobs) and time.monotonic() - self._jobs[0].submitted > LATE_S
 
@@ -79,7 +80,10 @@ class WriteQueue:
         return len(self._jobs) >= MAX_WAITING
 
     def submit[T](self, change: Callable[[Writer], T], news: Iterable[News] = ()) -> Future[T]:
-        """`news` is what the change does to events, whose ids must have been reserved."""
+        """Queue a change.
+
+        `news` is what the change does to events, whose ids must have been reserved.
+        """
         with self._changed:
             job = _Job(change, [EarlyChange(next(self._serials), *each) for each in news])
             self._jobs.append(job)
@@ -88,7 +92,7 @@ class WriteQueue:
         return job.future
 
     def early_changes(self, after: int) -> list[EarlyChange]:
-        """Those past a serial that are being held back."""
+        """The events' unstored changes past a serial, if the queue is late."""
         with self._changed:
             newer = itertools.takewhile(lambda each: each.serial > after, reversed(self._news))
             found = list(newer)[::-1] if self.is_late else []
@@ -98,10 +102,12 @@ class WriteQueue:
         return found
 
     def drain(self, wait_s: float) -> None:
+        """Wait until the queue is empty, or the time is up."""
         with self._changed:
             self._changed.wait_for(lambda: not self._jobs, wait_s)
 
     def close(self) -> None:
+        """Stop the thread. What cannot be stored within `RETRY_S` is lost."""
         self.drain(RETRY_S)
         with self._changed:
             self._is_closed = True

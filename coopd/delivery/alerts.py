@@ -1,4 +1,4 @@
-"""Takes messages to a `Sink`, each at least once."""
+"""At-least-once delivery of messages to a `Sink`, from the store's change log."""
 
 import logging
 import time
@@ -32,18 +32,28 @@ class SinkHost(Pictures, Protocol):
     """The daemon, as a sink's process sees it."""
 
     def early_changes(self, after: int) -> Sequence[EarlyChange]:
-        """Those past a serial that the store is holding back."""
+        """The changes past a serial that the store is holding back."""
 
-    def sources(self) -> Sequence[SourceState]: ...
+    def sources(self) -> Sequence[SourceState]:
+        """Each source's present state."""
 
     def sending(self, key: str | None) -> None:
-        """If the process dies, the next is told which message it was sending."""
+        """Name the message being sent.
+
+        If the process dies, the next is told which message it was sending.
+        """
 
     def masked(self, text: str) -> str:
-        """Without the sink's secrets."""
+        """The text without the sink's secrets."""
 
 
 class AlertDriver:
+    """The `SinkDriver` for alerts: it turns changes into notes, and sends one at each step.
+
+    While the store is held up it takes events early from the daemon, and later skips them in the
+    log.
+    """
+
     def __init__(
         self,
         sink: Sink[Any],

@@ -18,25 +18,34 @@ MAX_REMEMBERED = 1000
 
 @dataclass(frozen=True)
 class Chooser:
+    """Turns changes into the `Note`s that one sink wants, and updates its progress."""
+
     settings: AlertSettings
     progress: SinkProgress
     urgent_kinds: set[str]
 
     def for_shot(self, change: Change, source: str) -> Iterator[Note]:
-        """A message carries the best shot at its sending, so one that waits makes another idle."""
+        """The note for a new face shot.
+
+        A message carries the best shot at its sending, so only a final one joins one that waits.
+        """
         passage, final = change.subject_id, change.action == "final_shot"
         waits = any(n.type == "shot_ready" and n.subject == passage for n in self.progress.pending)
         if self.settings.wants("shot_ready", source) and (final or not waits):
             yield Note(change.id, "shot_ready", passage, "shot_ready", source, final=final)
 
     def for_removal(self, change: Change) -> Iterator[Note]:
-        """An erasure is news only to a receiver that is waiting for the event to close."""
+        """The note for a retracted or erased event.
+
+        An erasure is news only to a receiver that is waiting for the event to close.
+        """
         self.progress.reminders.pop(change.subject_id, None)
         seen = self.progress.events.pop(change.subject_id, None)
         if seen and seen.announced and (change.action == "retract" or seen.open):
             yield Note(change.id, "event_retracted", change.subject_id, seen.kind, seen.source)
 
     def for_response(self, change: Change, event: Event) -> Iterator[Note]:
+        """The note for an acknowledgement or a false-alarm mark. Either ends the reminders."""
         if event.acknowledged or event.false_alarm:
             self.progress.reminders.pop(event.id, None)
         if self.settings.wants(event.kind, event.source):
@@ -44,9 +53,10 @@ class Chooser:
             yield Note(change.id, said, event.id, event.kind, event.source)
 
     def for_event(self, change: Change, event: Event) -> Iterator[Note]:
-        """A file's events are stored closed, and are announced as opening all the same.
+        """The notes for an event that opens or closes.
 
-        One that was `interrupted` by its file's end closes again when a later file shows its end.
+        A file's events are stored closed, and are announced as opening all the same. One that was
+        `interrupted` by its file's end closes again when a later file shows its end.
         """
         if not self.settings.wants(event.kind, event.source):
             return
@@ -68,7 +78,7 @@ class Chooser:
             yield Note(change.id, "event_closed", event.id, event.kind, event.source)
 
     def _passes_cooldown(self, event: Event) -> bool:
-        """It counts footage time, so a backlog gives the same messages as a live run."""
+        """Whether to announce an event. By footage time, so a backlog behaves like a live run."""
         # A health event that was skipped could last for good, and never be heard of.
         if event.kind in self.urgent_kinds or event.passage is None or not self.settings.cooldown_s:
             return True

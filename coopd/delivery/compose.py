@@ -18,26 +18,31 @@ from coopd.store.dates import iso
 class Pictures(Protocol):
     """What the daemon still holds in memory, by id."""
 
-    def find_crop(self, passage: int) -> ShotOffer | None: ...
+    def find_crop(self, passage: int) -> ShotOffer | None:
+        """A passage's latest shot with its crop."""
 
-    def find_still(self, event: int) -> str | None: ...
+    def find_still(self, event: int) -> str | None:
+        """An event's JPEG in base64."""
 
 
 def events_by_id(db: Connection, ids: Collection[int]) -> dict[int, Event]:
+    """The stored events among these ids."""
     rows = queries.events(db, queries.Filter(events=tuple(ids))) if ids else ()
     return {row["id"]: Event.of(row) for row in rows}
 
 
 @dataclass(frozen=True)
 class Composer:
+    """Fills in a `Note` from the store and the daemon's pictures."""
+
     db: Connection
     settings: AlertSettings
     pictures: Pictures
     early: Mapping[int, Event]
-    """Those that the store has yet to show as they are."""
+    """Events that are ahead of the store, by id. They are used in place of its rows."""
 
     def message(self, note: Note) -> Message | None:
-        """`None` if what it was about has since been erased or retracted."""
+        """A note's message; `None` if it no longer applies, as after an erasure or retraction."""
         match note.type:
             case "event_retracted":
                 gone = RetractedEvent(note.subject, note.kind, note.source)

@@ -1,4 +1,4 @@
-"""Keeps a fleet's PostgreSQL database equal to the store."""
+"""Replicates the store to a fleet's PostgreSQL database. The copy is a mirror, not a backup."""
 
 import time
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ RECONCILE_S = 3600.0
 
 
 class CopyDriver:
+    """The `SinkDriver` for PostgreSQL: it follows the change log, and reconciles the rest."""
+
     def __init__(self, server: Server, site: str, db: Connection, box: str) -> None:
         self._server, self._site, self._db, self._box = server, site, db, box
         self._stack = ExitStack()
@@ -33,7 +35,10 @@ class CopyDriver:
         self._repairs, self._reconciled_s = reconcile(self._mirror), time.monotonic()
 
     def step(self) -> bool:
-        """News and repairs take turns, so a first copy of years does not hold up today's events."""
+        """Copy the new changes, then do one step of reconciliation.
+
+        They take turns, so that a first copy of years does not hold up today's events.
+        """
         mirror, now_s = self._mirror, time.monotonic()
         assert mirror is not None
         with self._server.explained():

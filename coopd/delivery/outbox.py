@@ -1,4 +1,4 @@
-"""The messages that a sink still owes, and which of them to try next."""
+"""A sink's outbox: the messages that it still owes, retried with exponential backoff."""
 
 from dataclasses import dataclass, field
 
@@ -9,12 +9,12 @@ CAPACITY = 1000
 """With this many waiting, the rest stay in the change log."""
 MAX_STRIKES = 10
 MAX_SHOT_REFUSALS = 5
-"""A hand-off is of no use once its person has gone."""
+"""A `shot_ready` is given up sooner: it is of no use once its person has gone."""
 
 
 @dataclass
 class Note:
-    """A message to be. It holds no more than the log does, so erasure need not look here."""
+    """A pending message. It holds no more than the change log, so erasure need not look here."""
 
     change: int
     type: MessageType
@@ -26,9 +26,9 @@ class Note:
     strikes: int = 0
     """Refusals with another message delivered since the last: the receiver is not simply down."""
     final: bool = False
-    """Of a shot: no other of its passage follows."""
+    """For a shot, whether it is its passage's last."""
     repeat: int = 0
-    """Of a reminder: which one it is."""
+    """For a reminder, its number."""
 
     @property
     def key(self) -> str:
@@ -43,6 +43,8 @@ class _Delay:
 
 @dataclass
 class Outbox:
+    """The pending notes in order, with the delays of those that were refused."""
+
     notes: list[Note]
     delivered: int = 0
     given_up: int = 0
@@ -57,7 +59,7 @@ class Outbox:
         return any(note.refusals for note in self.notes)
 
     def next(self, now_s: float) -> Note | None:
-        """The oldest that is due. None overtakes an earlier one about the same event."""
+        """The oldest note that is due. None overtakes an earlier one about the same event."""
         taken: set[tuple[bool, int]] = set()
         troublesome = None
         for note in self.notes:
@@ -72,10 +74,12 @@ class Outbox:
         return troublesome
 
     def deliver(self, note: Note) -> None:
+        """Count a note as delivered, and remove it."""
         self.delivered += 1
         self.drop(note)
 
     def drop(self, note: Note) -> None:
+        """Remove a note without counting it."""
         self.notes.remove(note)
         self._delays.pop(note.key, None)
 

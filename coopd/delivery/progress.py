@@ -20,6 +20,8 @@ FOLDER = "sinks"
 
 
 class SentEvent(NamedTuple):
+    """What a sink remembers of an event that it has seen."""
+
     kind: str
     source: str
     announced: bool
@@ -29,6 +31,8 @@ class SentEvent(NamedTuple):
 
 @dataclass
 class SinkProgress:
+    """A sink's checkpoint: its cursor in the change log, and what it has sent or still owes."""
+
     cursor: int
     box: str = field(default_factory=lambda: secrets.token_hex(8))
     """Tells this state folder from another that claims the same site."""
@@ -47,12 +51,14 @@ _FORMAT = TypeAdapter(SinkProgress)
 
 
 class ProgressFile:
+    """One sink's `SinkProgress` as a JSON file."""
+
     def __init__(self, state_dir: Path, sink: str) -> None:
         self._state_dir = state_dir
         self._file = state_dir / FOLDER / f"{printable(sink).replace('/', '_')}.json"
 
     def load(self) -> SinkProgress:
-        """A sink that has never run starts from now."""
+        """Read the progress. A sink that has never run starts from now."""
         try:
             if not self._file.exists():
                 with reading(self._state_dir) as db:
@@ -64,6 +70,7 @@ class ProgressFile:
             raise CoopdError(f"{self._file} is damaged; delete it to start from now") from None
 
     def save(self, progress: SinkProgress) -> None:
+        """Replace the file atomically."""
         self._file.parent.mkdir(FOLDER_MODE, exist_ok=True)
         hand_over(self._file.parent)
         draft = self._file.with_suffix(".partial")

@@ -10,6 +10,8 @@ from coopd.delivery.outbox import Note
 
 @dataclass
 class Reminder:
+    """An urgent event that awaits a response."""
+
     note: Note
     """The last that was sent of its event."""
     sent_at: float

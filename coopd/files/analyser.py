@@ -21,17 +21,17 @@ from coopd.store.database import reading
 from coopd.store.entries import Piece, StreamInfo, Stretch
 
 SAVE_EVERY_S = 5.0
-"""Of work on a backlog of consecutive files. Saving after each short one would slow it."""
+"""Work between saves in a run of consecutive files. Saving after each short one is slower."""
 MAX_CANDIDATES = 8
-"""Of the waiting files, those that are tried as the next."""
+"""How many of the waiting files are tried as a stream's next."""
 WAITING_RUNS = 2
 """For each source, the streams that are kept for files still to come."""
 IDLE_S = 120.0
-"""After this, such a stream is let go, with the looks that it remembers. A replay restores it."""
+"""A waiting stream is then dropped, with its appearance descriptors. A replay restores it."""
 
 
 class FileHost:
-    """Whoever asked for the analysis. Only the last two methods need do anything."""
+    """The callbacks of whoever asked for the analysis. Only the last two must be overridden."""
 
     stores = True
     """Otherwise it is a trial, and what is learnt of the camera is not kept either."""
@@ -49,27 +49,37 @@ class FileHost:
         """So much of a file has been read. It may be called from another thread."""
 
     def on_failure(self, piece: Piece, error: BadVideoError) -> None:
+        """A new file turned out to be bad, and is left out."""
         raise NotImplementedError
 
     def save(self, stretch: Stretch, tracklets: list[Tracklet]) -> None:
-        """Store it before returning. `BadVideoError` says that one of its files has changed."""
+        """Store results before returning. `BadVideoError` says that one of their files changed."""
         raise NotImplementedError
 
 
 class FileAnalyser:
+    """Joins files into streams, analyses those, and hands the results to its host.
+
+    Results are saved as if the footage ended with the newest file, so no alert waits for the next.
+    That one may then extend or retract an event.
+    """
+
     def __init__(
         self, pipeline: Pipeline, host: FileHost, *, waits: bool = False, alone: bool = False
     ) -> None:
-        """If it `waits`, streams stay open for later calls. If `alone`, stored files are let be."""
+        """If it `waits`, streams stay open across calls. If `alone`, stored files are ignored."""
         self._pipeline, self._host, self._waits = pipeline, host, waits
         self._neighbours = None if alone else Neighbours(pipeline, host.tick)
         self._queue: deque[Piece] = deque()
         self._asked: set[str | None] = set()
-        """The contents that the queue has, or replaces. Those are nobody's neighbours."""
+        """The contents that the queue has, or replaces. They are never replayed as neighbours."""
         self._waiting: dict[Run, float] = {}
 
     def describe(self, path: Path, source: str, earlier: str | None = None) -> Piece:
-        """Raises `BadVideoError`. `earlier` is the content that was last stored under this name."""
+        """Read a file's fingerprint and times. Raises `BadVideoError`.
+
+        `earlier` is the content that was last stored under this name.
+        """
         config = self._pipeline.config
         with reading(config.places.state_dir) if earlier else nullcontext() as db:
             old = db and stored_file(db, source, earlier)
@@ -165,6 +175,7 @@ class FileAnalyser:
             piece = next(filter(None, (self._placed(run, each) for each in candidates)), None)
 
     def _placed(self, run: Run, piece: Piece) -> Piece | None:
+        """The piece at its offset in a stream, or `None` if it does not carry that stream on."""
         last = run.last
         if piece.supersedes == last.file.content and piece.file.duration_s > last.file.duration_s:
             return replace(piece, offset_s=last.offset_s)

@@ -1,4 +1,9 @@
-"""Whether one file carries on from another, and where: by their times, then by their pictures."""
+"""Whether one file carries on from another, and where: by their times, then by their pictures.
+
+Files that abut, or leave a short gap, must show the same view. Files that overlap must have the
+same pictures at some shift near the stated one. Modification times are weak evidence, so with those
+the pictures must also run on, or clips that were copied together would be joined.
+"""
 
 import bisect
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -29,9 +34,9 @@ MOVED_S = 0.5
 
 THUMBNAIL_PX = 96
 CHANGE_LEVELS = 16
-"""Of 255. Encoding a picture again changes no cell of its thumbnail by as much."""
+"""Grey levels, of 255. Encoding a picture again changes no cell of its thumbnail by as much."""
 SAME_CELLS = 4
-"""Fewer than the smallest person covers."""
+"""Thumbnails that differ in so few cells are the same. The smallest person covers more."""
 COMPARED_HZ = 4.0
 VIEW_CHANGE, SAME_VIEW_SHARE = 0.4, 0.5
 """In one view, under this share of the cells change by that many standard deviations."""
@@ -40,6 +45,7 @@ Timed = tuple[float, Image]
 
 
 def times_meet(earlier: StreamInfo, later: StreamInfo) -> bool:
+    """Whether two files' times allow the later to carry on from the earlier."""
     gap_s = later.started_at - earlier.ended_at
     if later.started_at < earlier.started_at - SLACK_S or gap_s < -MAX_OVERLAP_S:
         return False
@@ -52,6 +58,8 @@ def times_meet(earlier: StreamInfo, later: StreamInfo) -> bool:
 
 @dataclass(frozen=True)
 class Joiner:
+    """Aligns two files by comparing thumbnails of their frames."""
+
     intake: Intake = PLAIN
     tick: Callable[[], None] = lambda: None
     """Called all along, as a sign of life."""
@@ -163,13 +171,13 @@ def _follows(last_two: Sequence[Image], first: Image) -> bool:
 
 
 def _is_same_view(one: Image, other: Image) -> bool:
-    """Whatever the exposure, and though people have moved."""
+    """Whether two thumbnails show one scene, whatever the exposure and though people moved."""
     a, b = ((image - image.mean()) / (image.std() + 1) for image in (one, other))
     return bool(np.mean(np.abs(a - b) > VIEW_CHANGE) < SAME_VIEW_SHARE)
 
 
 def meeting_groups(pieces: Iterable[Piece]) -> list[list[Piece]]:
-    """Files whose times meet, oldest first. The groups keep the order given."""
+    """Group the files whose times meet, oldest first. The groups keep the order given."""
     groups: list[list[tuple[int, Piece]]] = []
     furthest = None
     for given, piece in sorted(enumerate(pieces), key=lambda each: each[1].file.started_at):

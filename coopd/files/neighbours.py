@@ -32,10 +32,12 @@ def may_have_missed_a_join(db: Connection, file: StreamInfo) -> bool:
 
 @dataclass
 class Neighbours:
+    """Finds the stored files next to a new one. One that is gone or changed cannot be joined."""
+
     pipeline: Pipeline
     tick: Callable[[], None]
     unreadable: set[str] = field(default_factory=set)
-    """By path."""
+    """The paths of stored files that failed to decode."""
 
     def before(self, file: StreamInfo, skip: Collection[str | None]) -> tuple[float, list[Piece]]:
         """When to begin, and the footage that leads up to a file, on that file's own timeline."""
@@ -64,7 +66,7 @@ class Neighbours:
     def after(
         self, last: Piece, replayed_s: float, skip: Collection[str | None]
     ) -> Iterator[Piece]:
-        """Those whose times carry on from a piece, unless the replay has gone far enough."""
+        """The stored files that may follow a piece, unless the replay has gone far enough."""
         config, file = self.pipeline.config, last.file
         with reading(config.places.state_dir) as db:
             later = [

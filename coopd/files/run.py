@@ -23,10 +23,12 @@ HELD_BACK_S = 2.0
 
 
 class Run:
+    """One pipeline stream over consecutive files, whose results are taken a `Stretch` at a time."""
+
     def __init__(self, pipeline: Pipeline, source: str, *, saves_camera: bool = True) -> None:
         self.source, self.stream = source, pipeline.open(source, saves_camera=saves_camera)
         self.pieces: list[Piece] = []
-        """Those not yet stored, after the one that they carry on from."""
+        """The pieces not yet stored, after the one that they carry on from."""
         self.last_two: deque[Frame] = deque(maxlen=2)
         self.first_indexes: dict[str | None, int] = {}
         """What was added to the frames' indexes in each of the `pieces`, by its content."""
@@ -52,7 +54,7 @@ class Run:
         return self._stretch(self._results)
 
     def as_if_ended(self) -> Stretch | None:
-        """The results were the footage to end here. `None` if that takes ending it."""
+        """The results if the footage ended here, from a copy of the stream; `None` without one."""
         self._take(self.stream.analysis.open_rows())
         twin = self.stream.fork()
         if twin is None:
@@ -60,16 +62,17 @@ class Run:
         return self._stretch(Results.of([*self._results.records(), *twin.close()]))
 
     def ended(self) -> Stretch:
+        """End the stream, and return its results."""
         self._take(self.stream.close())
         return self._stretch(self._results)
 
     def take_tracklets(self) -> list[Tracklet]:
-        """Of the passages that have changed since it was last called."""
+        """The tracklets of the passages that have changed since the last call."""
         collector, last = self.stream.tracklets, self.last
         return collector.take(last.file.started_at - last.offset_s) if collector else []
 
     def settle(self) -> None:
-        """The store is up to date: forget what can no longer change."""
+        """Forget what can no longer change. Call it once the store is up to date."""
         self._take(self.stream.analysis.open_rows())
         results, last = self._results, self.last
         open_since = (each.end_s for each in results.passages.values() if each.open)

@@ -29,6 +29,8 @@ class _Stream:
 
 @dataclass(frozen=True)
 class Difference:
+    """The events that a new analysis would add, remove and keep."""
+
     added: list[Fields]
     removed: list[Fields]
     kept: list[Fields]
@@ -36,6 +38,8 @@ class Difference:
 
 
 class Trial(FileHost):
+    """A dry run: a `FileHost` that keeps the results in memory."""
+
     stores = False
 
     def __init__(
@@ -62,7 +66,7 @@ class Trial(FileHost):
         self._streams[-1].pieces += (piece for piece in stretch.pieces if piece.role == "new")
 
     def difference(self, db: Connection) -> Difference:
-        """Between the store and all that has been analysed. The erased stay out of it."""
+        """Compare the stored events with those found. Erased people's events are left out."""
         whole = Difference([], [], [])
         for stream in (each for each in self._streams if each.pieces):
             events = stream.results.events.values()

@@ -23,6 +23,8 @@ _ENCODED = re.compile(r"(?:[\w.~!$&'()*+,;=:-]|%[0-9A-Fa-f]{2})*", re.ASCII)
 
 @dataclass(frozen=True)
 class Address:
+    """A camera's URL or device path, with its secrets."""
+
     shown: str
     """Scheme and host alone: some makers put the password in the path."""
     url: str = field(repr=False)
@@ -36,7 +38,10 @@ class Address:
 
     @classmethod
     def parse(cls, text: str, password: str | None = None) -> Self:
-        """A password in the URL is read as percent-encoded if it can be, and else as it stands."""
+        """Split a URL or a device path.
+
+        A password in the URL is read as percent-encoded if it can be, and else as it stands.
+        """
         parts = _URL_WITH_VALUES.fullmatch(text) or _URL.fullmatch(text)
         if parts is None:
             return cls(text, text)
@@ -61,11 +66,13 @@ class Address:
 
     @classmethod
     def of(cls, source: SourceConfig) -> Self:
+        """A source's address, with the password from its credential if it names one."""
         assert source.camera is not None
         password = read_secret(None, source.password_credential)
         return cls.parse(source.camera.get_secret_value(), password)
 
     def masked(self, text: str) -> str:
+        """The text with this address's secrets replaced by `***`."""
         for secret in self.secrets:
             text = text.replace(secret, "***")
         return text

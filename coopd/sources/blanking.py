@@ -1,4 +1,4 @@
-"""`privacy` zones. Every reader and every export gets its frames through `blanked`."""
+"""Privacy masking. Every reader and every export gets its frames through `blanked`."""
 
 import math
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ MARGIN_PX = 3
 
 
 def blanked(frame: Frame, zones: Iterable[Zone], margin: float = 0.0) -> Frame:
-    """The frame with its `privacy` zones black, at every size, and a share of its side around."""
+    """The frame with its `privacy` zones black. `margin` widens them by a share of its side."""
     private = tuple(zone for zone in zones if zone.role == "privacy")
     if not private:
         return frame

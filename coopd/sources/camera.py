@@ -25,7 +25,7 @@ type Packet = av.Packet[av.VideoStream]
 
 MAX_FRAMES_WAITING = 16
 MAX_PACKETS_WAITING, MAX_BACKLOG_S = 600, 10.0
-"""With no key frame to skip to, so much is decoded to catch up after a stall."""
+"""The most that is decoded to catch up after a stall, when there is no key frame to skip to."""
 MAX_KEY_INTERVAL_S = 130.0
 """Twice what "smart" codecs use in a still scene."""
 UNTIMED_FORMATS = "mpjpeg", "mjpeg", "h264", "hevc"
@@ -39,7 +39,7 @@ class OfflineError(Exception):
 
 
 class CameraConnection:
-    """Connects at once, in the background."""
+    """A camera's frames, until the first failure. It connects at once, in the background."""
 
     def __init__(self, address: Address, source: SourceConfig, offline_s: float) -> None:
         self._address, self._source, self._offline_s = address, source, offline_s
@@ -80,7 +80,7 @@ class CameraConnection:
         return None
 
     def close(self, wait_s: float) -> bool:
-        """False if the reader is stuck in FFmpeg, which only the end of the process will cure."""
+        """Stop reading. False if the reader is still in FFmpeg, where it may be stuck for good."""
         self._packets.close()
         self._thread.join(wait_s)
         return not self._thread.is_alive()
@@ -173,7 +173,7 @@ def _is_key(packet: Packet) -> bool:
 
 
 def _copied(packet: Packet) -> Packet:
-    """A device's packets, and raw frames with them, lie in its buffers, which closing unmaps."""
+    """A copy of a device's packet. The original lies in a buffer that closing unmaps."""
     assert packet.stream
     copy = packet_of(packet.stream, bytes(packet) if packet.size else b"")
     copy.time_base = packet.time_base

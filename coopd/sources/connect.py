@@ -32,6 +32,7 @@ Fetch = Callable[[str, int, dict[str, str]], io.BytesIO]
 
 
 def open_camera(address: Address, source: SourceConfig, wait_s: float) -> InputContainer:
+    """Open a V4L2 device, or an RTSP or HTTP stream, which may be HLS or Motion JPEG."""
     options = {"analyzeduration": str(PROBE_US)}
     if address.is_malformed:
         raise UnusableError(MALFORMED)
@@ -69,6 +70,7 @@ def open_camera(address: Address, source: SourceConfig, wait_s: float) -> InputC
 def cause(
     error: av.FFmpegError | OSError | UnusableError, address: Address, source: SourceConfig
 ) -> str:
+    """Why a connection failed, in words that never quote the address."""
     match error:
         case av.HTTPUnauthorizedError() | av.HTTPForbiddenError():
             return REFUSED_LOGIN

@@ -22,7 +22,7 @@ FILE_FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,ivf,dhav,hxvs,dv,gif,"
     "h264,hevc,m4v,mpegvideo,mjpeg,mpjpeg,obu,yuv4mpegpipe,mp3,wav,flac,aac"
 )
-"""FFmpeg's demuxers that read one file. The audio ones are here to give the right complaint."""
+"""FFmpeg's demuxers that read one file. The audio ones are here to give the right error."""
 DECODER_THREADS = 2
 ONE_THREAD_PIXELS = 1920 * 1088
 INDEXED_FORMATS = "mov", "matroska"
@@ -92,6 +92,7 @@ def video_track(container: InputContainer, *, live: bool = False) -> av.VideoStr
 
 
 def check_size(width: int, height: int) -> None:
+    """Raise `UnusableError` if a picture is over the size limits."""
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE_PX:
         raise UnusableError(
             f"the picture is {width}x{height}; the limit is {MAX_PIXELS / 1e6:.1f} megapixels "
@@ -106,7 +107,10 @@ def interval_s(stream: av.VideoStream) -> float:
 
 
 def file_timeline(stream: av.VideoStream, fps: float | None) -> Timeline:
-    """Raises `UnusableError` rather than guess a rate, which would make walkers run."""
+    """A file's `Timeline`, at a fixed rate if `fps` is given.
+
+    Raises `UnusableError` rather than guess a rate, which would make walkers run.
+    """
     is_raw = stream.container.format.name in RAW_FORMATS
     if fps is None and is_raw and not stream.codec_context.framerate:
         raise UnusableError(f"it is a raw stream that states no frame rate; {SET_FPS}")

@@ -22,6 +22,7 @@ FRAGMENT_SLACK_S = 3600.0
 
 
 def time_in_name(path: Path, source: SourceConfig | None) -> datetime | None:
+    """The time in a file's name, if the source has a `name_pattern` that it fits."""
     if source and source.name_pattern:
         return time_in(path, source.name_pattern, source.time_zone)
     return None
@@ -30,7 +31,10 @@ def time_in_name(path: Path, source: SourceConfig | None) -> datetime | None:
 def started_at(
     path: Path, source: SourceConfig | None, stream: av.VideoStream, first_s: float, length_s: float
 ) -> tuple[datetime, Basis]:
-    """`first_s` is the first frame's timestamp."""
+    """A file's start and its basis: the name, else the container, else the modification time.
+
+    `first_s` is the first frame's timestamp. A container's time may be that of an export.
+    """
     if named := time_in_name(path, source):
         return named, "name"
     by_writing = datetime.fromtimestamp(_written_s(path), UTC) - timedelta(seconds=length_s)

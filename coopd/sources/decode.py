@@ -1,4 +1,4 @@
-"""Video to frames, by presentation timestamps."""
+"""Decodes video into frames, timed by their presentation timestamps."""
 
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -58,7 +58,7 @@ def read_frames(
 
 
 def first_frame(path: Path, intake: Intake) -> Frame:
-    """It decodes no more than that takes."""
+    """A file's first frame, blanked, with no decoding ahead."""
     with open_video(path) as stream:
         stream.codec_context.thread_count = 1
         frames = frames_of(stream, enumerate(decoded(Demuxer(stream))), intake, lambda _: 0.0)
@@ -89,7 +89,7 @@ def frames_of(
     intake: Intake,
     place: Callable[[float | None], float],
 ) -> Iterator[Frame]:
-    """Not yet blanked. `place` gives each frame's time, from its stamp."""
+    """Numbered pictures as frames, not yet blanked. `place` turns a timestamp into a time."""
     layout = None
     for index, picture in pictures:
         layout = layout or Layout.of(stream, picture, intake)

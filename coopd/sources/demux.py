@@ -1,4 +1,4 @@
-"""A track's packets, as far as the file plays."""
+"""Demuxing: a track's packets as far as the file plays, and whether it was cut short."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,13 +16,14 @@ ENDS_BADLY = "hxvs"
 
 
 def packet_of(stream: av.VideoStream, content: bytes = b"") -> av.Packet[av.VideoStream]:
+    """A new packet for a stream. An empty one flushes its decoder."""
     packet = av.Packet(content or None)
     packet.stream = stream
     return cast("av.Packet[av.VideoStream]", packet)
 
 
 class Demuxer:
-    """Iterate over it once. The last packet is the empty one that flushes a decoder."""
+    """A track's packets, to iterate over once. The last is the empty one that flushes a decoder."""
 
     def __init__(self, stream: av.VideoStream) -> None:
         assert isinstance(stream.container, InputContainer)

@@ -1,4 +1,4 @@
-"""A watched folder. Scans are the truth; notifications only make them prompt."""
+"""Watches a folder by polling. inotify only brings a scan forward, so SMB and NFS work too."""
 
 import math
 import os
@@ -28,6 +28,8 @@ SCAN_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Listing:
+    """One scan's videos. A settled one is unchanged for `settle_s`, and not being written."""
+
     settled: Mapping[str, Stamp] = field(default_factory=dict)
     changing: Mapping[str, Stamp] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
@@ -98,9 +100,11 @@ class Watcher:
         return None
 
     def rescan(self) -> None:
+        """Bring the next scan forward."""
         self._wake.set()
 
     def stop(self) -> None:
+        """Tell the thread to end, without waiting for it."""
         self._stopped.set()
         self._wake.set()
 
@@ -170,7 +174,7 @@ class Watcher:
 
 
 def _is_current(path: str, stamp: Stamp) -> bool:
-    """NFS lists sizes from a cache, for up to a minute. Opening the file asks the server."""
+    """Whether a listed stamp is true. NFS lists from a cache; opening a file asks the server."""
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
     except OSError:

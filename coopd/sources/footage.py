@@ -40,6 +40,8 @@ times what their encoder states."""
 
 @dataclass(frozen=True)
 class Footage:
+    """A video file's identity, length and date."""
+
     fingerprint: str
     duration_s: float
     frames: int
@@ -59,7 +61,7 @@ def describe(
     tick: Callable[[], None] = lambda: None,
     ancestor: str | None = None,
 ) -> Footage:
-    """Reads the file through, so a bad one raises `BadVideoError` before any analysis.
+    """Read a file's packets through, so that a bad one raises `BadVideoError` before analysis.
 
     `tick` is called all along, as a sign of life. `ancestor` is a lineage that it may carry on.
     """
@@ -132,7 +134,7 @@ class _Packets:
 
 
 def _in_order(stamps_s: Iterable[float | None]) -> Iterator[float | None]:
-    """From the order of storing to that of showing."""
+    """Reorder timestamps from decoding order to presentation order."""
     waiting: list[float] = []
     for stamp_s in stamps_s:
         if stamp_s is None:

@@ -14,6 +14,7 @@ _HEADER_NAME = re.compile(r"(.*[-_.])?init([-_.\d].*)?\.(mp4|m4s)", re.IGNORECAS
 
 
 def is_header(name: str, size_bytes: int) -> bool:
+    """Whether a file's name and size are those of an initialisation segment, such as `init.mp4`."""
     return size_bytes <= MAX_HEADER_BYTES and bool(_HEADER_NAME.fullmatch(name))
 
 

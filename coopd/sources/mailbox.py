@@ -1,4 +1,4 @@
-"""A bounded queue between a camera's threads, in which old items give way to new ones."""
+"""A bounded drop-oldest queue between a camera's threads, which sheds load to bound the lag."""
 
 import threading
 import time
@@ -30,6 +30,7 @@ class Mailbox[T]:
         self._awaits_entry = False
 
     def put(self, arrived: float, item: T) -> None:
+        """Add an item without blocking. If the queue is too long or too old, items are dropped."""
         with self._changed:
             items = self._items
             if items and (
@@ -47,6 +48,7 @@ class Mailbox[T]:
             self._changed.notify()
 
     def close(self) -> None:
+        """Wake the reader. It can still take what is queued."""
         with self._changed:
             self.closed = True
             self._changed.notify()

@@ -47,6 +47,7 @@ class Layout:
 
     @classmethod
     def of(cls, stream: av.VideoStream, first: av.VideoFrame, intake: Intake) -> Self:
+        """The layout from the stream's tags and the source's settings."""
         width, height = _in_proportion(stream, (first.width, first.height), intake)
         # The display matrix sends (x, y) to (ax + cy, bx + dy). Its angle alone would turn a
         # mirrored picture upside down.
@@ -59,6 +60,7 @@ class Layout:
         return cls((width, height), False, -1 if a < 0 else 1, -1 if d < 0 else 1)
 
     def frame(self, picture: av.VideoFrame, index: int, time_s: float) -> Frame:
+        """Wrap a picture as a `Frame`, which scales and turns it only when asked."""
         picture.colorspace = MATRIX_STAND_INS.get(picture.colorspace, picture.colorspace)
 
         def render(size: Size, grey: bool) -> Image:
@@ -72,7 +74,7 @@ class Layout:
 
 
 def _in_proportion(stream: av.VideoStream, stored: Size, intake: Intake) -> Size:
-    """By the configuration, else by the stream's tag, else by the size."""
+    """The size with square pixels: by the configuration, else the stream's tag, else `SQUEEZED`."""
     (width, height), stretch = stored, float(stream.sample_aspect_ratio or 1)
     if not 1 / MAX_STRETCH <= stretch <= MAX_STRETCH:
         stretch = 1.0

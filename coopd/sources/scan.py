@@ -38,22 +38,26 @@ class Stamp(NamedTuple):
 
 
 def is_video_name(name: str) -> bool:
+    """Whether a name is a video's, and neither hidden nor temporary."""
     return bool(VIDEO_NAME.fullmatch(name)) and not TEMPORARY_NAME.search(name)
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
-    """A time that the ledger cannot hold, such as 1601 or 2300, wraps round."""
+    """A file's `Stamp`. A time that the ledger cannot hold, such as 1601 or 2300, wraps round."""
     return Stamp(status.st_size, (status.st_mtime_ns + 2**63) % 2**64 - 2**63)
 
 
 @dataclass
 class Scan:
-    """Links are not followed, nor are the `others`, which have sources of their own."""
+    """A recursive listing of a folder's videos.
+
+    Links are not followed, nor are the `others`, which have sources of their own.
+    """
 
     root: Path
     others: Collection[str]
     videos: dict[str, Stamp] = field(default_factory=dict)
-    """It stops at one over `MAX_FILES`."""
+    """By path. The walk stops at one over `MAX_FILES`."""
     unwatched: dict[str, str] = field(default_factory=dict)
     """Subfolders that may hold videos, each with one of `OBSTACLES`."""
     mounts: dict[str, bool] = field(default_factory=dict)
@@ -63,7 +67,7 @@ class Scan:
     newest_at: float | None = None
 
     def run(self) -> Scan:
-        """Raises `OSError` if the folder itself cannot be listed."""
+        """Walk the folder. Raises `OSError` if the folder itself cannot be listed."""
         self._walk(str(self.root), self.root.stat().st_dev, 0)
         return self
 
@@ -113,6 +117,7 @@ class Scan:
 
 
 def newest_videos(config: Config, folder: Path) -> list[Path]:
+    """A folder's videos, newest first."""
     others = [str(other.folder) for other in config.sources.values() if other.folder]
     videos = Scan(folder, others).run().videos
     return [Path(name) for name in sorted(videos, key=lambda name: -videos[name].mtime_ns)]

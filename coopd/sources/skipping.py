@@ -1,4 +1,4 @@
-"""Spares the decoder the pictures that nobody will look at and no other picture depends on."""
+"""Frame skipping: spares the decoder the H.264 non-reference frames that will not be analysed."""
 
 import heapq
 import math

@@ -19,7 +19,7 @@ from coopd.sources.tamper import (
 )
 
 MIN_STEP_PX = 1.0
-"""Of `SIDE_PX`. Less is shaking, which the privacy zones' margin covers."""
+"""The least shift to undo, at `SIDE_PX`. Less is shaking, which privacy zones' margins cover."""
 MAX_SHIFT = 0.25
 """The share of the picture past which it is another view."""
 LEARNT_VIEW = 0.3
@@ -29,7 +29,10 @@ SHIFTED_MARGIN = 0.02
 
 
 class Stabiliser:
-    """One for each camera. The view that its zones were drawn on is the first that it sees."""
+    """Undoes one camera's shifts. It takes the first view that it sees as that of the zones.
+
+    No picture is stored, so after a restart the zones no longer follow an earlier shift.
+    """
 
     def __init__(self, zones: tuple[Zone, ...]) -> None:
         self.shift: Point = (0.0, 0.0)
@@ -75,8 +78,8 @@ class Stabiliser:
         self.recognises = likeness >= SAME_VIEW
         self._steady_s += step_s * self.recognises
         if not self.recognises and self._steady_s < STEADY_S:
-            self._home = None  # It began on a damaged picture, or on someone's back.
-        elif likeness >= LEARNT_VIEW:  # Slowly. What is out of the picture stays as it was.
+            self._home = None  # The first picture was damaged or blocked, so take another.
+        elif likeness >= LEARNT_VIEW:  # Update the reference slowly, where it is in the picture.
             back = -now[0], -now[1]
             shown = _moved(np.ones_like(look.edges), back)
             change = _moved(look.edges, back) - self._home * shown

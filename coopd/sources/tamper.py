@@ -1,4 +1,8 @@
-"""Tells when a camera's pictures are not worth analysing, by comparing them with its usual view."""
+"""Camera tamper detection: a covered lens, a moved view, or grey or frozen pictures.
+
+Each frame's edges are correlated with a running average of the usual view, and hysteresis steadies
+the verdict. A frozen picture under a running clock is not detected. Files are not checked.
+"""
 
 import math
 import zlib
@@ -32,7 +36,7 @@ SAME_VIEW, OTHER_VIEW = 0.5, 0.15
 """Correlations of edges, which outlast a change of light. In between, people are in the way."""
 LOST_DETAIL = 0.3
 CLEAR_PEAK, MIN_SHIFT = 0.2, 0.03
-"""A knock shows as a peak of phase correlation, at least this share of the picture off centre."""
+"""A knocked camera gives a phase correlation peak this high, and this share off centre."""
 LEARN_S, STEADY_S = 20.0, 3.0
 ADOPT_S = 3.0
 """When a new view becomes the usual one. With privacy zones, which would slip, none ever does."""
@@ -53,7 +57,10 @@ class ViewSample:
 
     @classmethod
     def at(cls, small: Image, shown: Image) -> Self:
-        """`shown` masks out the privacy zones, whose borders would never move."""
+        """Sample a small grey picture.
+
+        `shown` masks out the privacy zones, whose borders would never move.
+        """
         levels, inside = small.astype(np.float32), shown > 0
         if not inside.any():
             return cls(np.zeros_like(levels), 0.0, 0.0, 0.0)
@@ -76,20 +83,23 @@ class ViewSample:
         return self.contrast < BLANK_LEVELS
 
     def likeness(self, other: ViewSample) -> float:
+        """The normalised cross-correlation of the two samples' edges."""
         scale = float(np.linalg.norm(self.edges) * np.linalg.norm(other.edges))
         return float(np.vdot(self.edges, other.edges)) / scale if scale else 0.0
 
     def is_shifted_from(self, other: ViewSample) -> bool:
+        """Whether phase correlation shows the other's view, clearly displaced."""
         shift, peak = cv2.phaseCorrelate(other.edges, self.edges)
         return peak >= CLEAR_PEAK and math.hypot(*shift) >= MIN_SHIFT * SIDE_PX
 
     def towards(self, other: ViewSample, share: float) -> ViewSample:
+        """This sample blended with a share of the other: a step of a running average."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return ViewSample(*(mine + (theirs - mine) * share for mine, theirs in pairs))
 
 
 class TamperDetector:
-    """One for each camera, kept across connections. `now_s` is on any clock that never steps."""
+    """Judges one camera's frames, across connections. `now_s` is on a clock that never steps."""
 
     def __init__(self, zones: tuple[Zone, ...]) -> None:
         self.trouble: str | None = None

@@ -42,7 +42,7 @@ class Timeline:
 
 
 class LiveTimeline:
-    """A camera's. It follows the stamps while they keep step with arrival, and else arrival."""
+    """A camera's stream time: by its timestamps while they keep step with arrival, else arrival."""
 
     def __init__(self) -> None:
         self._time_s = 0.0
@@ -53,6 +53,7 @@ class LiveTimeline:
         """Of the last two windows: 1 where the stamps ran fast, -1 where slow."""
 
     def place(self, stamp_s: float | None, arrived: float) -> float:
+        """The next frame's time, in seconds since the first."""
         stamp_s = math.nan if stamp_s is None else stamp_s
         by_stamp_s, by_arrival_s = stamp_s - self._stamp_s, arrived - self._arrived
         self._stamp_s, self._arrived = stamp_s, arrived

@@ -17,7 +17,10 @@ WAIT_S = 5.0
 
 
 def options(url: str, source: SourceConfig) -> dict[str, str]:
-    """Also for a plain URL, which may redirect."""
+    """FFmpeg's TLS options for a camera. A plain URL gets them too, as it may redirect.
+
+    If `ca_file` holds the camera's own certificate, that is pinned, whatever name it bears.
+    """
     if not source.tls_verify:
         return {"tls_verify": "0"}
     chosen = {"tls_verify": "1", "ca_file": str(source.ca_file or _system_bundle())}
@@ -28,7 +31,7 @@ def options(url: str, source: SourceConfig) -> dict[str, str]:
 
 
 def refusal(url: str, source: SourceConfig) -> str | None:
-    """After a failure: if the certificate is why, what to do. FFmpeg says only "I/O error"."""
+    """Advice for a failed connection, if its certificate is why. FFmpeg says only "I/O error"."""
     if not source.tls_verify:
         return None
     trusted = source.ca_file or _system_bundle()
@@ -64,7 +67,10 @@ def _pinned_name(url: str, ca_file: Path) -> str | None:
 
 
 def _certificate(url: str, trusted: Path, *, by_name: bool) -> tuple[bytes, dict[str, Any]]:
-    """By a handshake of our own, which sends no password. Raises `ValueError` for a plain URL."""
+    """The server's certificate, by a handshake of our own, which sends no password.
+
+    Raises `ValueError` for a plain URL.
+    """
     parts = urlsplit(url)
     if parts.scheme not in PORTS or not parts.hostname:
         raise ValueError("not a TLS address")

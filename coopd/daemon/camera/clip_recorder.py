@@ -18,7 +18,7 @@ from coopd.tracking.results import TrackedFrame
 
 SIDE_PX = 960
 LONGEST_EVENT_S = 60.0
-"""A clip shows this much of an event at most. The buffer holds as much, as some are told late."""
+"""A clip shows this much of an event at most. The buffer holds as much, as some are raised late."""
 MAX_WAITING = 32
 """Events whose clips are still to be recorded or encoded. Further ones get none."""
 
@@ -32,7 +32,7 @@ class _Picture:
 
 
 class ClipRecorder:
-    """Encoding has a thread of its own, so that it holds up no frame."""
+    """One stream's clips. Encoding has a thread of its own, so that it holds up no frame."""
 
     def __init__(self) -> None:
         self._buffer: deque[_Picture] = deque()
@@ -42,6 +42,7 @@ class ClipRecorder:
         self._encoding: deque[Future[ClipRecord]] = deque()
 
     def see(self, tracked: TrackedFrame, privacy: PrivacyConfig) -> None:
+        """Add a frame to the ring buffer, with faces pixelated if that is set."""
         frame, buffer = tracked.frame, self._buffer
         for absorbed, kept in tracked.merged:
             for boxes in (each.boxes for each in buffer if absorbed in each.boxes):
@@ -59,6 +60,7 @@ class ClipRecorder:
             buffer.popleft()
 
     def note(self, records: Iterable[Record], privacy: PrivacyConfig) -> None:
+        """Follow the events that are to get a clip."""
         for record in records:
             if isinstance(record, Retraction):
                 self._events.pop(record.event, None)
@@ -73,7 +75,7 @@ class ClipRecorder:
     def finished(self, privacy: PrivacyConfig, *, last: bool = False) -> Iterator[ClipRecord]:
         """The clips that are ready. The `last` call cuts the others short, and waits for them."""
         for event in list(self._events.values()) if self._buffer else ():
-            # One that is told very late is shown by the oldest footage that there still is.
+            # An event that is raised very late starts with the oldest frame in the buffer.
             start_s = max(event.start_s - privacy.clip_before_s, self._buffer[0].time_s)
             longest_s = start_s + privacy.clip_before_s + LONGEST_EVENT_S
             end_s = min(math.inf if event.end_s is None else event.end_s, longest_s)

@@ -1,4 +1,4 @@
-"""A freeze is known only some time after it began. What was concluded from it is taken back."""
+"""Retracts the events that were raised on a frozen picture, since a freeze is detected late."""
 
 from collections import deque
 
@@ -17,6 +17,7 @@ class FreezeRetraction:
         self._latest = 0
 
     def note(self, record: Record, now_s: float) -> None:
+        """Remember a record, if it opens an event that could be retracted."""
         if isinstance(record, EventRecord) and record.number > self._latest:
             self._latest = record.number
             # An urgent one stands, since someone who lies very still can look like a freeze.
@@ -24,4 +25,5 @@ class FreezeRetraction:
                 self._opened.append((now_s, record.number))
 
     def retractions(self, frozen_since_s: float) -> list[Retraction]:
+        """The retractions of the events opened since the picture froze."""
         return [Retraction(n) for at_s, n in self._opened if at_s > frozen_since_s + DELAY_S]

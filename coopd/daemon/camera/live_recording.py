@@ -24,6 +24,8 @@ MAX_REMEMBERED = 2000
 
 
 class LiveRecording:
+    """One camera stream on its way to the store. It maps the stream's numbers to stored ids."""
+
     def __init__(self, stream: StreamInfo, queue: WriteQueue) -> None:
         self._stream, self._queue = stream, queue
         self._passages: dict[int, tuple[int, PassageRecord]] = {}
@@ -41,19 +43,26 @@ class LiveRecording:
         return [f"plugin {each.get('plugin')}: {each.get('error')}" for each in faults]
 
     def passage_id(self, number: int | None) -> int | None:
+        """The stored id of a passage, by its number in the stream."""
         return self._passages[number][0] if number in self._passages else None
 
     def event(self, number: int) -> tuple[int, EventRecord] | None:
-        """Its id and its latest record."""
+        """An event's stored id and latest record, by its number in the stream."""
         return self._events.get(number)
 
     def keep_clip(self, clip: ClipRecord, privacy: PrivacyConfig) -> None:
-        """While the store is held up, clips are dropped, or they would fill the memory."""
+        """Queue a clip for storing.
+
+        While the store is held up, clips are dropped, or they would fill the memory.
+        """
         if (event := self.event(clip.event)) and not self._queue.error:
             self._queue.submit(lambda writer: writer.keep_clip(event[0], clip, privacy))
 
     def add(self, records: Sequence[Record], time_s: float, origin: float | None) -> None:
-        """`origin` is the date of the stream's second 0, as reckoned now."""
+        """Queue records for storing. `origin` is the latest estimate of the date of second 0.
+
+        While the queue is full, a batch that changes no event is dropped.
+        """
         standing: list[Record] = [p for _, p in self._passages.values() if p.open]
         standing += self._open_events()
         self._time_s = time_s
@@ -74,6 +83,7 @@ class LiveRecording:
         self._queue.submit(change, told)
 
     def continue_under(self, provenance: Provenance) -> None:
+        """Go on with the stream under other settings."""
         old = self._stream
         self._stream = replace(old, provenance=provenance)
 
@@ -83,7 +93,7 @@ class LiveRecording:
         self._queue.submit(change)
 
     def close(self) -> None:
-        """What is still open ends at the last moment seen."""
+        """End the stream. What is still open ends at the last moment seen."""
         unended = [
             replace(e, end_s=max(self._time_s, e.start_s), details={**e.details, INTERRUPTED: True})
             for e in self._open_events()

@@ -24,7 +24,7 @@ from coopd.tracking.results import TrackedFrame
 REPORT_S = 5.0
 """How often the store hears how far the stream has come: what a crash can leave uncertain."""
 TRACKLETS_S = 2.0
-"""And how often, if the source is linked to others."""
+"""Replaces `REPORT_S` for a source that is linked to others."""
 MAX_GAP_S = 20.0
 """Open events are unknown for this long without a frame, and then `interrupted`."""
 MAX_DRIFT_S = 1.0
@@ -34,7 +34,10 @@ MAX_EARLY_S = 0.05
 
 
 class LiveStream:
-    """Times of arrival are on the monotonic clock."""
+    """Runs the pipeline on one timeline across reconnections.
+
+    Times of arrival are on the monotonic clock.
+    """
 
     def __init__(
         self,
@@ -67,10 +70,14 @@ class LiveStream:
 
     @property
     def is_overdue(self) -> bool:
+        """Whether no frame has come for so long that the stream must end."""
         return time.monotonic() - self._arrived > MAX_GAP_S
 
     def lose_connection(self) -> None:
-        """The next frame has another clock, so its time of arrival places it."""
+        """Note that the connection ended.
+
+        The next frame has another clock, so its time of arrival places it.
+        """
         self._shift = None
 
     def takes(self, frame: Frame) -> bool:
@@ -80,6 +87,7 @@ class LiveStream:
         return not leaps and (last is None or last.size == frame.size)
 
     def process(self, frame: Frame, arrived: float) -> None:
+        """Analyse a frame, and send the daemon its records, stills and clips."""
         if self._shift is None:
             last = self._last
             index, time_s = (
@@ -100,6 +108,7 @@ class LiveStream:
         self._send_clips(records)
 
     def close(self, frozen_since: float | None = None) -> None:
+        """End the stream. With `frozen_since`, events from the freeze are retracted."""
         records = self.stream.close()
         self._report(records, self._draw_stills(records))
         taken_back = (

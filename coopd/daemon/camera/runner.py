@@ -35,6 +35,8 @@ AS_IT_RUNS = {"zones", "lines", "time_zone", "plugins", "fov_deg", "camera_pitch
 
 
 class CameraRunner(Runner[CameraSetup]):
+    """Supervises a camera's worker, and holds its pictures and its health."""
+
     def __init__(
         self,
         source: str,
@@ -52,12 +54,13 @@ class CameraRunner(Runner[CameraSetup]):
         self._reconnects = 0
         self._pictures: deque[LiveJpeg] = deque(maxlen=MAX_PICTURES)
         self._viewed_until: dict[float, float] = {}
-        """For each interval between pictures that a viewer has asked for."""
+        """When each viewer's request expires, by the interval that it asked for."""
 
     def stands_in_for(self, successor: Runner[Any]) -> bool:
-        """New zones and plugin settings go to the running worker, so that its stream survives.
+        """Whether this runner can stay through a reload. If so, it takes on the new settings.
 
-        A reload of a camera in trouble starts afresh: that is how an operator accepts a moved view.
+        New zones and plugin settings go to the running worker, so that its stream survives. A
+        camera in trouble starts afresh: that is how an operator accepts a moved view.
         """
         has_fault = any(self._health.get(self.label, kind) for kind in (OFFLINE, DEGRADED))
         is_failing = self._quarantined or self._health.plugin_faults.get(self.label)
@@ -91,7 +94,7 @@ class CameraRunner(Runner[CameraSetup]):
         ]
 
     def pictures(self, after: float, every_s: float) -> list[LiveJpeg]:
-        """The recent ones that arrived after a moment. Any thread may ask."""
+        """The pictures that arrived after a moment. Asking keeps them coming. Any thread may."""
         self._viewed_until[every_s] = time.monotonic() + VIEWING_S
         return [each for each in list(self._pictures) if each.arrived > after]
 
@@ -137,7 +140,7 @@ class CameraRunner(Runner[CameraSetup]):
     def _record(self, recording: LiveRecording, found: Found) -> None:
         privacy, (crops, stills, urgent_stills) = self.settings.config.privacy, self._caches
         offers = [record for record in found.records if isinstance(record, ShotOffer)]
-        with crops.mutex, stills.mutex, urgent_stills.mutex:  # No row is found before its picture.
+        with crops.mutex, stills.mutex, urgent_stills.mutex:  # Or a sink could miss a picture.
             kept = found.records if privacy.keep_crops else without_crops(found.records)
             recording.add(kept, found.time_s, found.origin)
             for offer in offers:
@@ -153,6 +156,7 @@ class CameraRunner(Runner[CameraSetup]):
             self._close_recording()
 
     def _set_sight(self, fault: SourceFault | None) -> None:
+        """Replace the camera's open fault with the one that its worker reports."""
         for kind in OFFLINE, DEGRADED:
             if (old := self._health.get(self.label, kind)) is None:
                 continue

@@ -11,6 +11,8 @@ from coopd.tracking.results import TrackedFrame
 
 @dataclass
 class StillChooser:
+    """Keeps the current and the best frame of each person in view."""
+
     _now: dict[int, tuple[Frame, Box]] = field(default_factory=dict)
     _best: dict[int, tuple[Frame, Box]] = field(default_factory=dict)
     """By passage, for an event that comes once its person has gone."""
@@ -18,6 +20,7 @@ class StillChooser:
     _latest_event: int = 0
 
     def see(self, tracked: TrackedFrame) -> None:
+        """Take in a tracked frame."""
         self._now = {seen.passage: (tracked.frame, seen.box) for seen in tracked.sightings}
         for passage, view in self._now.items():
             self._best[passage] = max(view, self._best.get(passage, view), key=_merit)
@@ -36,6 +39,6 @@ class StillChooser:
 
 
 def _merit(view: tuple[Frame, Box]) -> tuple[int, float]:
-    """Whole people come before cut ones, and then large before small."""
+    """A view's rank: whole people before those cut by the frame's edge, then large before small."""
     frame, box = view
     return -sum(cut_edges(box, frame.size)), box.area

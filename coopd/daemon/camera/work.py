@@ -37,6 +37,8 @@ ELSEWHERE = "the view has changed, so the zones rest; aim the camera back, or ch
 
 
 class CameraWork:
+    """Feeds one camera's frames through stabilisation and tamper detection to the pipeline."""
+
     def __init__(
         self, channel: Channel, heartbeat: Heartbeat, pipeline: Pipeline, source: str
     ) -> None:
@@ -56,7 +58,7 @@ class CameraWork:
         self._learn_view()
 
     def run(self) -> None:
-        """Returns after SIGTERM, or when only a new process will free the reader."""
+        """Watch until SIGTERM, or until a reader is stuck and only a new process will free it."""
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_stopping", True))
         config = self._pipeline.config
         source = config.sources[self._source]
@@ -81,7 +83,7 @@ class CameraWork:
         self._end_stream()
 
     def _learn_view(self) -> None:
-        """The next frames show the view that the zones were drawn on."""
+        """Take the next frames as the view that the zones were drawn on."""
         self._zones = self._pipeline.config.view(self._source).zones
         self._tamper, self._stabiliser = TamperDetector(self._zones), Stabiliser(self._zones)
         self._zones_rest, self._views = False, 0
@@ -123,6 +125,7 @@ class CameraWork:
             )
 
     def _is_fit(self, frame: Frame, key_frames: int) -> bool:
+        """Whether to analyse a frame. It reports tampering, and suspends zones on a new view."""
         tamper, now = self._tamper, self._last_arrival
         is_fit = tamper.admits(frame, now, key_frames)
         is_new_view, self._views = tamper.views != self._views, tamper.views
@@ -177,6 +180,7 @@ class CameraWork:
         self._channel.send(Reconfigured(self._pipeline.provenance(self._source)))
 
     def _tell(self, kind: str, reasons: tuple[str, ...], message: str, since: float) -> None:
+        """Report a fault to the daemon, unless it is the one last reported."""
         if self._told != (kind, reasons, message):
             self._told = kind, reasons, message
             since_s = time.monotonic() - since

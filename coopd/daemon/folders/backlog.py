@@ -1,4 +1,8 @@
-"""The watched folders' files that wait for analysis, and which worker has which."""
+"""The work queue of the watched folders: which files wait, and which worker has claimed which.
+
+A turn has two phases. The worker is sent an order of waiting files, reads their times and claims
+some; then it analyses those. Only one worker is in the first phase at a time.
+"""
 
 import logging
 import threading
@@ -38,9 +42,9 @@ class Share:
     """One worker's part of the backlog."""
 
     source: str | None = None
-    """Whose turn it is in."""
+    """The folder that it is taking a turn on, if any."""
     claimed: list[StreamInfo] | None = None
-    """`None` while it looks its order over, which only one worker does at a time."""
+    """Its files for this turn. `None` between turns, and until the worker has chosen them."""
     current: FileEntry | None = None
     last: dict[str, StreamInfo] = field(default_factory=dict)
     """By source, the file that it read last."""
@@ -48,7 +52,10 @@ class Share:
 
 
 class Backlog:
-    """The runners' threads take `lock` to use it. The first share is the lead worker's."""
+    """The state that all file runners share.
+
+    The runners' threads take `lock` to use it. The first share is the lead worker's.
+    """
 
     def __init__(
         self,
@@ -69,14 +76,15 @@ class Backlog:
         }
         self.redos = {source: Redo() for source in self.folders}
         self.again: dict[str, set[str]] = {source: set() for source in self.folders}
-        """Those that have results, and are to be analysed all the same."""
+        """By source, the files to analyse again although they have results."""
         self.unsaved: dict[str, tuple[str, Future[Any]]] = {}
-        """Those whose results the store is holding back, with their sources."""
+        """The files whose results are still in the write queue, with their sources."""
         self.crashes: Counter[str] = Counter()
         self._settings, self._queue, self._reopenings = settings, queue, queue.reopenings
         self._turns = deque(self.folders)
 
     def start(self) -> None:
+        """Move the results of renamed sources to their new names, and start the folder scans."""
         paths = {source: str(folder.path) for source, folder in self.folders.items()}
         renamed = self.ask(lambda writer: writer.follow_renames(paths, self._settings.cameras))
         for new, old in (renamed or {}).items():
@@ -85,10 +93,12 @@ class Backlog:
             folder.start(set(paths.values()), self._settings.config.daemon)
 
     def stop(self) -> None:
+        """Stop the folder scans."""
         for folder in self.folders.values():
             folder.stop()
 
     def rescan(self) -> None:
+        """Ask for a new scan of every folder. It needs no lock."""
         for folder in self.folders.values():
             folder.rescan()
 
@@ -109,10 +119,11 @@ class Backlog:
         self.linking.backlogs = {name: bool(each.ready) for name, each in self.folders.items()}
 
     def has_work_for(self, share: Share) -> bool:
+        """Whether any waiting file would be offered to this worker."""
         return any(self._offered(share, folder) for folder in self.folders.values())
 
     def begin_turn(self, share: Share) -> Analyse | None:
-        """Folders take turns, so that one's backlog does not hold up the others."""
+        """The worker's next order, if any. Folders go round robin, so that none starves."""
         is_taken = any(each.source and each.claimed is None for each in self.shares)
         for _ in () if is_taken or len(self.unsaved) >= MAX_UNSAVED else self.folders:
             self._turns.rotate(-1)
@@ -127,40 +138,44 @@ class Backlog:
         return None
 
     def claim(self, share: Share, claimed: Claimed) -> None:
+        """Record which files of its order the worker took, and which it refused."""
         share.claimed = claimed.own
         share.refused.update(claimed.refused)
 
     def end_turn(self, share: Share) -> None:
-        """What the others had to refuse may be free now."""
+        """Free the worker's claim. What the others had to refuse may be free now."""
         if share.claimed:
             for other in self.shares:
                 other.refused.clear()
         share.source = share.claimed = None
 
     def release(self, share: Share) -> None:
-        """Its worker has gone, and with it the streams that it kept open."""
+        """Forget a worker that has gone, and with it the streams that it kept open."""
         share.last.clear()
         for each in self.shares:
             each.refused.clear()
         share.source = share.claimed = None
 
     def ask[T](self, question: Callable[[Writer], T]) -> T | None:
-        """The store's answer, unless it is held up."""
+        """Run a call on the writer and return its result; `None` if it fails or is held up."""
         future = self._queue.submit(question)
         return future.result() if self.is_done(future) and not future.exception() else None
 
     def is_done(self, future: Future[Any]) -> bool:
-        """Wait for a change of the store, unless that is held up."""
+        """Wait for a queued write. Returns false, without waiting on, if the store is held up."""
         while not (future.done() or self._queue.error):
             wait([future], TICK_S)
         return future.done()
 
     def _offered(self, share: Share, folder: WatchedFolder) -> list[FileEntry]:
-        """The lead has every core, so others get only what it is too busy for, or has refused."""
+        """The waiting files that a worker may choose from.
+
+        The lead has every core, so others get only what it is too busy for, or has refused.
+        """
         lead = self.shares[0]
         if share is not lead and folder.source in self._settings.config.tracking.linked:
             return []  # The linker needs a source's passages in order.
-        # One that has grown is continued from what the store holds of it.
+        # Unsaved files wait: one that has grown is continued from what the store holds of it.
         withheld = {*self.unsaved, *share.refused}
         withheld.update(str(f.file) for other in self.shares for f in other.claimed or ())
         ready = (entry for entry in folder.ready.values() if entry.file not in withheld)
@@ -180,6 +195,7 @@ class Backlog:
         )
 
     def _to_redo(self, share: Share, folder: WatchedFolder) -> list[FileEntry]:
+        """The finished files to analyse again, unless a worker is busy in this folder."""
         if folder.ledger is None or self._queue.is_late:
             return []
         redo, again = self.redos[folder.source], self.again[folder.source]
@@ -194,7 +210,7 @@ class Backlog:
         return [replace(folder.ledger[file], attempts=0) for file in files]
 
     def _read_ledger(self, folder: WatchedFolder) -> None:
-        """Commands change it too. While the store is held up, our own copy is the newer."""
+        """Reload the ledger, which commands change too, unless writes to it are still queued."""
         lines = None if self._queue.is_late else self.ask(lambda w: w.files(folder.source))
         if lines is not None:
             folder.ledger = {line.file: line for line in lines}

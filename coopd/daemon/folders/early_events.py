@@ -16,7 +16,10 @@ MAX_REMEMBERED = 1000
 
 
 class FileNews:
-    """Only storing a file tells for sure what is new in it, so an id may be left unused."""
+    """Reserves ids for files' events before they are stored.
+
+    Only storing a file tells for sure what is new in it, so an id may be left unused.
+    """
 
     def __init__(self, ids: Ids) -> None:
         self._ids = ids
@@ -24,7 +27,7 @@ class FileNews:
 
     def reserve(self, stretch: Stretch) -> Reserved:
         """Ids for those of its events that no earlier stretch of the same analysis had."""
-        # By its start, since an analysis that is ended on trial gives out numbers of its own.
+        # Keyed by start, not number: `Run.as_if_ended` numbers events in a copy of the stream.
         events = Results.of(stretch.records).events.values()
         keys = {each.number: (stretch.origin, each.kind, each.start_s) for each in events}
         fresh = {number: key for number, key in keys.items() if key not in self._seen}
@@ -33,7 +36,10 @@ class FileNews:
 
 
 def early_news(db: Connection, stretch: Stretch, reserved: Reserved) -> Iterator[News]:
-    """Where there is doubt, an event waits for the store."""
+    """The stretch's events that sinks may be sent ahead of the store.
+
+    Where there is doubt, an event waits for the store.
+    """
     for record in Results.of(stretch.records).events.values():
         begun = [piece for piece in stretch.pieces if piece.offset_s <= record.start_s]
         piece = (begun or stretch.pieces[:1])[-1]

@@ -1,4 +1,4 @@
-"""Compares a folder's listing with the ledger. Pure, so that each case can be checked by eye."""
+"""Reconciles the ledger, which holds each file's state, with a folder's listing. It is pure."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -12,8 +12,10 @@ UNFINISHED = "waiting", "running"
 
 @dataclass
 class Reconciliation:
+    """What must change for the ledger to match the folder."""
+
     noted: list[FileEntry] = field(default_factory=list)
-    """Lines to add or change."""
+    """Entries to add or change."""
     forgotten: list[str] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)
     """Those of the forgotten that were deleted before their turn."""
@@ -24,18 +26,22 @@ class Reconciliation:
 
 
 def stamp(entry: FileEntry) -> Stamp:
+    """The size and modification time that the ledger has for a file."""
     return Stamp(entry.size, entry.mtime_ns)
 
 
 def afresh(entry: FileEntry) -> FileEntry:
-    """It keeps `content`, which names the results that a grown file has to replace."""
+    """The entry reset to `waiting`. It keeps `content`, whose results a grown file replaces."""
     return replace(entry, state="waiting", attempts=0, error=None)
 
 
 def reconcile(
     source: str, ledger: Iterable[FileEntry], listing: Listing, busy: Collection[str] = ()
 ) -> Reconciliation:
-    """The `busy` files are being analysed, and are left alone."""
+    """Compare the ledger with a listing.
+
+    The `busy` files are being analysed, and are left alone.
+    """
     result = Reconciliation()
     known = {entry.file: entry for entry in ledger if entry.file not in busy}
     present = {**listing.changing, **listing.settled}

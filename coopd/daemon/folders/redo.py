@@ -7,7 +7,7 @@ from coopd.resilience import Backoff
 
 
 class Redo:
-    """For one folder, like a circuit breaker that is half open: now and then one file is tried.
+    """One folder's half-open circuit breaker: now and then, the newest failed file is tried.
 
     Once a file goes through without a fault, the others follow, each once.
     """
@@ -23,7 +23,7 @@ class Redo:
         return time.monotonic() >= self._due
 
     def note(self, *, failed: bool) -> None:
-        """How the last files went."""
+        """Record whether a plugin failed on the files just analysed."""
         if failed:
             self._has_recovered = False
             self._due = time.monotonic() + self._probing.next_s()

@@ -1,4 +1,7 @@
-"""The daemon's side of a worker that analyses watched folders' files, each exactly once."""
+"""The daemon's side of a worker that analyses watched folders' files, each exactly once.
+
+A file's results and its `done` in the ledger are one transaction, so a kill only repeats work.
+"""
 
 import logging
 import math
@@ -34,10 +37,12 @@ log = logging.getLogger(__name__)
 
 MAX_CRASHES = 3
 MAX_STARTS = 100
-"""A power cut is not a file's fault, so these are many. They stop one that takes the box down."""
+"""Stops a file that takes the whole box down. It is high, as a power cut also counts as a try."""
 
 
 class FileRunner(Runner[FilesSetup]):
+    """Gives one worker turns on the backlog, and stores its results and each file's outcome."""
+
     backlog: Backlog
     share: Share
     idle_limit_s = math.inf
@@ -46,7 +51,7 @@ class FileRunner(Runner[FilesSetup]):
     def _serve(self, worker: WorkerProcess) -> None:
         self._order: dict[str, FileEntry] = {}
         self._begun: set[str] = set()
-        """Those of the order that the ledger has as `running`."""
+        """The order's files that the ledger has as `running`."""
         backlog, share, worked = self.backlog, self.share, time.monotonic()
         try:
             while not self._is_due() and time.monotonic() - worked < self.idle_limit_s:
@@ -61,7 +66,7 @@ class FileRunner(Runner[FilesSetup]):
         finally:
             with backlog.lock:
                 self._put_back(self._begun - {share.current.file if share.current else ""})
-                if share.current is None:  # Otherwise the file's fate is still to be settled.
+                if share.current is None:  # Otherwise `_on_loss` releases it.
                     backlog.release(share)
 
     def _on_loss(self, cause: str, silent_s: float, *, by_plugin: bool) -> None:
@@ -96,7 +101,7 @@ class FileRunner(Runner[FilesSetup]):
             for file in hopeless:
                 self._fail(file, f"the daemon was cut off on each of {MAX_STARTS} tries")
             self.share.current = None
-            self.backlog.ask(lambda writer: None)  # The next turn must see the names stored.
+            self.backlog.ask(lambda writer: None)  # The next turn must see this one's writes.
             self._put_back(self._begun)
             self.backlog.end_turn(self.share)
 
@@ -128,6 +133,7 @@ class FileRunner(Runner[FilesSetup]):
                     worker.send(None)
 
     def _save(self, stretch: Stretch, tracklets: list[Tracklet]) -> None:
+        """Store a stretch and mark its files done. If that is held up, tell sinks early."""
         backlog = self.backlog
         files = [piece.file for piece in stretch.pieces if piece.role == "new"]
         source = files[0].source
@@ -160,12 +166,12 @@ class FileRunner(Runner[FilesSetup]):
         backlog.redos[source].note(failed=bool(failed))
 
     def _tried(self, file: str, **changes: Any) -> FileEntry:
-        """Its line of the ledger, with this attempt counted."""
+        """A file's ledger entry, with this attempt counted."""
         entry = self._order[file]
         return replace(entry, attempts=entry.attempts + 1, **changes)
 
     def _finish(self, file: str) -> FileEntry:
-        """Take it out of the queue."""
+        """Take a file out of the backlog, and return its entry."""
         entry, backlog = self._order[file], self.backlog
         backlog.folders[entry.source].ready.pop(file, None)
         backlog.again[entry.source].discard(file)

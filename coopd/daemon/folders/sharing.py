@@ -8,11 +8,15 @@ from coopd.files.joins import meeting_groups
 from coopd.store.entries import Piece, StreamInfo
 
 AMPLE_S = 120.0
-"""Of footage: more than a worker gets through in a turn."""
+"""A claim stops growing at this much footage, which is more than a turn gets through."""
 
 
 def share_of(pieces: Sequence[Piece], claims: Claims) -> tuple[list[Piece], list[Piece]]:
-    """Those that a worker takes now, and those that it must leave to another."""
+    """Split waiting files into those that a worker takes now, and those that it refuses.
+
+    It refuses a group of consecutive files that meets one being analysed, or that carries on from
+    only another worker's last. Of the other groups it takes its share, and leaves the rest free.
+    """
     if claims.workers == 1:
         return list(pieces), []
     claimed = [*claims.own, *claims.others, *claims.busy]

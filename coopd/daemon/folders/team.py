@@ -22,7 +22,7 @@ NICENESS = 10
 
 
 class LeadRunner(FileRunner):
-    """It stands for the whole team: it watches the folders, and answers for their health."""
+    """Runs the lead worker, watches the folders, and reports health for the whole team."""
 
     def __init__(
         self, cores: int, settings: RunSettings, queue: WriteQueue, linking: Linking
@@ -78,6 +78,8 @@ class LeadRunner(FileRunner):
 
 
 class HelperRunner(FileRunner):
+    """Runs a single-threaded worker, but only while the backlog has files to spare."""
+
     idle_limit_s = 60.0
 
     def __init__(self, lead: LeadRunner, share: Share, queue: WriteQueue) -> None:

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class WatchedFolder:
-    """It is changed only under the backlog's lock."""
+    """The daemon's state of one folder. It is changed only under the backlog's lock."""
 
     def __init__(
         self,
@@ -45,18 +45,24 @@ class WatchedFolder:
         """When footage last came, on the monotonic clock."""
 
     def start(self, others: Collection[str], timing: DaemonConfig) -> None:
+        """Start scanning. Subfolders among `others` are sources of their own, and are skipped."""
         self._watcher = Watcher(self.path, others, timing)
 
     def stop(self) -> None:
+        """Stop scanning."""
         if self._watcher:
             self._watcher.stop()
 
     def rescan(self) -> None:
+        """Bring the next scan forward."""
         if self._watcher:
             self._watcher.rescan()
 
     def take_listing(self) -> Listing | None:
-        """A new one that can be acted on, if there is one."""
+        """Update the folder's health, and return its listing if there is a new, usable one.
+
+        A mount that was already absent at the start looks like an empty folder.
+        """
         if self._expect_every_s and self._fed is not None:
             quiet_s, limit_s = time.monotonic() - self._fed, self._expect_every_s
             message = f"no new footage in {self.path} for over {limit_s:g} s"
@@ -100,11 +106,12 @@ class WatchedFolder:
         self.ready, self.changing = {e.file: e for e in result.ready}, result.unsettled
 
     def note(self, entries: list[FileEntry]) -> None:
+        """Put entries in the ledger, here and in the store."""
         self.remember(entries)
         self._queue.submit(lambda writer: writer.note_files(entries))
 
     def remember(self, entries: Iterable[FileEntry]) -> None:
-        """Lines that are on their way to the store."""
+        """Put entries in this copy of the ledger only. The caller stores them."""
         if self.ledger is not None:
             self.ledger |= {entry.file: entry for entry in entries}
 

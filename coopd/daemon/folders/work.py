@@ -34,20 +34,23 @@ from coopd.store.entries import FileEntry, Piece, Stretch
 from coopd.store.ledger import is_known
 
 DESCRIBE_S, TURN_S = 3.0, 5.0
-"""A folder's turn: so long to learn its files' times, which order them, and so long to work."""
+"""A turn's time budgets: for reading the files' times, which order them, and for analysis."""
 UPKEEP_S = 10.0
 
 
 class FileWork(FileHost):
+    """Carries out the daemon's orders: it describes files, claims some, and analyses them."""
+
     def __init__(self, channel: Channel, heartbeat: Heartbeat, pipeline: Pipeline) -> None:
         self._channel, self._heartbeat, self._config = channel, heartbeat, pipeline.config
         self._analyser = FileAnalyser(pipeline, self, waits=True)
         self._described: dict[str, dict[tuple[str, Stamp], Piece]] = {}
-        """By source, those that still wait."""
+        """By source, a cache of the waiting files' descriptions."""
         self._stamps: dict[str, Stamp] = {}
         self._file: str | None = None
 
     def run(self) -> None:
+        """Take turns until the daemon has gone."""
         while True:
             self._analyser.let_go()
             with suppress(TimeoutError):
@@ -84,7 +87,7 @@ class FileWork(FileHost):
         self._channel.receive(None)
 
     def _new_pieces(self, entries: list[FileEntry], again: set[str]) -> list[Piece]:
-        """Those whose content has no results. Further copies of one wait for the next turn.
+        """The files whose content has no results. Further copies of one wait for the next turn.
 
         All of them wait if a stored file has a new name, as they may have to be joined to it there.
         """

@@ -10,7 +10,7 @@ from coopd.store.queries import Fields
 
 
 def held_still(event: Fields, config: Config) -> bytes | None:
-    """The one that the daemon has in memory."""
+    """An event's JPEG, if the daemon has it in memory."""
     return None if event["file"] else control.still(config.places.state_dir, event["id"])
 
 
@@ -25,6 +25,7 @@ def still_of(db: Connection, event: Fields, config: Config, side_px: int | None 
 
 
 def footage_of(db: Connection, event: Fields, config: Config) -> EventFootage:
+    """An event's file or clip. Raises `CoopdError` if it has neither."""
     if footage := EventFootage.of(db, event, config):
         return footage
     raise CoopdError(
@@ -34,6 +35,7 @@ def footage_of(db: Connection, event: Fields, config: Config) -> EventFootage:
 
 
 def no_picture(event: Fields, config: Config) -> CoopdError:
+    """The error that explains why an event has no picture."""
     if event["passage"] is None:
         return CoopdError(f"event {event['id']} is about a source, not a person, so has no picture")
     return CoopdError(

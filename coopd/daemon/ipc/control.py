@@ -57,12 +57,16 @@ OPERATIONS = {name: method for name, method in vars(Operations).items() if name[
 
 @dataclass(frozen=True)
 class Request:
+    """A call over the socket."""
+
     operation: str
     arguments: list[Any]
 
 
 @dataclass(frozen=True)
 class Reply:
+    """A call's result, or the message of its error."""
+
     result: Any = None
     error: str | None = None
 
@@ -99,6 +103,7 @@ def writing(
 
 
 def is_running(state_dir: Path) -> bool:
+    """Whether a daemon is listening on the state folder's socket."""
     try:
         with _connected(state_dir):
             return True
@@ -142,6 +147,8 @@ def socket_address(state_dir: Path) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class _Remote:
+    """An RPC proxy for `Operations`."""
+
     state_dir: Path
 
     def __getattr__(self, name: str) -> Any:

@@ -27,7 +27,10 @@ CLIENT_WAIT_S = 10.0
 
 
 class Service:
-    """Answers requests from other threads. The writer's lock shows that any old socket is dead."""
+    """Serves the socket, with a thread for each request.
+
+    It deletes any old socket: holding the writer's lock shows that no daemon is behind it.
+    """
 
     def __init__(
         self,
@@ -51,6 +54,7 @@ class Service:
                 old.server_close()
 
     def close(self) -> None:
+        """Remove the socket, and stop serving."""
         if identity(self._path) == self._identity:
             self._path.unlink(missing_ok=True)
         self._server.shutdown()

@@ -10,7 +10,7 @@ State = Literal[
 
 @dataclass(frozen=True)
 class PluginStats:
-    """Since the worker started."""
+    """A plugin's time and faults since the worker started."""
 
     seconds: float
     faults: int
@@ -50,6 +50,8 @@ class LiveJpeg:
 
 @dataclass(frozen=True)
 class SourceStatus:
+    """The state of one camera or watched folder."""
+
     name: str
     kind: Literal["camera", "folder"]
     address: str
@@ -65,12 +67,12 @@ class SourceStatus:
     file: str | None = None
     files_waiting: int = 0
     files_skipped: int = 0
-    """Those whose names are not a video's."""
+    """Files whose names are not a video's."""
 
 
 @dataclass(frozen=True)
 class SinkStatus:
-    """Counts run from the start of its worker."""
+    """The state of one sink. Counts run from the start of its worker."""
 
     name: str
     destination: str
@@ -84,6 +86,8 @@ class SinkStatus:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The whole daemon's state at one moment."""
+
     pid: int
     uptime_s: float
     config_file: str | None

@@ -58,6 +58,7 @@ def daemon_frames(
     on_key_interval: OnKeyInterval = lambda seconds: None,
     every_s: float = 0.0,
 ) -> Generator[Frame]:
+    """A camera's frames by polling the daemon, at least `every_s` apart. `CoopdError` ends it."""
     state_dir, zones = config.places.state_dir, config.view(source).zones
     first, index, last = None, 0, time.monotonic()
     while True:

@@ -19,6 +19,8 @@ GRACE_DAYS = 1.0
 
 
 class Dispatch:
+    """Owns the sinks' runners, the metrics endpoint and the picture caches."""
+
     def __init__(self, queue: WriteQueue, snapshot: Callable[[], Snapshot]) -> None:
         self.caches = PictureCaches()
         self._queue, self._snapshot = queue, snapshot
@@ -27,7 +29,9 @@ class Dispatch:
         self._endpoint = ExitStack()
 
     def adopt(self, settings: RunSettings, tick: Callable[[], None]) -> None:
-        """Nothing changes if it raises `CoopdError`. A new sink's "now" is before it returns.
+        """Start the sinks and the endpoint. Nothing changes if it raises `CoopdError`.
+
+        A new sink's cursor is set before this returns, so it misses no later event.
 
         Sinks always start afresh, which also reads their certificates and credentials again.
         """
@@ -49,7 +53,7 @@ class Dispatch:
         return [runner.sink for runner in self._runners]
 
     def with_grace(self, privacy: PrivacyConfig) -> PrivacyConfig:
-        """The retention to apply now."""
+        """The privacy settings, with retention extended while any sink is not online."""
         if privacy.retention_days is None or all(s.state == "online" for s in self.status()):
             return privacy
         return privacy.model_copy(update={"retention_days": privacy.retention_days + GRACE_DAYS})

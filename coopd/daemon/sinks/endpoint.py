@@ -19,6 +19,7 @@ from coopd.serving import serving
 def listening(
     address: tuple[str, int], state_dir: Path, snapshot: Callable[[], Snapshot]
 ) -> Iterator[None]:
+    """Serve at an address for the length of the block. There is no login and no TLS."""
     app, collector = Flask(__name__, static_folder=None), MetricsCollector(state_dir, snapshot)
 
     @app.get("/health")

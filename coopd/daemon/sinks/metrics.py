@@ -45,6 +45,8 @@ def problems(now: Snapshot) -> list[str]:
 
 
 class MetricsCollector:
+    """A Prometheus collector. It counts events and passages from the store's change log."""
+
     def __init__(self, state_dir: Path, snapshot: Callable[[], Snapshot]) -> None:
         self._state_dir, self._snapshot = state_dir, snapshot
         self._mutex = threading.Lock()
@@ -54,6 +56,7 @@ class MetricsCollector:
             self._cursor = follow.latest(db)
 
     def collect(self) -> Iterator[Metric]:
+        """The metrics for one scrape."""
         now = self._snapshot()
         yield _family("healthy", "1 if /health answers 200.", [], [((), not problems(now))])
         yield _family("uptime_seconds", "Since the daemon started.", [], [((), now.uptime_s)])

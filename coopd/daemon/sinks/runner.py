@@ -29,6 +29,8 @@ MISSED = "it was away for longer than the change log is kept, so some events wer
 
 
 class SinkRunner(Runner[SinkSetup]):
+    """Supervises a sink's worker, and answers its requests for pictures and early events."""
+
     def __init__(
         self,
         name: str,
@@ -93,7 +95,7 @@ class SinkRunner(Runner[SinkSetup]):
             self._health.close(SOURCE, "plugin_fault", self.label)
 
     def _fail(self, reason: str, problem: str, *, at_once: bool = False) -> None:
-        """Status shows a failure at once. A receiver's quick restart makes no event."""
+        """Show a failure in the status, and open an event if it lasts for `offline_s`."""
         self.sink = replace(self.sink, state="failing", problem=problem)
         self._failing_since_s = self._failing_since_s or time.monotonic()
         since_s = time.monotonic() - self._failing_since_s

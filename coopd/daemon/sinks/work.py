@@ -40,7 +40,7 @@ from coopd.store.fleet.connection import Server
 log = logging.getLogger(__name__)
 
 POLL_S = 0.1
-"""A tenth of the time that a hand-off may take."""
+"""How often the change log is read. It adds to the delay of every message."""
 BEAT_S = 0.5
 MAX_RETRY_AFTER_S = 3600.0
 MAX_PROBLEM_CHARACTERS = 300
@@ -51,12 +51,14 @@ COPY_KEPT = (
 
 
 def check_sinks(channel: Channel, plan: Plan) -> dict[str, str]:
-    """Where each enabled sink sends."""
+    """Check the enabled sinks' settings, and return where each sends."""
     plan.check_sinks_sources()
     return {kind.name: SinkWork(channel, plan, kind.name).check() for kind in plan.sinks}
 
 
 class SinkWork:
+    """Runs one sink's `SinkDriver`, with backoff. It is also the driver's `SinkHost`."""
+
     def __init__(self, channel: Channel, plan: Plan, name: str) -> None:
         kind = next(each for each in plan.sinks if each.name == name)
         self._channel, self._kind, self._settings = channel, kind, plan.settings(kind)
@@ -70,7 +72,10 @@ class SinkWork:
         """The identity of each file whose replacement ends the present connection."""
 
     def check(self) -> str:
-        """Its destination. Only a fault in the settings may keep the cameras from starting."""
+        """Check the sink's settings, and return its destination.
+
+        Only a fault in the settings raises, as that keeps the cameras from starting.
+        """
         try:
             self._kind(self._settings)
         except CoopdError as error:
@@ -88,7 +93,7 @@ class SinkWork:
         return self._settings.destination
 
     def run(self, suspect: str | None) -> None:
-        """Returns after SIGTERM."""
+        """Deliver until SIGTERM. `suspect` is the message that the last worker was lost on."""
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_stopping", True))
         try:
             sink = self._kind(self._settings)

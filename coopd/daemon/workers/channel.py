@@ -24,6 +24,7 @@ class Channel:
         self._readable.register(connection, select.POLLIN)
 
     def send(self, message: object) -> None:
+        """Send a dataclass or any JSON value."""
         # Not pydantic's JSON, which refuses a file name that is not UTF-8.
         self._connection.sendall(json.dumps(message, default=asdict).encode() + b"\n")
 

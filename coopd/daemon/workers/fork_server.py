@@ -29,11 +29,14 @@ from coopd.perception.skeleton import SkeletonReader
 
 PR_SET_PDEATHSIG = 1
 DESCRIPTORS = 4
-"""Of a request: the worker's lifeline, its output, its channel and its suspect."""
+"""In a request: the worker's lifeline socket, output pipe, channel and `SharedMeter` file."""
 
 
 def preload(config: Config) -> None:
-    """A network's threads do not survive a fork, so a worker with several loads its own DETR."""
+    """Load the networks that workers will share, each with one thread.
+
+    A network's threads do not survive a fork, so a worker with several loads its own DETR.
+    """
     with preloading(), suppress(CoopdError):  # The worker will report it.
         SkeletonReader(config)
         if not config.privacy.body_only:
@@ -43,17 +46,22 @@ def preload(config: Config) -> None:
 
 
 class ForkServer:
+    """Forks a worker for each request, passes signals on to it, and reports its exit.
+
+    Each worker has a lifeline: a socket between this server and the daemon's `Forked`.
+    """
+
     def __init__(self, control: socket.socket) -> None:
         self._control, self._listening = control, {control}
         self._lifelines: dict[socket.socket, int] = {}
-        """Each worker's pid. The daemon sends signals down one, and is told the exit code."""
+        """Each worker's pid, by its lifeline."""
         self._exited, self._wake = socket.socketpair()
         self._wake.setblocking(False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(self._wake.fileno())
 
     def run(self) -> None:
-        """Until the daemon has let go of it, and the last worker has ended."""
+        """Serve until the daemon has closed the control socket, and the last worker has ended."""
         while self._listening or self._lifelines:
             [ready, *_], _, _ = select.select([self._exited, *self._listening], [], [])
             if ready is self._exited:
@@ -78,7 +86,7 @@ class ForkServer:
         _tell(lifeline, pid)
 
     def _signal(self, lifeline: socket.socket) -> None:
-        """A closed lifeline kills, so that not even a hung worker outlives the daemon."""
+        """Pass on a signal. A closed lifeline kills, so no hung worker outlives the daemon."""
         number = b""
         with suppress(ConnectionError):
             number = lifeline.recv(1)
@@ -118,7 +126,8 @@ def _become_worker(output: int, channel: int, suspect: int) -> None:
 
 
 def main() -> None:
-    # Its end would kill the workers before they have wound down.
+    """Preload the networks, then serve the daemon."""
+    # systemd signals every process. If this one exited, the workers would be killed mid-shutdown.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     control = socket.socket(fileno=int(sys.argv[1]))
     preload(worker.config_of(checked(Setup, json.load(sys.stdin))))

@@ -46,6 +46,7 @@ class Forked:
         return self._heard[1] if len(self._heard) > 1 else None
 
     def send_signal(self, number: int) -> None:
+        """Have the fork server signal the process, if it is still there."""
         with suppress(ConnectionError):
             self._lifeline.send(bytes([number]))
 
@@ -62,10 +63,13 @@ class Forks:
         self._control: socket.socket | None = None
 
     def fork(self, descriptors: Sequence[int]) -> Forked:
-        """A worker with these as its output, its channel and its suspect. Any thread may ask."""
+        """Fork a worker. Any thread may ask.
+
+        The descriptors are its output pipe, its channel and its `SharedMeter` file.
+        """
         ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with self._lock, theirs:
-            # A server sends nothing, so only its end makes this readable.
+            # The server never writes to this socket, so it is readable only once that has exited.
             if self._control is None or select.select([self._control], [], [], 0)[0]:
                 self._control = self._start()
             with suppress(ConnectionError):  # The worker is then found dead, and replaced.

@@ -1,4 +1,4 @@
-"""A worker's signs of life, and the figures that ride on them."""
+"""A worker's heartbeat, which also carries its `WorkerStats` to the daemon."""
 
 import time
 from collections import deque
@@ -14,7 +14,10 @@ BEATS_PER_WINDOW = 6
 
 
 class Heartbeat:
-    """The work sets the public fields, and calls `beat` as often as it likes."""
+    """Sends rate-limited heartbeats.
+
+    The work sets the public fields, and calls `beat` as often as it likes.
+    """
 
     def __init__(self, channel: Channel, meter: Meter) -> None:
         self.frames = 0
@@ -26,12 +29,13 @@ class Heartbeat:
         self._window = deque([(time.monotonic(), WorkerStats())], BEATS_PER_WINDOW)
 
     def advance(self, progress: float) -> None:
-        """One more frame of a file."""
+        """Count one more frame of a file, and beat."""
         self.frames += 1
         self.progress = round(progress, 3)
         self.beat()
 
     def beat(self) -> None:
+        """Send a `StatsReport`, if one is due."""
         now, meter = time.monotonic(), self._meter
         if now - self._window[-1][0] < BEAT_S:
             return

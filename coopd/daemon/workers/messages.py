@@ -1,4 +1,4 @@
-"""What the daemon and a worker say to each other."""
+"""The messages between the daemon and a worker: first the orders, then the worker's reports."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -25,6 +25,8 @@ class Setup:
 
 @dataclass(frozen=True, kw_only=True)
 class CameraSetup(Setup):
+    """Watch one camera."""
+
     source: str
     threads: int
     type: Literal["camera"] = "camera"
@@ -32,6 +34,8 @@ class CameraSetup(Setup):
 
 @dataclass(frozen=True, kw_only=True)
 class FilesSetup(Setup):
+    """Analyse the watched folders' files."""
+
     threads: int
     niceness: int = 0
     type: Literal["files"] = "files"
@@ -39,6 +43,8 @@ class FilesSetup(Setup):
 
 @dataclass(frozen=True, kw_only=True)
 class SinkSetup(Setup):
+    """Feed one sink."""
+
     name: str
     suspect: str | None = None
     """The message that the sink's last worker was sending when it was lost."""
@@ -80,6 +86,8 @@ class Analyse:
 
 @dataclass(frozen=True)
 class SendPictures:
+    """A camera's worker is to send `LiveJpeg`s at this interval."""
+
     every_s: float | None
     """`None` stops them."""
 
@@ -93,9 +101,11 @@ class Reconfigure:
 
 @dataclass(frozen=True)
 class Loaded:
+    """The worker has loaded its plugins and models, and is ready."""
+
     analyzers: tuple[str, ...] = ()
     main_thread: int = 0
-    """The one that calls them."""
+    """The id of the thread that calls the analyzers."""
     sinks: dict[str, str] = field(default_factory=dict)
     """Where each sends, in answer to `SinkCheck`."""
     type: Literal["loaded"] = "loaded"
@@ -121,6 +131,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class SetAside:
+    """A file of the order was not analysed: it is bad, or it has changed."""
+
     file: str
     cause: str | None
     """Why it is bad; `None` if it no longer has the size and time that the order gave."""
@@ -138,7 +150,7 @@ class Known:
 
 @dataclass(frozen=True)
 class Claimed:
-    """The worker has looked the order over. What it does not name is free for the others."""
+    """The files of its order that the worker takes. What it does not name is free for others."""
 
     own: list[StreamInfo]
     refused: list[str]
@@ -148,7 +160,7 @@ class Claimed:
 
 @dataclass(frozen=True)
 class Analysed:
-    """The worker waits for a null, which says that this is stored."""
+    """Results to store. The worker then waits for a null, which says that it may go on."""
 
     stretch: Stretch
     tracklets: list[Tracklet]
@@ -157,12 +169,14 @@ class Analysed:
 
 @dataclass(frozen=True)
 class TurnOver:
+    """The worker has finished with its order."""
+
     type: Literal["turn_over"] = "turn_over"
 
 
 @dataclass(frozen=True)
 class StatsReport:
-    """A sign of life, sent only by the thread that does the work."""
+    """A heartbeat with the worker's statistics. Only the thread that does the work sends it."""
 
     figures: WorkerStats
     type: Literal["beat"] = "beat"
@@ -170,6 +184,8 @@ class StatsReport:
 
 @dataclass(frozen=True)
 class Opened:
+    """A camera's stream has begun."""
+
     stream: StreamInfo
     type: Literal["opened"] = "opened"
 
@@ -190,7 +206,7 @@ class Found:
     time_s: float
     last: bool = False
     origin: float | None = None
-    """The date of a camera's second 0, as reckoned now."""
+    """The date of a camera's second 0, as estimated now."""
     stills: dict[int, str] = field(default_factory=dict, repr=False)
     """Of the events that are new, by their numbers: JPEGs in base64."""
     tracklets: list[Tracklet] = field(default_factory=list)
@@ -207,6 +223,8 @@ class CameraHealth:
 
 @dataclass(frozen=True)
 class SinkStatsReport:
+    """A sink's heartbeat, with its statistics."""
+
     stats: DeliveryStats
     outage: str | None
     """Why the receiver cannot be reached."""
@@ -215,13 +233,15 @@ class SinkStatsReport:
 
 @dataclass(frozen=True)
 class Sending:
+    """The message that a sink is sending, which is the suspect should it die. `None` after it."""
+
     key: str | None
     type: Literal["sending"] = "sending"
 
 
 @dataclass(frozen=True)
 class CropWanted:
-    """The answer is the passage's `ShotOffer`, or null."""
+    """Asks for a face crop. The answer is the passage's `ShotOffer`, or null."""
 
     passage: int
     type: Literal["crop_wanted"] = "crop_wanted"
@@ -229,7 +249,7 @@ class CropWanted:
 
 @dataclass(frozen=True)
 class StillWanted:
-    """The answer is the event's JPEG in base64, or null."""
+    """Asks for a still. The answer is the event's JPEG in base64, or null."""
 
     event: int
     type: Literal["still_wanted"] = "still_wanted"
@@ -237,7 +257,10 @@ class StillWanted:
 
 @dataclass(frozen=True)
 class EarlyWanted:
-    """The answer is a list of `EarlyChange`."""
+    """Asks for the changes that the store is holding back.
+
+    The answer is a list of `EarlyChange`.
+    """
 
     after: int
     type: Literal["early_wanted"] = "early_wanted"

@@ -1,4 +1,4 @@
-"""The daemon's hold on one worker process."""
+"""The daemon's handle on one worker process: its messages, its output, and hang detection."""
 
 import logging
 import math
@@ -31,6 +31,8 @@ class WorkerLostError(Exception):
 
 
 class WorkerProcess:
+    """A worker, forked on creation. Calls raise `WorkerLostError` if it dies or hangs."""
+
     def __init__(self, label: str, forks: Forks, masked: Callable[[str], str]) -> None:
         self.silent_s = 0.0
         """Counted in ticks, so that a box that was suspended does not wake up "hung"."""
@@ -52,10 +54,11 @@ class WorkerProcess:
 
     @property
     def pid(self) -> int | None:
-        """Known once it has sent a report."""
+        """The worker's process id, known once it has sent a report."""
         return self._process.pid
 
     def send(self, order: object) -> None:
+        """Send an order. It blocks while the socket's buffer is full."""
         try:
             self._channel.send(order)
         except ConnectionError:
@@ -98,10 +101,14 @@ class WorkerProcess:
         return name.strip(b" \0").decode(errors="replace")
 
     def terminate(self) -> None:
+        """Ask the worker to end, with SIGTERM."""
         self._process.send_signal(signal.SIGTERM)
 
     def close(self) -> None:
-        """One that is stuck in the kernel, on a dead mount, is left to die when it can."""
+        """Kill the worker.
+
+        One that is stuck in the kernel, on a dead mount, is left to die when it can.
+        """
         self._process.send_signal(signal.SIGKILL)
         self._fate()
         self._process.close()

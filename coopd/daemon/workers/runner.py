@@ -1,4 +1,7 @@
-"""A thread of the daemon that keeps one worker process alive."""
+"""Process supervision: a thread that keeps one worker alive, with exponential backoff.
+
+A circuit breaker for each plugin quarantines one that keeps crashing or hanging the worker.
+"""
 
 import logging
 import threading
@@ -48,7 +51,7 @@ def load(worker: WorkerProcess, setup: Setup, tick: Callable[[], None]) -> Loade
 
 
 class Runner[S: Setup](ABC):
-    """Its thread alone changes its fields; other threads only read them."""
+    """Supervises one worker. Its thread alone changes its fields; other threads only read them."""
 
     def __init__(
         self, label: str, sources: Sequence[str], setup: S, settings: RunSettings, queue: WriteQueue
@@ -74,16 +77,20 @@ class Runner[S: Setup](ABC):
 
     @property
     def is_stalled(self) -> bool:
-        """The pipeline owes an answer, and is halfway to being killed."""
+        """Whether the worker has been silent for half the time after which it is killed."""
         worker = self._worker
         return worker is not None and worker.silent_s >= self._patience_s / 2
 
     def stands_in_for(self, successor: Runner[Any]) -> bool:
-        """Take a reload's new runner's place, if this one can. Failing plugins get a new chance."""
+        """Whether this runner can stay in place of the one that a reload made.
+
+        One with failing plugins cannot, so that a reload gives them a new chance.
+        """
         is_failing = self._quarantined or any(self._health.plugin_faults.values())
         return self.setup == successor.setup and not is_failing
 
     def status(self) -> list[SourceStatus]:
+        """The state of each of its sources."""
         return []
 
     @abstractmethod
@@ -91,10 +98,12 @@ class Runner[S: Setup](ABC):
         """Use a loaded worker until it is lost, `_is_due` says so, or the runner is stopped."""
 
     @abstractmethod
-    def _handle(self, worker: WorkerProcess, report: object) -> None: ...
+    def _handle(self, worker: WorkerProcess, report: object) -> None:
+        """Act on one report."""
 
     @abstractmethod
-    def _on_loss(self, cause: str, silent_s: float, *, by_plugin: bool) -> None: ...
+    def _on_loss(self, cause: str, silent_s: float, *, by_plugin: bool) -> None:
+        """React to a worker that crashed or hung, before it is replaced."""
 
     @property
     def _patience_s(self) -> float:
@@ -194,6 +203,7 @@ class Runner[S: Setup](ABC):
 
 
 def retire(runners: Sequence[Runner[Any]]) -> None:
+    """Stop runners, and wait for their threads."""
     for runner in runners:
         runner.stopping.set()
     for runner in runners:

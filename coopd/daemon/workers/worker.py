@@ -1,4 +1,4 @@
-"""A worker process: it loads the models, then serves one camera or the files; or one sink."""
+"""A worker process's entry point. It serves one camera, the watched folders, or one sink."""
 
 import faulthandler
 import logging
@@ -47,6 +47,7 @@ class SharedMeter(Meter):
 
 
 def work(channel: Channel, suspect: mmap.mmap) -> None:
+    """Receive the `Setup`, and run the loop that it names. `suspect` is for `SharedMeter`."""
     setup: Setup = channel.receive(AnySetup)
     try:
         config = config_of(setup)
@@ -71,6 +72,7 @@ def work(channel: Channel, suspect: mmap.mmap) -> None:
 
 
 def config_of(setup: Setup) -> Config:
+    """Parse the configuration that a `Setup` carries."""
     file = Path(setup.config_file) if setup.config_file else None
     return from_table(tomllib.loads(setup.toml), file)
 
