@@ -27,7 +27,7 @@ REFIT_SHARE = 0.3
 ADOPT_LOG_ODDS, FORGET_LOG_ODDS = 2.0, -12.0
 """Wald's sequential test, of the same view against any other."""
 MOST_LOG_ODDS = 1.5
-"""That one walk can give, either way. It may be a child's."""
+"""The most that one walk adds to that test, either way, since it may be a child's."""
 
 
 @dataclass
@@ -36,7 +36,7 @@ class _Path(LatestWins):
 
 
 class Calibrator:
-    """For one stream. A camera that is remembered is used once walkers bear it out."""
+    """Calibrates one stream's camera. A stored calibration is used once new walks agree with it."""
 
     def __init__(self, size: Size, fov_deg: float | None, file: CameraFile | None = None) -> None:
         self._size, self._fov_deg, self._file = size, fov_deg, file
@@ -47,17 +47,19 @@ class Calibrator:
         self._unfitted = self._unsaved = 0
         """Counts of the latest walks."""
         self._log_odds, self._doubted = -stored.doubt, stored.doubted
-        """For the view being the same, and for how many walks that has been in doubt."""
+        """The log odds that the view is unchanged, and for how many walks that is in doubt."""
 
     @property
     def camera(self) -> Camera:
         return prior(self._size, self._fov_deg) if self._on_probation else self.best_fit()
 
     def restate(self, fov_deg: float | None) -> None:
+        """Change the configured field of view."""
         if fov_deg != self._fov_deg:
             self._fov_deg, self._fitted = fov_deg, None
 
     def watch(self, people: Sequence[Person]) -> None:
+        """Add one frame's people, and learn from each walk that they complete."""
         for person in people:
             path = person.passage.state(_Path).boxes
             if not _is_whole(person):
@@ -71,6 +73,7 @@ class Calibrator:
                     self._learn(motion)
 
     def save(self) -> None:
+        """Write the walks to the camera's file, if it has one and any are new."""
         if self._file and self._unsaved:
             rows = [(w.place_px, w.rate_px_s, w.error_px_s) for w in self._walks]
             walks, doubt = np.round(rows, 3).tolist(), max(-self._log_odds, 0)
@@ -78,7 +81,7 @@ class Calibrator:
             self._unsaved = 0
 
     def best_fit(self) -> Camera:
-        """Whether or not this stream has borne it out."""
+        """The camera fitted to the trusted walks, whether or not this stream has confirmed it."""
         if self._fitted is None:
             trusted = list(self._walks)[: -self._doubted or None]
             self._fitted = fit(trusted, self._size, self._fov_deg)

@@ -90,7 +90,7 @@ def fit(walks: Sequence[BoxMotion], size: Size, fov_deg: float | None) -> Camera
 
 
 def log_likelihood(camera: Camera, walk: BoxMotion) -> float:
-    """Of a walker's height in the picture, given their place."""
+    """The log likelihood of a walker's height in the picture, given their place."""
     variance = camera.height_spread**2 + STATURE_SPREAD**2
     surprise = np.log(camera.height_given(*walk.place_px[1:]) / camera.height)
     return math.log(np.exp(-student_cost(surprise**2 / variance)).mean() / math.sqrt(variance))

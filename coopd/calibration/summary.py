@@ -9,6 +9,8 @@ from coopd.api.camera import STATURE_M, Camera
 
 @dataclass(frozen=True)
 class Estimate:
+    """One property of a camera: its median and credible interval."""
+
     name: str
     unit: str
     value: float
@@ -18,7 +20,7 @@ class Estimate:
 
 
 def estimates(camera: Camera) -> list[Estimate]:
-    """None until it is learnt."""
+    """The field of view, tilt, height and horizon; empty until the camera is learnt."""
     measures = (
         ("field_of_view", "deg", camera.fov_deg),
         ("camera_tilt", "deg", np.degrees(camera.tilt_rad)),

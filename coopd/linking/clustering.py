@@ -16,14 +16,14 @@ MAX_LOG_ODDS = 50.0
 
 @dataclass(frozen=True)
 class PairEvidence:
-    """Symmetric tables, with a row and a column for each passage."""
+    """The evidence on each pair of passages: symmetric tables, with a row and a column for each."""
 
     looks: Array
-    """Log odds, with the prior. Groups average them, as one jacket is the same evidence twice."""
+    """Log odds by appearance and time, with the prior. Groups average these correlated cues."""
     weights: Array
     """What each of those counts for."""
     places: Array
-    """Log odds, which groups add up."""
+    """Log odds by position, which groups add up."""
     apart: Array
     """Above 0 for those that cannot be one person."""
 
@@ -31,7 +31,7 @@ class PairEvidence:
 def joins(
     evidence: PairEvidence, groups: Sequence[Sequence[int]], least_confidence: float
 ) -> Iterator[tuple[list[int], list[int], float]]:
-    """Each two groups that are joined, with the probability that they are one person."""
+    """Yield each two groups as they are joined, with the probability that they are one person."""
     members = [list(group) for group in groups]
     within = np.zeros((len(members), len(evidence.apart)))
     for row, group in zip(within, members, strict=True):
@@ -61,7 +61,7 @@ def joins(
 def _likeliest(
     odds: Array, conflicts: Array, least_confidence: float
 ) -> tuple[int, int, float] | None:
-    """Of the pairs that are sure enough. A rival of one is whoever cannot be the other."""
+    """The likeliest pair that is sure enough. A rival of one is whoever cannot be the other."""
     ones, others = np.nonzero(odds >= least_confidence / (1 - least_confidence))
     for index in np.argsort(-odds[ones, others], kind="stable"):
         one, other = int(ones[index]), int(others[index])

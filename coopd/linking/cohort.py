@@ -18,7 +18,7 @@ GENERIC_LENGTH = 0.8
 
 
 def _generic() -> Floats:
-    """The wardrobe of people at large: any lightness, and mostly drab."""
+    """The prior mean of clothing colours: any lightness, and mostly drab."""
     levels, hues = LIGHTNESS_BINS.shape[1], CHROMA_BINS.shape[1]
     drab = [math.comb(hues - 1, index) for index in range(hues)]
     counts = np.tile(np.outer(drab, drab).ravel(), (len(BAND_WEIGHTS), levels))
@@ -32,7 +32,7 @@ def root_shares(counts: Floats) -> Floats:
 
 
 class Cohort:
-    """The people of one camera."""
+    """The mean colours of the people that one camera has seen."""
 
     def __init__(self, parameters: LinkParameters) -> None:
         self._p = parameters
@@ -40,16 +40,18 @@ class Cohort:
         self._mean, self.count = self._past, 0.0
 
     def retire(self, colours: Floats) -> None:
-        """Someone is forgotten, and lives on only in the mean."""
+        """Fold the colours of someone who is being forgotten into the running mean."""
         self._past_count = min(self._past_count + 1, self._p.cohort_size)
         self._past = self._past + (colours - self._past) / self._past_count
 
     def refresh(self, present: Sequence[Floats]) -> None:
+        """Recompute the mean from the past and from the people still remembered."""
         total = self._past_count + len(present)
         self._mean = (self._past * self._past_count + sum(present)) / total
         self.count = total - self._p.cohort_prior
 
     def normalised(self, colours: Floats) -> Colours:
+        """A person's colours with the camera's mean subtracted, rescaled for comparison."""
         seen = BAND_WEIGHTS * colours.any(axis=1)
         left = (colours - self._mean) * seen[:, None]
         length = math.sqrt(self._p.best_likeness) * np.linalg.norm(seen)

@@ -48,6 +48,8 @@ class _Sums:
 
 
 class TrackletCollector:
+    """Accumulates each passage's mean appearance descriptor and floor path, for one stream."""
+
     def __init__(self) -> None:
         self._stream = uuid.uuid4().hex
         self._sums: dict[int, _Sums] = {}
@@ -55,6 +57,7 @@ class TrackletCollector:
         self._ended: set[int] = set()
 
     def add(self, tracked: TrackedFrame) -> None:
+        """Add a frame's merges, sightings and endings."""
         for absorbed, kept in tracked.merged:
             if gone := self._sums.pop(absorbed, None):
                 self._sums.setdefault(kept, _Sums(gone.start_s, person=kept)).absorb(gone)
@@ -67,7 +70,7 @@ class TrackletCollector:
         self._ended.update(tracked.ended)
 
     def take(self, origin: float) -> list[Tracklet]:
-        """Those that have changed. `origin` is the Unix time of the stream's second 0."""
+        """The tracklets changed since the last call. `origin` is the Unix time of stream time 0."""
         changed = [
             Tracklet(
                 number,

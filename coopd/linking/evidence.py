@@ -1,4 +1,4 @@
-"""Weighs each pair of passages, by their looks and by what their two cameras have taught."""
+"""Scores each pair of passages by appearance, transit time and position, as log odds."""
 
 import itertools
 import math
@@ -36,6 +36,7 @@ class Visit:
 
     @classmethod
     def of(cls, passage_id: int, source: str, tracklet: Tracklet, step_s: float) -> Self:
+        """Unpack a tracklet."""
         vectors = {name: unpacked(text) for name, text in tracklet.vectors.items()}
         colours = root_shares(vectors.pop("colours")) if vectors else None
         embeddings = {name: each / np.linalg.norm(each) for name, each in vectors.items()}
@@ -43,12 +44,12 @@ class Visit:
         return cls(passage_id, source, tracklet, path, colours, embeddings)
 
     def gap_s(self, later: Visit) -> float:
-        """Negative if the two were in view at once."""
+        """The time from this visit's end to a later one's start; negative if they overlap."""
         return later.tracklet.started_at - self.tracklet.ended_at
 
 
 class Witness:
-    """Learns about a group of cameras, and gives evidence. It keeps no one person's looks."""
+    """Learns a group's cohorts, transit times and overlaps, and scores pairs of visits by them."""
 
     def __init__(self, config: Config, parameters: LinkParameters) -> None:
         self._config, self._p = config, parameters
@@ -71,7 +72,7 @@ class Witness:
         self._weighed = {pair: odds for pair, odds in self._weighed.items() if gone not in pair}
 
     def evidence(self, visits: Sequence[Visit]) -> PairEvidence:
-        """The visits are in the order of their starts."""
+        """Score every pair of the visits, which must be in the order of their starts."""
         scorer, sizes = self._learn(visits), Counter(visit.source for visit in visits)
         views = {visit: self._views(visit) for visit in visits}
         earlier, self._weighed = self._weighed, {}
@@ -83,7 +84,7 @@ class Witness:
                 looks, weight, place = self._weighed[first, second] = earlier.get(
                     (first, second)
                 ) or self._weigh(first, second, views, scorer)
-                # Before any evidence, it is as likely as not that they are one of those there.
+                # The prior: even odds of a match, shared among the busier camera's passages.
                 prior = -math.log(max(sizes[first.source], sizes[second.source]))
                 tables[:3, row, column] = looks + prior, weight, place
         return PairEvidence(*(tables + tables.transpose(0, 2, 1)))
@@ -114,7 +115,7 @@ class Witness:
     def _weigh(
         self, first: Visit, second: Visit, views: dict[Visit, list[Descriptor]], scorer: ReidScorer
     ) -> tuple[float, float, float]:
-        """The log odds by looks and time, what they count for, and the log odds by place."""
+        """The log odds by appearance and time, their weight, and the log odds by position."""
         pair = first.tracklet, second.tracklet
         weight = math.prod((t.views + 1) / (t.views + 1 + self._p.half_views) for t in pair)
         clothes = all(each.in_colour for each in pair)

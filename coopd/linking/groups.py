@@ -13,7 +13,10 @@ MAX_REMEMBERED = 5000
 
 
 class Group:
-    """`now_s` is on any steady clock of the box. Other times are the footage's."""
+    """Runs the linker of one group of sources.
+
+    `now_s` is on any steady clock of the box. Other times are the footage's.
+    """
 
     def __init__(self, config: Config, sources: Iterable[str]) -> None:
         self._config, self._memory_s = config, config.tracking.forget_after_s
@@ -32,16 +35,17 @@ class Group:
     def hear(
         self, source: str, tracklets: Mapping[int, Tracklet], until: float, now_s: float
     ) -> None:
-        """The tracklets are by their passages' ids. The source has been analysed `until` then."""
+        """Take a source's tracklets, by passage id. It has been analysed up to `until`."""
         self._reached[source] = until
         for passage_id, tracklet in tracklets.items():
             self._linker.hear(passage_id, source, tracklet)
             self._heard_s[passage_id] = now_s
 
     def step(self, gone: set[int], folders: Mapping[str, bool], now_s: float) -> list[Link]:
-        """`gone` passages are no longer stored. `folders` says of each whether it has a backlog.
+        """Advance the linker, expire old passages, and return the links to store.
 
-        A folder's footage may yet come, so it is waited for. A camera that is behind is offline.
+        `gone` passages are no longer stored. `folders` says of each whether it has a backlog. A
+        folder's footage may yet come, so it is waited for. A camera that is behind is offline.
         """
         self._linker.drop(gone & self.remembered)
         own = {name: is_busy for name, is_busy in folders.items() if name in self._reached}
@@ -54,6 +58,6 @@ class Group:
 
 
 def groups_of(config: Config, groups: Iterable[Sequence[str]]) -> dict[str, Group]:
-    """By source. There are none if nobody may be remembered."""
+    """Each linked source's `Group`. There are none if `forget_after_s` is 0."""
     made = ((names, Group(config, names)) for names in groups if config.tracking.forget_after_s)
     return {source: group for sources, group in made for source in sources}

@@ -20,7 +20,7 @@ REVISED_BY = 0.05
 
 
 class Linker:
-    """Passages go by their stored ids, and times are Unix times of the footage.
+    """Links one group's passages. They go by stored ids, and times are Unix times of the footage.
 
     What it hears waits until `advance` admits it, since one folder may run ahead of another.
     """
@@ -40,6 +40,7 @@ class Linker:
         return self._visits.keys() | self._waiting.keys()
 
     def hear(self, passage_id: int, source: str, tracklet: Tracklet) -> None:
+        """Take a passage's latest tracklet."""
         is_admitted = passage_id in self._visits
         holder = self._visits if is_admitted else self._waiting
         holder[passage_id] = Visit.of(passage_id, source, tracklet, self._p.step_s)
@@ -66,7 +67,7 @@ class Linker:
         return links
 
     def drop(self, passage_ids: set[int]) -> None:
-        """These were merged, retracted or erased, so nothing is learnt from them."""
+        """Remove passages that were merged, retracted or erased, learning nothing from them."""
         for passage_id in passage_ids:
             for holder in self._waiting, self._visits, self._links:
                 holder.pop(passage_id, None)

@@ -1,7 +1,9 @@
-"""Which places two views share: a floor homography, by RANSAC on simultaneous paths.
+"""Finds where two views overlap: a floor homography, by RANSAC on simultaneous paths.
 
 After Lee, Romano and Stein (2000). Any two straight walks fit some homography, so one is believed
 only if it far outdoes the best for the same paths put out of step: a permutation test.
+
+The cameras' clocks must agree to about a step, and people must not all walk one straight route.
 """
 
 from collections import deque
@@ -37,6 +39,7 @@ class FloorPath:
 
     @classmethod
     def of(cls, footprints: Sequence[Footprint], step_s: float) -> FloorPath:
+        """Resample footprints at multiples of `step_s`."""
         if not footprints:
             return cls(np.empty(0, np.int64), np.empty((0, 3)))
         times, *columns = np.transpose(footprints)
@@ -51,7 +54,7 @@ class FloorPath:
 
 
 class Overlap:
-    """Between a first camera and a second."""
+    """The floor homography from a first camera to a second, if their views overlap."""
 
     def __init__(self, parameters: LinkParameters) -> None:
         self._p = parameters
@@ -67,7 +70,7 @@ class Overlap:
         self._past.extend(self._moments(pairs))
 
     def learn(self, pairs: Iterable[tuple[FloorPath, FloorPath]]) -> None:
-        """From the paths of everyone who was in the two views at once, whoever they were."""
+        """Refit the homography to all pairs of simultaneous paths, given enough new data."""
         moments = [*self._past, *self._moments(pairs)][-MAX_PAIRS:]
         if not moments:
             return
@@ -84,7 +87,7 @@ class Overlap:
         self._homography = homography if is_real else None
 
     def log_odds(self, first: FloorPath, second: FloorPath) -> float:
-        """That two paths are one person's. Each moment votes, as a track may have strayed."""
+        """The log odds that two paths are one person's. Each moment votes, as tracks can stray."""
         if self._homography is None or not len(moments := first.beside(second)):
             return 0.0
         votes = np.clip(2 * (1.5 - self._misfits(self._homography, moments)), -1, 1)
@@ -96,7 +99,7 @@ class Overlap:
         return [each for each in found if len(each[0]) >= LEAST_STEPS]
 
     def _walking(self, moments: Array) -> Array:
-        """Two who stand still fit a homography at every moment, and prove nothing by it."""
+        """The moments at which both move. Two who stand still fit a homography by chance."""
         moved = np.abs(np.diff(moments, axis=0)).T
         moments = moments[1:]
         first, second = (np.hypot(*moved[x : x + 2]) / moments[:, x + 2] for x in (1, 4))

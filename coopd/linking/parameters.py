@@ -1,10 +1,12 @@
-"""Every number that linking goes by. The words for their sources are the tracker's."""
+"""The tuned numbers of linking, each with its source as in `coopd.tracking.parameters`."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class LinkParameters:
+    """The linker's tuned numbers. `LINKING` holds the defaults."""
+
     confidence: float = 0.75
     """Chosen: the least probability of a link. A wrong link is worse than a missed one."""
     return_confidence: float = 0.88
@@ -12,7 +14,7 @@ class LinkParameters:
 
     # Colour.
     cohort_prior: float = 2.0
-    """Fitted: how many people the generic wardrobe counts for, in a camera's mean."""
+    """Fitted: how many people the prior mean of colours counts for, in a camera's mean."""
     cohort_size: int = 200
     """Chosen: the mean follows about this many passages, and so the light."""
     colour_distances: tuple[float, float] = (0.37, 0.73)
@@ -20,7 +22,7 @@ class LinkParameters:
     colour_weight: float = 6.5
     """Fitted: nats for each e-fold of that distance."""
     best_likeness: float = 0.9
-    """Chosen: that of identical colours, which uniforms have too."""
+    """Chosen: the similarity given to identical colours. It is under 1, as uniforms match too."""
     half_views: float = 2.0
     """Fitted: the number of clear views whose mean gives half the evidence of many."""
 
@@ -28,7 +30,7 @@ class LinkParameters:
     transit_spread: float = 0.25
     """Chosen: the log of how much two people's times over one route differ."""
     transit_prior: float = 5.0
-    """Chosen: how many journeys it takes for their times to count as much as ignorance."""
+    """Chosen: how many journeys it takes for their times to count as much as the flat prior."""
     transits: int = 200
     """Chosen: how many are remembered for each route."""
 

@@ -14,7 +14,7 @@ Footprint = tuple[float, float, float, float]
 
 @dataclass(frozen=True)
 class Tracklet:
-    """Each report replaces the one before."""
+    """A passage's mean appearance and floor path so far. Each report replaces the one before."""
 
     number: int
     """The passage's, within its stream."""
@@ -31,13 +31,15 @@ class Tracklet:
 
 
 def packed(vector: Floats) -> str:
+    """A vector as base64 text of float16 values."""
     return base64.b64encode(vector.astype(np.float16).tobytes()).decode()
 
 
 def unpacked(text: str) -> Floats:
+    """The inverse of `packed`."""
     return np.frombuffer(base64.b64decode(text), np.float16).astype(np.float32)
 
 
 def by_id(tracklets: Iterable[Tracklet], id_of: Callable[[int], int | None]) -> dict[int, Tracklet]:
-    """Those whose passages are stored, given a way from a passage's number to its id."""
+    """The tracklets of stored passages, by id. `id_of` maps a passage's number to its id."""
     return {stored: each for each in tracklets if (stored := id_of(each.number))}

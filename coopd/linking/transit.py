@@ -9,17 +9,18 @@ from coopd.linking.parameters import LinkParameters
 
 
 class Transit:
-    """Of one route, in one direction. Being in both views at once counts as 0 s."""
+    """The transit times of one route, in one direction. Being in both views at once is 0 s."""
 
     def __init__(self, longest_s: float, parameters: LinkParameters) -> None:
         self._p, self._range = parameters, max(math.log1p(longest_s), 1)
         self._logs = deque[float](maxlen=parameters.transits)
 
     def learn(self, gap_s: float) -> None:
+        """Add one journey's transit time."""
         self._logs.append(math.log1p(gap_s))
 
     def log_odds(self, gap_s: float) -> float:
-        """Against a flat density of the time's logarithm, which is also where it starts."""
+        """The log likelihood ratio of a transit time, against a flat density of its logarithm."""
         if not self._logs:
             return 0.0
         spread, prior = self._p.transit_spread, self._p.transit_prior

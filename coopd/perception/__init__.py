@@ -1,1 +1,1 @@
-"""Networks turned into typed values: people, skeletons, faces, appearance."""
+"""Runs the neural networks and returns typed values: people, skeletons, faces, appearance."""

@@ -1,4 +1,4 @@
-"""Cuts a person's face as ArcFace was trained to see it, if it is worth embedding."""
+"""Five-point face alignment: cuts a face as ArcFace expects it, if it is worth embedding."""
 
 import cv2
 import numpy as np
@@ -34,6 +34,8 @@ MAX_MISFIT_PX = 8.0
 
 
 class FaceAligner:
+    """Finds a person's face and aligns it for a face embedder."""
+
     def __init__(self, config: Config) -> None:
         self._finder = FaceFinder(config, None)
 
@@ -51,18 +53,23 @@ class FaceAligner:
 
 
 def tops(body: Box, face: Box) -> bool:
-    """A neighbour's face can lie in a body's box, but seldom at the middle of its top."""
+    """Whether a face is at the middle of a body's top.
+
+    A neighbour's face can lie in a body's box, but seldom at the middle of its top.
+    """
     x, y = face.centre
     return abs(x - body.centre[0]) < body.width / 4 and 0 < y - body.y1 < 1.5 * face.height
 
 
 def is_clear(face: Face) -> bool:
+    """Whether a face is large, sure and frontal enough to embed."""
     if face.eye_distance_px < MIN_EYE_DISTANCE_PX or face.score < MIN_MESH_SCORE:
         return False
     return misfit_px(five_points(face)) <= MAX_MISFIT_PX
 
 
 def five_points(face: Face) -> Floats:
+    """The eyes, the nose's tip and the mouth's corners."""
     return np.asarray(face.landmarks[MESH_POINTS, :2].mean(axis=1))
 
 
@@ -74,6 +81,7 @@ def misfit_px(points: Floats) -> float:
 
 
 def aligned(image: Image, points: Floats, size: Size) -> Image:
+    """Warp a face onto the template, as an image of `size`."""
     matrix = _similarity(points) * np.array(size)[:, None] / SIDE_PX
     return np.asarray(cv2.warpAffine(image, matrix, size), np.uint8)
 

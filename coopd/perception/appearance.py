@@ -1,4 +1,4 @@
-"""What someone wears, as colour histograms of bands of the body, taken on the person's mask."""
+"""The colour appearance descriptor: histograms of five bands of the body, on the person's mask."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,6 +34,8 @@ CHROMA_BINS = _soft_bins([128 + offset for offset in (-30, -14, -7, -3, 0, 3, 7,
 
 @dataclass(frozen=True, eq=False)
 class Colours:
+    """A person's colour histograms, one for each horizontal band of the body."""
+
     bands: Floats
     """A row for each band: the square root of its histogram, times how much the band counts."""
     seen: Floats
@@ -46,19 +48,22 @@ class Colours:
         return float(mass[:2].sum() / max(mass.sum(), 1e-6))
 
     def palette_likeness(self, other: Colours) -> float:
-        """From 0 to 1, whichever part each colour is on, so that it holds for someone lying."""
+        """The similarity of colours, 0 to 1, ignoring bands so that it holds for someone lying."""
         one, two = ((each.bands**2).sum(axis=0) for each in (self, other))
         return float(np.sqrt(one * two).sum() / max(np.sqrt(one.sum() * two.sum()), 1e-6))
 
 
 def mean(colours: Sequence[Colours], weights: Sequence[float] | None = None) -> Colours:
-    """Of the histograms. Many views show a person from all sides, and drown what hid them once."""
+    """The weighted mean of several views' histograms, which evens out pose and occlusion."""
     counts = np.average([each.bands**2 for each in colours], axis=0, weights=weights)
     return Colours(np.sqrt(counts, dtype=np.float32), np.sqrt(counts.sum(axis=1), dtype=np.float32))
 
 
 def likenesses(ones: Sequence[Colours], others: Sequence[Colours]) -> Floats:
-    """Of each with each, from 0 to 1, over the bands that both show; NaN if those are few."""
+    """The Bhattacharyya coefficient, 0 to 1, of each of `ones` with each of `others`.
+
+    It is taken over the bands that both show, and is NaN if those are few.
+    """
     shared = np.array([each.seen for each in ones]) @ np.array([each.seen for each in others]).T
     own, theirs = (np.array([each.bands.ravel() for each in side]) for side in (ones, others))
     return np.asarray(own @ theirs.T / np.where(shared >= 1, shared, np.nan))
@@ -83,7 +88,7 @@ def describe(patch: Image, mask: Floats) -> Colours:
 
 
 def has_colour(picture: Image) -> bool:
-    """False under infrared, where a picture is grey or of one tint."""
+    """Whether a picture is in colour. Under infrared it is grey, or of one tint."""
     pixels = picture.reshape(-1, 3)[:: 1 + picture.size // 6000].astype(np.float32)
     pixels = pixels[pixels.max(axis=1) < CLIPPED_LEVEL]
     if not pixels.any():

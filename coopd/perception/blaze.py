@@ -25,7 +25,10 @@ class Hit:
 
 
 class BlazeDetector:
-    """`grids` gives each output layer's cells along a side and anchors in a cell."""
+    """Runs a Blaze network and decodes its anchors.
+
+    `grids` gives each output layer's cells along a side and anchors in a cell.
+    """
 
     def __init__(self, model: LiteModel, grids: Sequence[tuple[int, int]], black: float) -> None:
         self._model = model
@@ -35,7 +38,7 @@ class BlazeDetector:
         self._anchors = np.concatenate([_anchors(self._size, *grid) for grid in grids])
 
     def detect(self, image: Image, region: Region, min_score: float) -> list[Hit]:
-        """What a region of an RGB image shows, best first."""
+        """The detections in a region of an RGB image, best first."""
         pixels = region.cut(image, self._size).astype(np.float32)
         offsets, logits = self._model.run(pixels * ((1 - self._black) / 255) + self._black).values()
         kept = np.flatnonzero(logits > math.log(min_score / (1 - min_score)))

@@ -3,6 +3,9 @@
 A fixed camera's picture is mostly as it was. So the backbone, which is most of the work, runs only
 where pixels have changed, and its earlier features stand for the rest. The transformer always sees
 the whole picture: it fails on a crop or a mosaic.
+
+`python -m training.calibrate_detr` makes `coopd/models/detr/ranges.json`, for quantisation.
+`python -m training.prune_detr` makes `units.json` beside it, for pruning.
 """
 
 import math
@@ -41,6 +44,8 @@ class _Pass:
 
 
 class DetrDetector:
+    """A `PeopleDetector` that runs DETR, reusing backbone features where nothing has changed."""
+
     confident_score = 0.97
     """On street footage most boxes that score under 0.9 are false, and most over 0.99 true."""
     passes_per_s = 2.0
@@ -49,7 +54,7 @@ class DetrDetector:
         self._model = OnnxModel(file, threads)
 
     def detect(self, frame: Frame, search: Search) -> list[Detection]:
-        """Best first. A search of everywhere reuses nothing."""
+        """The people in a frame, best first. A search with no regions reuses nothing."""
         size, passes = picture_size(frame.size, search), search.memory
         earlier = passes.pop(size, None)
         passes[size] = self._pass(frame, frame.rgb(size), earlier if search.regions else None)
@@ -76,6 +81,7 @@ class DetrDetector:
 
 
 def changed_patches(one: Image, other: Image) -> NDArray[np.bool_]:
+    """A mask of the patches in which two pictures differ."""
     same = cv2.inRange(cv2.absdiff(one, other), (0, 0, 0), (CHANGE_LEVELS,) * 3)
     shares = cv2.resize(same, None, fx=1 / PATCH_PX, fy=1 / PATCH_PX, interpolation=cv2.INTER_AREA)
     return shares < 255 * (1 - CHANGED_SHARE)
@@ -86,7 +92,7 @@ def _dilated(patches: NDArray[np.bool_], by: int) -> NDArray[np.bool_]:
 
 
 def picture_size(size: Size, search: Search) -> Size:
-    """A small picture is enlarged to `search.side_px`, as a large one is shrunk.
+    """The network's input size: the picture enlarged or shrunk to `search.side_px`, in patches.
 
     It takes columns to tell neighbours apart, but tall people are found as well in fewer rows.
     """

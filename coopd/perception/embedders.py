@@ -26,6 +26,8 @@ Part = Literal["body", "face"]
 
 
 class Embedder(Protocol):
+    """Turns a detected person's body or face into an embedding, for re-identification."""
+
     part: Part
 
     def embed(self, frame: Frame, detection: Detection) -> Floats | None:
@@ -33,6 +35,7 @@ class Embedder(Protocol):
 
 
 def create_embedders(config: Config, threads: int | None) -> list[Embedder]:
+    """Load the body and face embedders that are configured, if any."""
     embedders: list[Embedder] = []
     if body := choice.body_embedder(config):
         network = Network(model_file(config, body), threads, BODY_SIZE, IMAGENET)
@@ -60,7 +63,7 @@ class Network:
             raise CoopdError(f"{file}: cannot be run on a float32 picture: {error}") from error
 
     def vector(self, picture: Image) -> Floats | None:
-        """Of length 1. The picture has this network's size."""
+        """The unit embedding of a picture of this network's size; `None` if it is degenerate."""
         values = picture.astype(np.float32)
         if self._pixels:
             values = (values - self._pixels.mean) / self._pixels.spread
@@ -70,13 +73,15 @@ class Network:
 
 
 class BodyEmbedder:
+    """An `Embedder` of the whole body."""
+
     part: Part = "body"
 
     def __init__(self, network: Network) -> None:
         self._network = network
 
     def embed(self, frame: Frame, detection: Detection) -> Floats | None:
-        """What is not on the person's mask is painted over, lest the place be remembered."""
+        """Embed the person's box, with the background outside their mask painted over."""
         crop, size = frame.crop(detection.box), self._network.size
         if not crop.size or max(crop.shape) < MIN_BODY_PX:
             return None
@@ -89,6 +94,8 @@ class BodyEmbedder:
 
 
 class FaceEmbedder:
+    """An `Embedder` of the aligned face."""
+
     part: Part = "face"
 
     def __init__(self, network: Network, aligner: FaceAligner) -> None:

@@ -2,6 +2,9 @@
 
 A detector trained on upright people is unsure of them, and as unsure of chairs and shadows. But
 only a person is found again in a close-up that is turned each way.
+
+The lower half of the picture is searched, turned all four ways, so someone small or further up is
+missed.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,7 +33,10 @@ VOTES, VOTES_OF_BOTH = 1.4, 1.6
 def find_lying(
     detector: PeopleDetector, frame: Frame, upright: Sequence[Box], expected: Sequence[Box]
 ) -> list[Box]:
-    """Those on the near floor, away from the `upright`. Where `expected`, one view will do."""
+    """The boxes of people lying on the near floor, away from the `upright`.
+
+    In an `expected` box, a detection in any one view is enough.
+    """
     found = [box for box in expected if votes(detector, frame, box)]
     width, height = frame.size
     floor = Box(0, height / 2, width, height)

@@ -11,9 +11,11 @@ SURE = 0.9999
 
 
 def probability(log_odds: Floats) -> Floats:
+    """The logistic function, without overflow."""
     return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 def log_odds(chance: float) -> float:
+    """The logit of a probability, clipped to stay finite."""
     chance = min(max(chance, 1 - SURE), SURE)
     return math.log(chance / (1 - chance))

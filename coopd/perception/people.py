@@ -10,7 +10,7 @@ from coopd.perception.yolo.detector import YoloDetector
 
 
 def create_detector(config: Config, threads: int | None = None) -> PeopleDetector:
-    """One of coopd's own. The engine asks the plugins first."""
+    """Load the configured built-in detector, DETR or YOLO. The engine asks the plugins first."""
     model = own_people_model(config)
     detector = DetrDetector if model == DETR else YoloDetector
     return detector(model_file(config, model), threads)

@@ -1,4 +1,4 @@
-"""The turned squares that MediaPipe's networks look at."""
+"""Rotated square ROIs, which MediaPipe's networks take as input."""
 
 import math
 from dataclasses import dataclass

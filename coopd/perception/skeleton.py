@@ -63,6 +63,8 @@ class _LastLook(LatestWins):
 
 
 class SkeletonReader:
+    """Runs BlazePose on a tracked person, trying the previous skeleton's ROI first."""
+
     def __init__(self, config: Config) -> None:
         self._model = LiteModel(model_file(config, BLAZEPOSE), only=OUTPUTS)
 
@@ -93,7 +95,7 @@ class SkeletonReader:
         best = max(answers, key=lambda answer: answer.fit)
         if not best.fit:
             return None
-        # A true answer survives a second look in the region that it asks for. Nonsense drifts.
+        # A true skeleton is found again in the ROI that it predicts. A false one drifts away.
         second = self._look(frame, box, best.next_region)
         return second if second.fit >= MIN_FIT else None
 

@@ -1,4 +1,4 @@
-"""Keeps the best of the several boxes that a people detector gives for one person."""
+"""Non-maximum suppression: keeps the best of the boxes that a detector gives for one person."""
 
 from collections.abc import Sequence
 

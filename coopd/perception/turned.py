@@ -12,7 +12,7 @@ from coopd.api.readings import Skeleton
 def detect_turned(
     detector: PeopleDetector, frame: Frame, search: Search, turns: int
 ) -> list[Detection]:
-    """The search and the results are in the upright picture's pixels."""
+    """Detect in the picture turned by quarters. The search and results are in upright pixels."""
     turned = _turn_frame(frame, turns)
     regions = [turn_box(region, frame.size, turns) for region in search.regions]
     found = detector.detect(turned, replace(search, regions=regions))

@@ -1,7 +1,9 @@
-"""Which detection belongs to which track: Mahalanobis distance plus appearance, as log odds.
+"""Data association: matches detections to tracks by Mahalanobis distance plus appearance.
 
 A box is compared with a track under three hypotheses, and the likeliest counts: that it shows the
 person as expected, that their legs are behind something unknown, and that they stoop or fall.
+
+Costs are negative log odds. Box overlap is not the cost, since it fails at a few passes a second.
 """
 
 from collections.abc import Sequence
@@ -28,7 +30,7 @@ HYPOTHESES = EXPECTED, LEGS_HIDDEN, RESHAPED = range(3)
 
 @dataclass(frozen=True)
 class _Fits:
-    """The arrays' axes are hypothesis, track, candidate and edge.
+    """How well each detection fits each track. The axes are hypothesis, track, candidate, edge.
 
     The unit of length is the geometric mean of the track's stature and the candidate's.
     """
@@ -41,6 +43,8 @@ class _Fits:
 
 
 class Association:
+    """Matches a pass's detections to tracks, and turns them into Kalman filter measurements."""
+
     def __init__(self, reid: ReidModel, profile: DetectorProfile, parameters: Parameters) -> None:
         self._reid, self._p = reid, parameters
         self._edge_noise = np.array(profile.edge_noise)
@@ -77,7 +81,7 @@ class Association:
         return pairs
 
     def first_measurement(self, found: Candidate) -> Measurement:
-        """Of a newcomer, who is taken to have the usual shape where they are hidden."""
+        """The measurement that starts a track. Hidden parts are given a person's usual shape."""
         box = found.box
         if found.hidden[BOTTOM]:
             box = replace(box, y2=max(box.y2, box.y1 + self._p.slenderness * box.width))
@@ -91,7 +95,7 @@ class Association:
         )
 
     def lying_measurement(self, box: Box) -> Measurement:
-        """Of someone found on the floor, whose box may be nothing like their last."""
+        """The measurement of someone on the floor, whose box may be nothing like their last."""
         noise, edges = self._edge_noise * stature(box), np.array(box.xyxy)
         return Measurement(
             Part.BODY, edges, faces.ALL_EDGES, noise**2, jump=np.full(EDGES, stature(box) ** 2)
@@ -121,7 +125,7 @@ class Association:
         costs[[LEGS_HIDDEN, RESHAPED]] += p.exception_cost
         costs[RESHAPED] += p.exception_cost * ~exclusive
         slack = (hidden & ~short) * self._hidden_noise**2
-        # A surprise is the box's fault in a crowd. Elsewhere it is the person's own doing, and the
+        # In a crowd, a large innovation is taken as detector noise. Elsewhere it is real, and the
         # filter gives way to what passes two standard deviations (covariance matching).
         own = exclusive[..., None]
         beyond = innovations**2 - 2**2 * covariances.diagonal(0, -2, -1)
@@ -141,7 +145,7 @@ class Association:
         odds += p.appearance_weight * looks * (1 - found.crowding / 2)
         if track.face_s == time_s:
             fit = faces.head_log_odds(track.face, found.box, p) - p.face_log_odds
-            # A face can speak for a box, but not against one: it may be a neighbour's.
+            # A face may raise a match's odds but never lower them: it may be a neighbour's.
             odds += min(max(fit, 0), p.confirm_score)
         return odds
 

@@ -38,7 +38,7 @@ class BackgroundModel:
         """The camera and the light hold still, so foreground means something."""
 
     def update(self, picture: Picture, people: Sequence[Box]) -> None:
-        """Take the next frame, and learn the scene everywhere but behind the people."""
+        """Take the next frame, and update the background everywhere but behind the people."""
         image, time_s, p = picture.level(self._halvings), picture.frame.time_s, self._p
         step_s = min(time_s - self._time_s, p.learn_s)
         empty = self._outside(box.grown(1 + p.box_margin) for box in people)
@@ -56,13 +56,13 @@ class BackgroundModel:
             stale = (self._unclaimed_s > p.idle_s) * np.uint8(SET)
             self._learn_at_once(image, empty & ~self._moving & (self._unknown | stale))
         elif time_s - self._upset_s > p.lag_s:
-            # It was not someone stepping in close, whom a track would have claimed by now.
+            # The view or the light changed: a person stepping in close would have a track by now.
             self._unknown[:] = SET
             self._learn_at_once(image, empty)
         self._image, self._time_s = image, time_s
 
     def forget(self, box: Box) -> None:
-        """Someone was here when the scene was learnt, so what is behind them is not known."""
+        """Mark the background in a box as unknown: someone was there when it was learnt."""
         self._unknown[cells(box.grown(1 + self._p.box_margin), self._span, self._size)] = SET
 
     def mask(self, box: Box, size: Size) -> Floats:

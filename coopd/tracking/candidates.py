@@ -1,4 +1,4 @@
-"""A detector pass as the tracker takes it: each box with its log odds, hidden edges and looks."""
+"""Prepares detections for association: adds log odds, hidden edges and appearance descriptors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ FOREGROUND_LOG_ODDS = {True: 2, None: 1, False: -1}
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A detection, with what association needs to know about it."""
+
     detection: Detection
     log_odds: float
     """That it shows a person whom no better box shows."""
@@ -54,7 +56,7 @@ def candidates(
     reid: ReidModel,
     p: Parameters,
 ) -> list[Candidate]:
-    """Best first, less those that say no more for a person than a miss would."""
+    """Turn detections into candidates, best first, dropping those that score worse than a miss."""
     kept: dict[Detection, float] = {}
     for each in sorted(detections, key=lambda detection: -detection.score):
         if min(each.box.width, each.box.height) * picture.scale < 1:

@@ -1,4 +1,8 @@
-"""Faces as measurements. Near the camera, bodies overlap and are cut off, but faces stay apart."""
+"""Face detections as Kalman filter measurements, for people near the camera.
+
+In a queue, each body is cut off by the picture's edge and takes the place of the one before, but
+faces stay apart. The face plugins read the face that a track is given here.
+"""
 
 from collections.abc import Sequence
 
@@ -25,13 +29,14 @@ def head_of(body: Box, p: Parameters) -> Box:
 
 
 def head_log_odds(face: Box, body: Box, p: Parameters, doubt: Array | float = 0.0) -> float:
-    """That a face is this body's. `doubt` is the covariance of the body's edges."""
+    """The log odds that a face is this body's. `doubt` is the covariance of the body's edges."""
     head = head_of(body, p)
     covariance = (p.face_spread * head.width) ** 2 * HEAD_MOVES.T @ HEAD_MOVES
     return _log_odds(face, head, covariance + doubt, p)
 
 
 def is_head(face: Box, body: Box, p: Parameters) -> bool:
+    """Whether a face surely belongs to this body."""
     return head_log_odds(face, body, p) > p.confirm_score
 
 
@@ -41,6 +46,7 @@ def is_followed(track: Track, time_s: float, p: Parameters) -> bool:
 
 
 def face_measurement(face: Box, p: Parameters) -> Measurement:
+    """A detected face as a measurement for the filter."""
     variances = np.full(EDGES, (p.face_noise * face.width) ** 2)
     return Measurement(Part.FACE, np.array(face.xyxy), ALL_EDGES, variances)
 
@@ -48,7 +54,7 @@ def face_measurement(face: Box, p: Parameters) -> Measurement:
 def find_faces(
     detector: FaceDetector, picture: Picture, tracks: Sequence[Track], p: Parameters, *, eager: bool
 ) -> dict[Track, Box]:
-    """Each face goes to one track at most.
+    """Detect faces and assign them to tracks, each to one track at most.
 
     The detector runs only while someone near has their feet out of the picture, and unless `eager`,
     only if such a person's face is already being followed.

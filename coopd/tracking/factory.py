@@ -16,6 +16,8 @@ from coopd.tracking.tracker import SparseTracker
 
 
 class TrackerFactory:
+    """Holds the networks that streams share, and creates a tracker for each stream."""
+
     def __init__(
         self,
         config: Config,
@@ -33,7 +35,7 @@ class TrackerFactory:
         return [self._detector, self._reid, self._faces]
 
     def create(self, first: Frame, look_at: Sequence[Box] = ()) -> Tracker:
-        """For the stream that starts with this frame, which is still to be given to `update`.
+        """Make the tracker for a stream. Its `first` frame is still to be given to `update`.
 
         `look_at` is where someone was lying when sight was lost, in shares of the picture.
         """

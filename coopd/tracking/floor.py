@@ -1,4 +1,9 @@
-"""Finding someone on the floor, where detectors that were trained on upright people lose them."""
+"""Finding someone on the floor, where detectors that were trained on upright people lose them.
+
+When a person vanishes and low foreground stays in their place, the detector runs on the picture
+turned a quarter each way. Failing that, the foreground itself is their box, if it has their colours
+and a close-up confirms it. That needs a fixed camera, and nobody else against the body.
+"""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +23,7 @@ from coopd.tracking.track import Track
 
 
 class FloorSearch:
-    """Someone who vanishes while low foreground of their colours stays is still there."""
+    """Searches one stream's floor for people who have fallen, or were lying from the start."""
 
     def __init__(
         self,
@@ -34,7 +39,7 @@ class FloorSearch:
         self._has_swept = False
 
     def sweep(self, frame: Frame, tracks: Sequence[Track]) -> list[Box]:
-        """Once in a stream, those who were on the floor before it began.
+        """Search, once in a stream, for people who were on the floor before it began.
 
         It waits for the first passes and, unless someone is expected there, for a quiet moment.
         """
@@ -49,6 +54,7 @@ class FloorSearch:
         return find_lying(self._detector, frame, upright, expected)
 
     def is_still_there(self, frame: Frame, track: Track) -> bool:
+        """Whether a close-up of the track's last detected box still shows a person."""
         return votes(self._detector, frame, track.detected_box) > 0
 
     def landing(self, track: Track) -> Box:
@@ -57,7 +63,7 @@ class FloorSearch:
         return Box(last.x1 - reach, last.y1, last.x2 + reach, last.y2 + reach)
 
     def remains(self, track: Track, others: Sequence[Box]) -> Box | None:
-        """Low foreground where the person was, unless someone else may explain it."""
+        """The box of low foreground where the person was, unless someone else may explain it."""
         last = track.detected_box
         if last.height > last.width and any(map(last.shared_area, others)):
             return None
@@ -80,9 +86,9 @@ class FloorSearch:
     def best(
         self, track: Track, body: Box, detections: Sequence[Detection], picture: Picture
     ) -> Detection | None:
-        """The detection that fits the remains best, else the remains themselves, with a score of 0.
+        """The detection that best fits the foreground `body`, else that box with a score of 0.
 
-        Those must be at rest and have the person's colours, or they may be a chair.
+        Foreground alone must be at rest and have the person's colours, or it may be a chair.
         """
         fitting = [d for d in detections if self._fits(d.box, body) and self._is_low(track, d.box)]
         if fitting:

@@ -1,4 +1,4 @@
-"""What can be seen of a box: which of its edges are hidden, and how much of it shows."""
+"""Occlusion geometry: which edges of a box are hidden, and how much of it shows."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,7 +9,7 @@ from coopd.api.toolkit import Floats
 
 
 def stature(box: Box) -> float:
-    """The unit of all distances: about a body's length, whether it stands or lies."""
+    """A box's longer side, the tracker's unit of length: about a body's, standing or lying."""
     return max(box.width, box.height)
 
 
@@ -61,7 +61,7 @@ def cells(box: Box, span: Box, size: Size) -> tuple[slice, slice]:
 
 
 def visible_mask(box: Box, size: Size, frame_size: Size, in_front: Iterable[Box]) -> Floats:
-    """Over a box: 0 outside the picture and behind someone, else 1."""
+    """A mask of `size` over a box: 0 outside the picture and behind someone, else 1."""
     mask = np.zeros(size[::-1], np.float32)
     mask[cells(Box(0, 0, *frame_size), box, size)] = 1
     for other in in_front:

@@ -1,4 +1,4 @@
-"""Who each track is: undoing swaps, rejoining the lost, and recognising those who return.
+"""Re-identification within a stream: undoes ID switches, rejoins lost tracks, recognises returns.
 
 Association has to decide on one view. These decisions wait for several, and can overrule it.
 """
@@ -33,14 +33,15 @@ class Identities:
         """The means taken since the last review. In a crowd, each is needed for many pairs."""
 
     def create(self, found: Candidate, time_s: float) -> Identity:
+        """A new identity, from its first detection."""
         return Identity(next(self._ids), found.box, time_s, found.at_side, [found.descriptor])
 
     def observe(self, identity: Identity, descriptor: Descriptor) -> None:
-        """Take a clear view of the person."""
+        """Add the appearance descriptor of a clear view, pending until `review_crossings`."""
         identity.pending.append(descriptor)
 
     def tell_apart(self, detected: Sequence[Track], tracks: Sequence[Track]) -> None:
-        """Note that these tracks were surely detected in one picture."""
+        """Record that these tracks were detected in one picture, and so are different people."""
         together, known = ({each.identity.id for each in group} for group in (detected, tracks))
         for track in detected:
             track.identity.seen_with = (track.identity.seen_with | together) & known
@@ -57,11 +58,11 @@ class Identities:
         return preference(one, other) + preference(other, one) > self._p.swap_log_odds
 
     def swap(self, one: Identity, other: Identity) -> None:
-        """The two change tracks, so each takes the views that were filed under the other."""
+        """Exchange the pending descriptors of two whose ID switch is being undone."""
         one.pending, other.pending = other.pending, one.pending
 
     def have_strayed(self, one: Identity, other: Identity) -> bool:
-        """Whether two who were lately near now look more as the other usually does."""
+        """Whether two who were lately near now better match each other's long-term appearance."""
         lately = self._config.looks_per_person // 2 + 1
         known = [each for each in (one, other) if each.usual_views >= lately]
         fewest = min(len(one.views), len(other.views))
@@ -73,12 +74,12 @@ class Identities:
             rival = other if own is one else one
             recent = (self._recent_look(tuple(each.views[-lately:])) for each in (rival, own))
             theirs, mine = (self._reid.log_odds([look], [own.usual]) for look in recent)
-            # Someone new must look like them outright, and not only more than the track does.
+            # If the rival has no long-term appearance yet, it must be a positive match outright.
             preference += theirs - mine if theirs > 0 or len(known) == 2 else 0
         return preference > 2 * self._p.swap_log_odds
 
     def reclaim(self, one: Identity, other: Identity) -> None:
-        """The two change tracks, and all their recent views were of each other."""
+        """Exchange all the recent descriptors of two whose ID switch was noticed late."""
         self.swap(one, other)
         one.descriptors, other.descriptors = other.descriptors, one.descriptors
 
@@ -137,16 +138,18 @@ class Identities:
                 identity.descriptors = self._reid.remembered(descriptors, identity.descriptors)
 
     def retire(self, identity: Identity, left_s: float) -> None:
+        """Put someone who has left into the gallery, if they were ever published."""
         if identity.person is not None:
             self._gallery.remember(identity.person, Departure(identity.descriptors, left_s))
 
     def numbers(self, identity: Identity) -> tuple[int, int]:
-        """The passage and the person."""
+        """The passage and person numbers, which are assigned on first use."""
         identity.passage = identity.passage or next(self._passages)
         identity.person = identity.person or identity.passage
         return identity.passage, identity.person
 
     def take_merges(self) -> tuple[tuple[int, int], ...]:
+        """Return and clear the pairs of passages, absorbed then kept, that were merged."""
         merged, self._merged = tuple(self._merged), []
         return merged
 
@@ -174,7 +177,7 @@ class Identities:
         ]
 
     def _rejoin_log_odds(self, young: Track, lost: Track, arrivals: int) -> float:
-        """By their looks, and by whether the lost person can have got to where the other began."""
+        """The log odds that two tracks are one person, by appearance and by distance."""
         new, old, p = young.identity, lost.identity, self._p
         if new.id in old.seen_with or old.id in new.seen_with:
             return -math.inf
@@ -190,7 +193,7 @@ class Identities:
         prior = p.rejoin_log_odds - p.border_cost * (new.entered != outside)
         # The more people have been arriving, the likelier it is that one more has.
         prior -= p.absence_cost * gap_s * arrivals * (outside or new.entered)
-        # Clothes are too much alike under infrared to vouch for someone who was out of sight.
+        # Clothes are too much alike under infrared to identify someone who left the picture.
         clothes = not outside or new.views[-1].in_colour
         looks = self._reid.log_odds(new.views, old.descriptors, clothes=clothes)
         return prior + looks - (distance / reach) ** 2 / 2

@@ -1,4 +1,4 @@
-"""What every tracker provides."""
+"""The `Tracker` protocol, which coopd's tracker and the baselines implement."""
 
 from typing import Protocol
 

@@ -51,7 +51,7 @@ FROM_HEAD = np.eye(BOXES) - AXES @ HEAD
 
 @dataclass(frozen=True)
 class Measurement:
-    """Some edges of one box."""
+    """An observation of some edges of one box, with its noise."""
 
     part: Part
     edges: Array
@@ -81,6 +81,8 @@ def surprise(
 
 
 class BoxFilter:
+    """One person's Kalman filter, over their body, face and template boxes."""
+
     def __init__(self, box: Box, focal_px: float, parameters: Parameters) -> None:
         """The box is only a first guess, for a measurement to correct."""
         self._p, self._focal_px = parameters, focal_px
@@ -92,14 +94,17 @@ class BoxFilter:
         self._boxes: dict[Part, Box] = {}
 
     def box(self, part: Part = Part.BODY) -> Box:
+        """The present estimate of a part's box."""
         if part not in self._boxes:
             self._boxes[part] = _proper(self._mean[part.at])
         return self._boxes[part]
 
     def covariance(self, part: Part = Part.BODY) -> Array:
+        """The 4 x 4 covariance of a part's edges."""
         return self._covariance[part.at, part.at]
 
     def centre_variances(self, part: Part = Part.BODY) -> Array:
+        """The variances of the x and y of a part's centre."""
         return np.diag(CENTRE @ self.covariance(part) @ CENTRE.T)
 
     @property
@@ -111,6 +116,7 @@ class BoxFilter:
         return float(self._mean[GROWTH])
 
     def predict(self, step_s: float) -> None:
+        """Advance the state by `step_s` seconds."""
         mean, p = self._mean, self._p
         unit = stature(self.box())
         # The range shrinks in a straight line, and sizes go as one over the range.
@@ -143,6 +149,7 @@ class BoxFilter:
         self._boxes = {}
 
     def update(self, measurement: Measurement) -> None:
+        """Correct the state with the known edges of a measurement."""
         if measurement.jump is not None:
             self._allow_jump(measurement.jump)
         known = measurement.known
@@ -153,6 +160,7 @@ class BoxFilter:
             self._covariance[edges, edges] = self._covariance[edges, edges].clip(measurement.slack)
 
     def update_centre(self, part: Part, centre: Point, variances: Array) -> None:
+        """Correct the state with a measurement of a part's centre alone."""
         rows = CENTRE @ np.eye(EDGES, len(self._mean), part)
         self._correct(rows, np.array(centre), variances)
 
@@ -164,7 +172,7 @@ class BoxFilter:
         self._boxes = {}
 
     def stop(self) -> None:
-        """The person is known to be motionless."""
+        """Set the velocity and growth to zero, for a person known to be motionless."""
         self._mean[VX:PAST] = 0
 
     def hold(self, index: int) -> None:
@@ -194,7 +202,7 @@ class BoxFilter:
         self._boxes = {}
 
     def _allow_jump(self, variances: Array) -> None:
-        """The change is taken to have come evenly over the frames that are held."""
+        """Add variance for a sudden change of shape, spread evenly over the held frames."""
         shares = np.arange(len(self._held)) / max(len(self._held), 1)
         effect = np.eye(len(self._mean), EDGES)
         effect[PAST:] = np.kron(shares[:, None], np.eye(EDGES))

@@ -9,7 +9,7 @@ from coopd.tracking.track import State, Track
 
 
 def is_proven(track: Track, p: Parameters) -> bool:
-    """The sequential test on a track's score. One detection is never enough, however sure."""
+    """Whether a track's score passes the sequential test. One detection is never enough."""
     return track.detected_s > track.identity.first_s and track.score >= p.confirm_score
 
 

@@ -1,4 +1,4 @@
-"""Starting a track's filter: a newcomer is traced back through the frames that are held back.
+"""Track initialisation: traces a newcomer's template back through the frames that are held back.
 
 That gives them a velocity at once, and boxes from before their first detection.
 """

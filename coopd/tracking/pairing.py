@@ -1,4 +1,4 @@
-"""The assignment problem, by `lap`: SciPy's solver would cost each worker 40 MB to import."""
+"""Linear assignment (Jonker-Volgenant), by `lap`: SciPy would cost each worker 40 MB to import."""
 
 import lap
 import numpy as np

@@ -17,6 +17,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Parameters:
+    """The tracker's tuned numbers. `FITTED` holds the defaults."""
+
     # Motion.
     walk_speed: float = 0.8
     """Physical: 1.35 m/s for someone of 1.70 m, in statures a second."""
@@ -37,15 +39,15 @@ class Parameters:
     match_cost: float = 1.0
     """Fitted: how much likelier than someone new a match must be."""
     gate: float = 2.0
-    """Fitted: past this cost by place alone, no likeness can make a match."""
+    """Fitted: past this cost by place alone, appearance cannot make a match."""
     tail_freedom: float = 8.0
-    """Fitted: Student's degrees of freedom."""
+    """Fitted: the degrees of freedom of Student's t, which models a box's error."""
     exception_cost: float = 4.0
     """Fitted: of supposing hidden legs, or a change of posture."""
     exclusive_log_odds: float = 6.0
     """Fitted: for a box that can be nobody else's."""
     appearance_weight: float = 2.0
-    """Fitted: looks against place. The filter is surer of a place than crossings bear out."""
+    """Fitted: of appearance against position, of which the filter is too sure in crossings."""
     hidden_edge_noise: float = 0.13
     """Fitted: the spread of a side or top that is behind someone."""
     edge_margin: float = 0.01
@@ -97,13 +99,13 @@ class Parameters:
     swap_log_odds: float = 2.0
     """Fitted: needed to undo such a change. Twice as much, to undo it later."""
     usual_views: int = 50
-    """Chosen: how many views a person's usual look follows, which is about half a minute."""
+    """Chosen: how many views the long-term mean appearance follows: about half a minute."""
     rejoin_log_odds: float = 0.5
-    """Fitted: for a newcomer being someone lost in that place, before their looks."""
+    """Fitted: for a newcomer being someone lost in that place, before appearance counts."""
     border_cost: float = 2.0
-    """Fitted: of that, if only one of the two was at the picture's border."""
+    """Fitted: taken off those odds if only one of the two was at the picture's border."""
     absence_cost: float = 0.5
-    """Fitted: and there, for each second of absence and each recent arrival."""
+    """Fitted: taken off too at the border, for each second of absence and each recent arrival."""
     link_log_odds: float = 2.0
     """Chosen: needed to link `person`. A wrong link is worse than a missed one."""
 
@@ -111,7 +113,7 @@ class Parameters:
     lag_s: float = 0.38
     """Chosen: frames are held back for as long as lets a camera's events come within a second."""
     uncertainty_limit: float = 0.05
-    """Fitted: the doubt about a place, in a crowd, past which passes come faster than usual."""
+    """Fitted: the position uncertainty, in a crowd, past which passes come faster than usual."""
     hurry_speeds: float = 1.5
     """Physical: in multiples of a walk, where running starts."""
     passing_growth: float = 0.13
@@ -131,7 +133,7 @@ class Parameters:
     change_levels: int = 14
     """Measured: a difference that such noise seldom makes."""
     foreground_share: float = 0.2
-    """Measured: the least of their box that a person fills. In a whole picture, it is an upset."""
+    """Measured: the least of their box that a person fills. Of a whole picture, it is unsteady."""
     min_blob_cells: int = 10
     """Measured: about a sixth of the smallest person that the detector finds."""
     learn_s: float = 1.5

@@ -24,6 +24,7 @@ class Picture:
         return min(1.0, self._side_px / max(self.frame.size))
 
     def level(self, halvings: int) -> Image:
+        """The RGB image at the pyramid's first size, halved so many times."""
         if not self._levels:
             self._levels.append(self.frame.rgb(self.frame.fit(self._side_px)))
         while len(self._levels) <= halvings:

@@ -1,4 +1,4 @@
-"""Re-identification: takes descriptors of how a person looks, for the scorer to compare."""
+"""The re-identification model: computes the appearance descriptors that the scorer compares."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ from coopd.tracking.template import person_mask
 
 
 class ReidModel(ReidScorer):
-    """It holds no state, so streams can share it."""
+    """Computes and compares appearance descriptors. It holds no state, so streams can share it."""
 
     def __init__(
         self, config: Config, embedders: Sequence[Embedder], parameters: Parameters
@@ -30,6 +30,7 @@ class ReidModel(ReidScorer):
     def describe(
         self, found: Detection, in_front: Sequence[Box], picture: Picture, scene: BackgroundModel
     ) -> Descriptor:
+        """A detection's appearance descriptor: masked colour histograms, and any embeddings."""
         size = appearance.PATCH_SIZE
         mask = person_mask(found, in_front, size, picture, scene, self._p)
         patch = picture.patch(found.box, size)
@@ -45,7 +46,7 @@ class ReidModel(ReidScorer):
         )
 
     def remembered(self, old: Sequence[Descriptor], new: Sequence[Descriptor]) -> list[Descriptor]:
-        """The latest few. Those with more embeddings are kept longer, as a face is rarely seen."""
+        """The latest few descriptors. Those with more embeddings stay longer: faces are rare."""
         kept = [*old, *new]
         while len(kept) > self._config.looks_per_person:
             kept.remove(min(kept[:-1], key=lambda each: len(each.embeddings)))

@@ -9,6 +9,8 @@ from coopd.tracking.scorer import Descriptor
 
 @dataclass(frozen=True)
 class Sighting:
+    """One tracked person in one frame."""
+
     passage: int
     """Counts from 1 within the stream, and is never reused."""
     person: int
@@ -27,7 +29,10 @@ class Sighting:
 
 @dataclass(frozen=True)
 class TrackedFrame:
-    """Merges apply first, then sightings, then endings. The stream's end ends every passage."""
+    """A frame with its tracking results.
+
+    Merges apply first, then sightings, then endings. The stream's end ends every passage.
+    """
 
     frame: Frame
     sightings: tuple[Sighting, ...] = ()

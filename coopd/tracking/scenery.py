@@ -1,4 +1,9 @@
-"""Telling scenery from people: a poster by its lack of life, a reflection by its faintness."""
+"""Telling scenery from people: a poster by its lack of life, a reflection by its faintness.
+
+A static figure becomes a person by arriving, by travelling, or when its own pixels change while its
+surroundings do not. A possible reflection has to travel. A screen that shows a moving person is not
+recognised as scenery.
+"""
 
 import math
 from collections.abc import Sequence
@@ -33,7 +38,7 @@ def faintness(found: Candidate, people: Sequence[tuple[Box, Descriptor]], p: Par
 
 
 class Figure:
-    """How something looked when it was first found, finely enough for a smile to show."""
+    """A reference patch of a track as first found, fine enough for a smile to show as a change."""
 
     def __init__(self, picture: Picture, box: Box, parameters: Parameters) -> None:
         self._box, self._p = box, parameters

@@ -1,4 +1,4 @@
-"""The scheduler: which frames are read at all, when the detector runs, and on how many pixels.
+"""The detector's scheduler: which frames are read, when it runs, and on how many pixels.
 
 The detector costs more than all the rest together. It runs when a track's uncertainty, or motion
 that no track explains, asks for it.
@@ -24,7 +24,7 @@ USUAL, HURRIED = 1, 2
 
 
 class MotionGate:
-    """The cheapest test of whether anything has happened in a scene at rest."""
+    """Frame differencing on a thumbnail: the cheapest test of whether a scene has changed."""
 
     def __init__(self, parameters: Parameters) -> None:
         self._p = parameters
@@ -32,7 +32,10 @@ class MotionGate:
         self._tested_s = self._opened_s = -math.inf
 
     def opens(self, frame: Frame, tracks: Sequence[Track]) -> bool:
-        """Compares a thumbnail with that of the last opening, so that slow motion adds up."""
+        """Whether this frame needs tracking.
+
+        It is compared with the last one that did, so that slow motion adds up.
+        """
         p, time_s = self._p, frame.time_s
         if any(t.state is State.TENTATIVE or time_s - t.changed_s < p.learn_s for t in tracks):
             return True
@@ -41,7 +44,7 @@ class MotionGate:
             return False
         self._tested_s = time_s
         grey = frame.grey(frame.fit(p.picture_px // 4))
-        # A figure's signs of life are too slight for the test, and so is the drift of daylight.
+        # Open now and then anyway: the test misses a smile, and the drift of daylight.
         overdue = time_s - self._opened_s >= (1 if tracks else p.idle_s)
         if self._reference is not None and not overdue:
             changed = np.count_nonzero(cv2.absdiff(grey, self._reference) > p.change_levels)
@@ -52,6 +55,8 @@ class MotionGate:
 
 
 class Scheduler:
+    """Plans detector passes at the rate that the most urgent track or motion region needs."""
+
     def __init__(
         self,
         passes_per_s: float,
@@ -113,7 +118,7 @@ class Scheduler:
         return search
 
     def note(self, regions: int, empty: int, *, newcomers: bool) -> None:
-        """Take a pass's outcome: how many motion regions there were, and how many held no box."""
+        """Record a pass's outcome: how many motion regions there were, and how many held no box."""
         self._unexplained = bool(regions) and not newcomers
         if newcomers:
             self._fruitless = 0
@@ -126,6 +131,7 @@ class Scheduler:
             self._fruitless //= 2
 
     def _urgency(self, track: Track, tracks: Sequence[Track], *, steady: bool) -> float:
+        """The rate of passes that a track needs, as a multiple of the detector's usual rate."""
         p = self._p
         if steady and track.in_view and walking_speeds(track, p) > p.hurry_speeds:
             return HURRIED if track.state is State.CONFIRMED else 2 * HURRIED
@@ -153,7 +159,7 @@ class Scheduler:
         return min(max(2 * walks, USUAL / 4), USUAL)
 
     def _is_queuing(self, track: Track, tracks: Sequence[Track]) -> bool:
-        """Whoever passes under the camera is soon replaced, in the same box, by the one behind."""
+        """Whether someone passes under the camera in a crowd, so the next may take their box."""
         return is_passing_under(track, self._size, self._p) and _is_crowded(track, tracks)
 
     def _search(self, tracks: Sequence[Track], motion: Sequence[Box]) -> Search:
@@ -176,7 +182,7 @@ class Scheduler:
         if any(self._is_queuing(track, tracks) for track in active):
             needed_px = math.inf
         side_px = next((side for side in self._sides_px if side >= needed_px), self._sides_px[-1])
-        # A group on their feet lets the detector save rows. Whoever falls needs every pixel.
+        # The detector may squash the picture for an upright group, but not if someone is lying.
         upright = all(b.height > b.width for b in boxes) and not any(t.remains for t in tracks)
         least_px = min(box.height for box in boxes) if upright and len(boxes) > 2 else 0.0
         return Search(

@@ -19,7 +19,7 @@ from coopd.tracking.parameters import Parameters
 
 @dataclass(frozen=True, eq=False)
 class Descriptor:
-    """One view of a person. It never leaves memory."""
+    """An appearance descriptor: one view of a person. It never leaves memory."""
 
     colours: Colours
     in_colour: bool
@@ -31,6 +31,8 @@ class Descriptor:
 
 
 class ReidScorer:
+    """Compares appearance descriptors, by colours and by any body and face embeddings."""
+
     def __init__(self, config: Config, parameters: Parameters) -> None:
         self._config, self._p = config.tracking, parameters
         models = config.models
@@ -39,7 +41,10 @@ class ReidScorer:
     def log_odds(
         self, ones: Sequence[Descriptor], others: Sequence[Descriptor], *, clothes: bool = True
     ) -> float:
-        """Positive for one person, negative for two, and 0 if nothing can be compared."""
+        """The log odds that two sets of views show one person; 0 if nothing can be compared.
+
+        Without `clothes`, only faces count.
+        """
         cues: dict[str, list[float]] = {"body": [], "face": []}
         if clothes and (distance := _log_distance(ones, others)) is not None:
             cues["body"].append(

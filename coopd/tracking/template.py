@@ -47,6 +47,8 @@ def person_mask(
 
 @dataclass(frozen=True)
 class Match:
+    """Where a template was found."""
+
     box: Box
     variances: Array
     """Of x and y: large where other places fit nearly as well."""
@@ -56,6 +58,8 @@ class Match:
 
 @dataclass(frozen=True, eq=False)
 class Template:
+    """A small patch of a person at their last detection, weighted by their mask."""
+
     box: Box
     """Where it was taken."""
     pixels: Floats
@@ -71,6 +75,7 @@ class Template:
         background: BackgroundModel,
         parameters: Parameters,
     ) -> Self:
+        """Cut a template from a detection."""
         box = found.box
         cell_px = math.sqrt(box.area / parameters.template_cells)
         size = math.ceil(box.width / cell_px), math.ceil(box.height / cell_px)
@@ -85,13 +90,13 @@ class Template:
         return box.iou(self.box) > 1 - self.parameters.box_margin
 
     def least_variances(self, box: Box) -> Array:
-        """Of the centre of a perfect match, which is good to half a cell."""
+        """The variances of the centre of a perfect match, which is good to half a cell."""
         return np.full(2, box.area / self.weights.size / 4)
 
     def find(
         self, picture: Picture, expected: Box, variances: Array, in_front: Sequence[Box]
     ) -> Match | None:
-        """The likeliest place, unless the person is hidden or no place stands out.
+        """Search for the template. `None` if the person is hidden or no place stands out.
 
         `variances` says how far from the expected box they may be, in x and in y.
         """

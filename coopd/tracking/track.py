@@ -1,4 +1,4 @@
-"""What is known about one person: where they are, and who."""
+"""A track and its identity: where one person is, and who."""
 
 import math
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ from coopd.tracking.template import Template
 
 
 class State(Enum):
+    """A track's stage in its lifecycle."""
+
     TENTATIVE = auto()
     """Not yet sure to be anyone, and not reported."""
     STATIC = auto()
@@ -45,7 +47,7 @@ class Identity:
     """The first box was cut by a side of the picture."""
     descriptors: list[Descriptor]
     pending: list[Descriptor] = field(default_factory=list)
-    """Taken since a crossing, and so perhaps of the other person."""
+    """Descriptors taken since a crossing, and so perhaps of the other person."""
     crossed: set[int] = field(default_factory=set)
     """The ids of the others in that crossing."""
     usual: Descriptor | None = None
@@ -65,7 +67,7 @@ class Identity:
 
 @dataclass(eq=False)
 class Track:
-    """Only `SparseTracker` writes it."""
+    """One person's position, template and lifecycle state. Only `SparseTracker` writes it."""
 
     identity: Identity
     filter: BoxFilter
@@ -116,4 +118,5 @@ class Track:
 
     @property
     def motionless(self) -> bool:
+        """Whether the person is in view, with pixels that have not changed from their template."""
         return self.in_view and self.changed_s < self.seen_s

@@ -2,6 +2,9 @@
 
 For each frame it predicts, follows templates and faces, detects if the scheduler says so, and moves
 each track between its states. Frames are held back a little, so that later ones can correct them.
+
+Pixels that have not changed since a detection still show that person, so someone who sits or lies
+for an hour is one passage whether or not the detector finds them.
 """
 
 import itertools
@@ -89,7 +92,7 @@ class SparseTracker:
         return [self._publish() for _ in range(len(self._held))]
 
     def _bridge(self, gap_s: float) -> None:
-        """Nobody was missed while there was no picture. After long, though, anyone may be there."""
+        """Discount a gap in the frames, so that it loses nobody. A long gap ends every track."""
         for track in list(self.tracks):
             track.seen_s += gap_s - self._p.lag_s
             track.changed_s += gap_s - self._p.lag_s
@@ -97,6 +100,7 @@ class SparseTracker:
                 self._end(track)
 
     def _step(self, step_s: float, pace: float) -> None:
+        """Track one frame: predict, follow templates and faces, and detect if a pass is due."""
         inside = [track for track in self.tracks if track.state is not State.OUTSIDE]
         for track in inside:
             if not track.anchored:
@@ -132,7 +136,7 @@ class SparseTracker:
             variances = track.filter.centre_variances(Part.TEMPLATE)
             in_front = occluders(track.box, self._others(track))
             match = track.template.find(self._picture, expected, variances, in_front)
-        # On bare floor, a match counts only while it moves and the detector bears it out.
+        # Without foreground, a match counts only if it moves and the track score is high.
         doubtful = match and (match.unchanged or track.score < self._p.confirm_score)
         if match and doubtful and self._background.is_foreground(match.box) is False:
             match = None
@@ -155,6 +159,7 @@ class SparseTracker:
         self._see(track, Observation(face=face))
 
     def _detect(self, inside: Sequence[Track], search: Search, motion: Sequence[Box]) -> None:
+        """Run the detector, update matched and missed tracks, and start new ones."""
         p, picture = self._p, self._picture
         detections = self._detector.detect(picture.frame, search)
         found = candidates(detections, self._detector, picture, self._background, self._reid, p)
@@ -181,6 +186,7 @@ class SparseTracker:
         self._scheduler.note(len(motion), len(nobody), newcomers=bool(newcomers))
 
     def _hit(self, track: Track, found: Candidate, measurement: Measurement) -> None:
+        """Update a track with the detection that was matched to it."""
         p = self._p
         track.filter.update(measurement)
         track.found_lying &= found.box.width > found.box.height
@@ -196,7 +202,7 @@ class SparseTracker:
             track.history[index] = replace(track.history[index], descriptor=found.descriptor)
 
     def _miss(self, track: Track) -> None:
-        """The detector did not find the person. That counts only as far as they could be seen."""
+        """Lower the score of a track that the detector missed, as far as it could be seen."""
         p, tentative = self._p, track.state is State.TENTATIVE
         if track.face_s == self._time_s or (track.motionless and not tentative):
             return
@@ -207,7 +213,7 @@ class SparseTracker:
         followed = track.seen_s == self._time_s and self._background.is_foreground(track.box)
         if track.state is State.CONFIRMED and not (alone and followed and track.score > 0):
             track.state = State.LOST
-            # The template may have strayed, so the boxes that only it vouches for are withdrawn.
+            # The template may have strayed, so boxes that rest on it alone are withdrawn.
             for each in (*self._held, self._picture):
                 if each.frame.time_s > max(track.detected_s, track.face_s):
                     track.history.pop(each.frame.index, None)
@@ -253,7 +259,7 @@ class SparseTracker:
         return track.found_lying
 
     def _start_lying(self, box: Box) -> None:
-        """A track that is there already, of someone never seen upright, is taken to be theirs."""
+        """Confirm a track for someone found lying, reusing one there that was never upright."""
         known = [track for track in self.tracks if overlap(track.box, box) > 1 / 2]
         if not known:
             parts = self._detector, self._picture, self._background, self._reid, self._p
@@ -265,7 +271,7 @@ class SparseTracker:
             track.score = 2 * self._p.confirm_score
 
     def _may_start(self, found: Candidate) -> bool:
-        """A box whose head is a face that is already followed shows nobody new."""
+        """Whether a detection may start a track. Not if its face is already being followed."""
         followed = (track.face for track in self.tracks if track.face_s == self._time_s)
         known = any(faces.is_head(face, found.box, self._p) for face in followed)
         return found.log_odds > 0 and self._scheduler.is_large_enough(found.box) and not known
@@ -305,12 +311,14 @@ class SparseTracker:
             track.history.setdefault(each.frame.index, Observation())
 
     def _see(self, track: Track, how: Observation | None = None) -> None:
+        """Record that the person was found in this frame, by any means."""
         track.history[self._picture.frame.index] = how or Observation()
         track.seen_s = self._time_s
         if track.state is State.LOST:
             track.state = State.CONFIRMED
 
     def _reidentify(self) -> None:
+        """Undo ID switches, merge young tracks with lost ones, and recognise those who return."""
         known = [track for track in self.tracks if track.state in (State.CONFIRMED, State.LOST)]
         for one, other in itertools.combinations(known, 2):
             if self._identities.are_swapped(one.identity, other.identity):
@@ -336,7 +344,11 @@ class SparseTracker:
             track.state = State.STATIC if track.figure else State.CONFIRMED
 
     def _has_come_alive(self, track: Track, figure: Figure) -> bool:
-        """By travelling or, unless it may be a reflection, by arriving or moving on the spot."""
+        """Whether a static figure has proved to be a person.
+
+        It does so by travelling or, unless it may be a reflection, by arriving or moving on the
+        spot.
+        """
         if track.detected_s == self._time_s and lifecycle.has_travelled(track, self._size, self._p):
             return True
         arrived = not track.anchored and self._background.is_foreground(
@@ -366,10 +378,11 @@ class SparseTracker:
             self._identities.retire(track.identity, track.detected_s)
 
     def _others(self, track: Track) -> list[Box]:
-        """Everyone else who is in view, and is no fixture."""
+        """The boxes of everyone else in view, less anchored scenery."""
         return [t.box for t in self.tracks if t is not track and t.in_view and not t.anchored]
 
     def _publish(self) -> TrackedFrame:
+        """Release the oldest held frame, with its smoothed boxes."""
         frame, sightings = self._held.popleft().frame, []
         for track in (*self.tracks, *self._ended):
             box, how = track.filter.release(frame.index), track.history.pop(frame.index, None)

@@ -1,4 +1,8 @@
-"""Finds each passage's best usable face, and stores a reference to it."""
+"""Finds each passage's best usable face, and stores a reference to it.
+
+The best shot is the usable moment of highest score: the learnt utility, or a hand-set mix. A
+passage with no usable moment has none.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -51,7 +55,7 @@ def picture_merit(quality: FaceQuality) -> float:
 
 
 def frontality(pose: HeadPose) -> float:
-    """0 to 1. Roll costs little, since a recogniser turns the face upright."""
+    """How frontal a head is, 0 to 1. Roll costs little, since a recogniser undoes it."""
     off_deg = math.hypot(pose.yaw_deg, pose.pitch_deg or 0, (pose.roll_deg or 0) / 3)
     return max(0.0, 1 - off_deg / PROFILE_DEG)
 
@@ -73,9 +77,11 @@ def mix(person: Person, weights: BestShotSettings) -> float:
 
 @dataclass
 class Best:
+    """A passage's best shot so far."""
+
     shot: Shot | None = None
     shows_face: bool = False
-    """At the last look. Following a face is cheap, and searching for one is not."""
+    """Whether the last sample had a face. Following one is cheap, and searching is not."""
     clock: Sampler = field(default_factory=Sampler)
 
     def absorb(self, later: Self) -> None:
@@ -83,6 +89,8 @@ class Best:
 
 
 class BestShot(Analyzer[BestShotSettings]):
+    """Samples each person's face, and keeps the usable one that scores highest."""
+
     name = "best_shot"
     settings_model = BestShotSettings
     needs = FACE, FACE_QUALITY, HEAD_POSE, MOMENT

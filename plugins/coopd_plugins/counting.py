@@ -2,6 +2,9 @@
 
 People are placed by their feet. At a door, a line may be drawn where only heads pass: until feet
 have been seen on both of its sides, those who are near the camera are also placed by their heads.
+
+A crossing goes from clearly one side to clearly the other (hysteresis), between the line's ends.
+People must be tracked on both sides, so a dense queue is undercounted.
 """
 
 from collections.abc import Iterator
@@ -56,7 +59,7 @@ class Fix(NamedTuple):
 
 @dataclass
 class LineProgress:
-    """A passage's way across the lines."""
+    """A passage's crossings, and its first and last known side of each line."""
 
     crossings: list[Crossing] = field(default_factory=list)
     fresh: list[Crossing] = field(default_factory=list)
@@ -94,6 +97,8 @@ class LineProgress:
 
 
 class Counting(Analyzer[Settings]):
+    """Finds each passage's line crossings."""
+
     name = "counting"
 
     def __init__(self, settings: Settings, view: View) -> None:
@@ -103,6 +108,7 @@ class Counting(Analyzer[Settings]):
 
     @provides(CROSSINGS)
     def fresh(self, person: Person) -> tuple[Crossing, ...]:
+        """The person's crossings in this frame."""
         return tuple(person.passage.state(LineProgress).fresh)
 
     def analyze(self, scene: Scene) -> None:
@@ -138,7 +144,7 @@ class Counting(Analyzer[Settings]):
 
 
 def _shows_feet(person: Person, progress: LineProgress) -> bool:
-    """Not if their box is squat, has suddenly shrunk, or ends on someone who is nearer."""
+    """Whether feet show: not if the box is squat, has just shrunk, or ends on someone nearer."""
     box, step_s = person.box, progress.clock.step(person.frame.time_s)
     progress.height_px = max(progress.height_px * SHRINKING**step_s, box.height)
     is_whole = box.height >= max(LEAST_HEIGHT * box.width, SHRINKING * progress.height_px)

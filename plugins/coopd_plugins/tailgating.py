@@ -1,4 +1,7 @@
-"""Reports a person who crosses a line close behind another."""
+"""Reports a person who crosses a line close behind another.
+
+It cannot know who showed a badge, so two who each did are reported too.
+"""
 
 from typing import Literal
 
@@ -30,6 +33,8 @@ class TailgatingSettings(Settings):
 
 
 class Tailgating(Analyzer[TailgatingSettings]):
+    """Raises `tailgating` on the second of two who cross a line the same way within `within_s`."""
+
     name = "tailgating"
     settings_model = TailgatingSettings
     needs = (CROSSINGS,)

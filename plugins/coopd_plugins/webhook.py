@@ -41,6 +41,7 @@ OF_THE_RECEIVER = {
 
 
 def parse_url(text: str) -> SplitResult:
+    """Parse an HTTP(S) URL. The `ValueError` never quotes it, as it may hold a secret."""
     with suppress(ValueError):  # Its message would quote the text.
         url = urlsplit(text.strip())
         # A later `@` means that a `/`, `?` or `#` in the password has cut the host short.
@@ -51,6 +52,7 @@ def parse_url(text: str) -> SplitResult:
 
 
 def parse_key(text: str) -> bytes:
+    """Decode a base64 signing key, with or without its `whsec_` prefix."""
     with suppress(ValueError):
         key = base64.b64decode(text.strip().removeprefix("whsec_"), validate=True)
         if len(key) >= MIN_KEY_BYTES:
@@ -62,7 +64,7 @@ def parse_key(text: str) -> bytes:
 
 
 def seconds_to_wait(retry_after: str) -> float:
-    """RFC 9110 allows seconds or a date. Anything else counts as none."""
+    """Parse a Retry-After header, in seconds or as a date. Anything else gives 0."""
     with suppress(ValueError, OverflowError):
         if retry_after.strip().isdecimal():
             return float(retry_after)
@@ -71,6 +73,7 @@ def seconds_to_wait(retry_after: str) -> float:
 
 
 def signature(key: bytes, message_id: str, timestamp: str, body: bytes) -> str:
+    """The `webhook-signature` header: an HMAC-SHA256 of the id, timestamp and body."""
     digest = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, "sha256")
     return f"v1,{base64.b64encode(digest).decode()}"
 
@@ -103,7 +106,10 @@ class WebhookSettings(AlertSettings, TlsSettings):
 
 
 class Webhook(Sink[WebhookSettings]):
-    """It uses no proxy and follows no redirect, so a message goes to the configured host alone."""
+    """A sink that posts each message as signed JSON.
+
+    It uses no proxy and follows no redirect, so a message goes to the configured host alone.
+    """
 
     name = "webhook"
     settings_model = WebhookSettings

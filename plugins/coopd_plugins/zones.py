@@ -39,6 +39,8 @@ class ZoneSettings(Settings):
 
 @dataclass
 class Whereabouts:
+    """A passage's time inside the authorised zones, outside them, and unknown."""
+
     inside_s: float = 0.0
     outside_s: float = 0.0
     unknown_s: float = 0.0
@@ -52,6 +54,7 @@ class Whereabouts:
         return self.outside_s / (self.inside_s + self.outside_s) if self.outside_s else 0.0
 
     def add(self, time_s: float, outside: bool | None) -> None:
+        """Count the time since the last frame. `outside` is `None` where it is unknown."""
         step_s = self.clock.step(time_s)
         if outside:
             self.outside_s += step_s
@@ -74,6 +77,8 @@ class Whereabouts:
 
 
 class Zones(Analyzer[ZoneSettings]):
+    """Raises `out_of_zone` after a long spell outside, or at the end of a passage often outside."""
+
     name = "zones"
     settings_model = ZoneSettings
     rule = EventRule("out_of_zone", release_s=3.0, once=True)
@@ -121,7 +126,7 @@ class Zones(Analyzer[ZoneSettings]):
 
 
 def _is_outside(person: Person, camera: Camera, zones: list[Zone]) -> bool | None:
-    """Unknown if hidden feet may be on either side of a zone's edge."""
+    """Whether the feet are outside every zone; `None` if hidden feet may be on either side."""
     if person.passage.scenery:
         return None
     feet, size = foot_region(person, camera), person.frame.size

@@ -1,4 +1,4 @@
-"""Evens out dim light and haze, so that neither they nor dark skin change what the networks see."""
+"""Contrast stretching of a face, so that dim light, haze and skin tone matter less to networks."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -17,12 +17,14 @@ LEVELS = np.arange(256, dtype=np.float32)
 
 @dataclass(frozen=True)
 class Exposure:
+    """The levels, out of 255, that are stretched to black and to white."""
+
     black: float
     white: float
 
     @classmethod
     def of(cls, pixels: Image) -> Self:
-        """From the middle of a face's region. It only ever adds contrast."""
+        """Measure the levels in the middle of a face's region. They only ever add contrast."""
         size = len(pixels)
         middle = pixels[size // 4 : -size // 4 : 3, size // 3 : -size // 3 : 3]
         values = np.sort(middle[..., 0].clip(min=middle[..., 1]), None)
@@ -32,6 +34,6 @@ class Exposure:
         return cls(black, min(black + max((bright - black) / HIGHLIGHTS, 255 / MAX_GAIN), 255.0))
 
     def apply(self, pixels: Image) -> Floats:
-        """Pixels from 0 to 1."""
+        """Stretch pixels to floats from 0 to 1."""
         levels = (LEVELS - np.float32(self.black)) / np.float32(self.white - self.black)
         return np.asarray(cv2.LUT(pixels, levels.clip(0, 1)), np.float32)

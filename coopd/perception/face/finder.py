@@ -1,4 +1,4 @@
-"""Proposes faces in a part of a picture, and settles a mesh on each."""
+"""Face finding: BlazeFace proposes candidates, and FaceMesh confirms and refines each."""
 
 import math
 from collections.abc import Iterator
@@ -47,11 +47,13 @@ TILE_STEP = 0.75
 
 @dataclass(frozen=True)
 class FaceCandidate:
+    """A face that a detector proposes, before a mesh is fitted."""
+
     box: Box
     score: float
     angle_rad: float = 0.0
     trusted: bool = False
-    """More than the detector's word says that it is a face."""
+    """There is further evidence that it is a face, so a weak mesh score is accepted."""
 
     @classmethod
     def of(cls, hit: Hit) -> FaceCandidate:
@@ -78,6 +80,8 @@ class WholeImageFaces:
 
 
 class BlazeFace:
+    """BlazeFace's full-range and short-range networks."""
+
     def __init__(self, config: Config) -> None:
         near = LiteModel(model_file(config, catalogue.BLAZEFACE_SHORT))
         self._far = _full_range(config)
@@ -93,6 +97,8 @@ class BlazeFace:
 
 
 class FaceFinder:
+    """Proposes faces with BlazeFace or a plugin's detector, and fits meshes to them."""
+
     def __init__(self, config: Config, detector: FaceDetector | None) -> None:
         self._detector = detector or BlazeFace(config)
         self.mesh = FaceMesh(config)
@@ -125,7 +131,10 @@ class FaceFinder:
         return [replace(each, trusted=is_trusted(each.box)) for each in found]
 
     def confirm(self, image: Image, candidate: FaceCandidate, *, only_chance: bool) -> Face | None:
-        """The candidate's mesh, unless it proves to be no face. Video gets further chances."""
+        """Fit a mesh to a candidate; `None` if it proves to be no face.
+
+        `only_chance` tries harder, for a still picture that has no next frame.
+        """
         box, faces = candidate.box, []
         side = MARGIN * max(box.width, box.height)
         for turn_rad in (0, RETRY_TURN_RAD, -RETRY_TURN_RAD) if candidate.trusted else (0,):
@@ -182,7 +191,7 @@ def _centres(length: int, side: float) -> list[float]:
 
 
 def _from_plugin(detector: FaceDetector, image: Image, box: Box) -> list[FaceCandidate]:
-    """Its scores have a scale of their own, so the mesh must vouch for each of its faces."""
+    """Candidates from a plugin's detector. None is trusted, as its scores have their own scale."""
     x1, y1, x2, y2 = map(round, box.clipped((image.shape[1], image.shape[0])).xyxy)
     part = image[y1:y2, x1:x2]
     found = sorted(detector.detect(part) if part.size else [], key=lambda each: -each.score)

@@ -26,6 +26,8 @@ HAND_PALMS = 2.6
 
 
 class Hands:
+    """Finds the hands near a face."""
+
     def __init__(self, config: Config) -> None:
         palm = LiteModel(model_file(config, catalogue.PALM))
         self._palms = BlazeDetector(palm, grids=[(24, 2), (12, 6)], black=0)

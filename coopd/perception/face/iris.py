@@ -22,6 +22,8 @@ TAPS = ("p_re_lu_9", "p_re_lu_18", "p_re_lu_26", "p_re_lu_44")
 
 
 class Iris:
+    """Runs the Iris network on one eye at a time."""
+
     def __init__(self, config: Config) -> None:
         self._model = LiteModel(model_file(config, catalogue.IRIS), taps=TAPS)
 

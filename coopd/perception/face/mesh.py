@@ -35,6 +35,8 @@ MIDLINE = [10, 152]
 
 
 class FaceMesh:
+    """Runs the FaceMesh network, and loads the iris and hand networks on first use."""
+
     def __init__(self, config: Config) -> None:
         self._config = config
         self._model = LiteModel(model_file(config, catalogue.FACEMESH), taps=TAPS)
@@ -80,13 +82,15 @@ class FaceMesh:
 
 
 def region_of(face: Face) -> Region:
-    """Where the network fits this face best. Its midline, unlike its eyes, shows in profile."""
+    """The ROI in which to fit this face next. It follows the midline, which shows in profile."""
     angle_rad = direction_rad(*face.landmarks[MIDLINE]) - math.pi / 2
     return Region.enclosing(face.landmarks, angle_rad, MARGIN)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Detail:
+    """A `FaceDetail` that runs the iris and hand networks only when asked."""
+
     mesh: FaceMesh
     image: Image
     exposure: Exposure

@@ -1,4 +1,8 @@
-"""The face of a tracked person, and the faces of a still picture."""
+"""Reads the face of a tracked person, or the faces of a still picture.
+
+In video, the last mesh gives the next ROI, and the detector checks on it now and then. A still
+picture is searched whole and in tiles.
+"""
 
 import math
 from collections.abc import Sequence
@@ -51,7 +55,7 @@ class _Trail(LatestWins):
 
 
 class FaceReader:
-    """Made once per process. BlazeFace finds the faces, unless a plugin's detector is given."""
+    """Finds and fits faces, with BlazeFace or a plugin's detector. It is made once per process."""
 
     def __init__(self, config: Config, detector: FaceDetector | None = None) -> None:
         self._finder = FaceFinder(config, detector)
@@ -120,7 +124,7 @@ def _claims(person: Person) -> FaceClaims:
 
 
 def _is_own(person: Person, face: Box) -> bool:
-    """The tracker's word counts where it follows a face. Elsewhere, the bodies' boxes decide."""
+    """Whether a face is this person's: by the tracker's face if it has one, else by body boxes."""
     claims = _claims(person)
     if claims.own:
         return claims.own.contains(face.centre)

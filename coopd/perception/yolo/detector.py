@@ -26,6 +26,8 @@ SAME_PERSON_IOU = 0.5
 
 
 class YoloDetector:
+    """A `PeopleDetector` that runs YOLO on a mosaic of enlarged ROIs."""
+
     confident_score = 0.5
     passes_per_s = 3.0
     profile = DetectorProfile(close_up_log_odds=0)
@@ -34,7 +36,7 @@ class YoloDetector:
         self._network = YoloNetwork(file, threads)
 
     def detect(self, frame: Frame, search: Search) -> list[Detection]:
-        """Best first."""
+        """The people in a frame, best first."""
         tiles, size = arrange(windows(search, frame.size), self._network.stride)
         kept: list[tuple[Box, Detection]] = []
         for found in self._network.find(draw(frame.rgb(), tiles, size), MIN_SCORE):

@@ -30,6 +30,7 @@ class Window:
         return max(1, round(width)), max(1, round(height))
 
     def joined(self, other: Window) -> Window:
+        """The smallest window that holds both, at the larger scale."""
         corners = np.array([self.box.xyxy, other.box.xyxy])
         box = Box(*corners[:, :2].min(axis=0).tolist(), *corners[:, 2:].max(axis=0).tolist())
         return Window(box, max(self.scale, other.scale))
@@ -37,12 +38,15 @@ class Window:
 
 @dataclass(frozen=True)
 class Tile:
+    """A window and its place in the mosaic."""
+
     window: Box
     """In the picture, on whole pixels."""
     place: Box
     """In the mosaic."""
 
     def to_picture(self, found: Detection) -> Detection:
+        """Map a detection from the mosaic back to the picture."""
         scale = np.array(
             [self.window.width / self.place.width, self.window.height / self.place.height]
         )
@@ -63,7 +67,7 @@ class Tile:
 
 
 def merged(windows: Sequence[Window]) -> list[Window]:
-    """Windows that overlap become one, so that nobody is shown twice."""
+    """Join the windows that overlap, so that nobody is shown twice."""
     apart: list[Window] = []
     for window in windows:
         while other := next((w for w in apart if w.box.shared_area(window.box)), None):
@@ -74,7 +78,7 @@ def merged(windows: Sequence[Window]) -> list[Window]:
 
 
 def arrange(windows: Sequence[Window], stride: int) -> tuple[list[Tile], Size]:
-    """The tiles, and the smallest mosaic of several widths tried. Its sides are whole strides."""
+    """Shelf-pack windows into the smallest mosaic of several widths, in whole strides."""
     tallest_first = sorted(windows, key=lambda window: -window.size[1])
     widths = [window.size[0] for window in windows]
     limits = range(max(widths), sum(widths) + GAP_PX * len(widths) + stride, stride)
@@ -96,6 +100,7 @@ def _shelve(windows: Sequence[Window], limit_px: int, stride: int) -> tuple[list
 
 
 def draw(picture: Image, tiles: Sequence[Tile], size: Size) -> Image:
+    """Render the mosaic of a picture's tiles."""
     mosaic = np.full((size[1], size[0], 3), GREY, np.uint8)
     for tile in tiles:
         part, place = _view(picture, tile.window), _view(mosaic, tile.place)

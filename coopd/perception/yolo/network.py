@@ -19,7 +19,10 @@ MASK_SIDE_PX = 128
 
 
 class YoloNetwork:
-    """Each candidate is a box, a score for each class, then keypoints or mask coefficients."""
+    """Runs an Ultralytics ONNX export.
+
+    Each candidate is a box, a score for each class, then keypoints or mask coefficients.
+    """
 
     def __init__(self, file: Path, threads: int | None) -> None:
         self._model = OnnxModel(file, threads)

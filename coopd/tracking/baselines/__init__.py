@@ -1,4 +1,7 @@
-"""Published trackers to compare with. They run the detector on every analysed frame."""
+"""Published trackers to compare with. They run the detector on every analysed frame.
+
+They have no scenery test, floor search or re-identification.
+"""
 
 from collections.abc import Callable
 

@@ -32,7 +32,7 @@ MIN_CORNERS = 5
 
 
 class XywhFilter:
-    """The state is a centre, a width and a height, then the rate of each."""
+    """BoT-SORT's Kalman filter. The state is centre, width and height, then the rate of each."""
 
     def __init__(self, box: Box) -> None:
         self._state = np.concatenate([_measured(box), np.zeros(4)])
@@ -44,7 +44,7 @@ class XywhFilter:
         return Box.around((x, y), max(width, 0), max(height, 0))
 
     def predict(self, elapsed_s: float, camera: Matrix, *, lost: bool) -> None:
-        """`camera` is the 2 x 3 map from the previous picture to this one."""
+        """Advance the state. `camera` is the 2 x 3 map from the previous picture to this one."""
         if lost:
             self._state[6:] = 0
         steps = elapsed_s * STEPS_PER_S
@@ -55,6 +55,7 @@ class XywhFilter:
         self._covariance = motion @ self._covariance @ motion.T + noise
 
     def correct(self, box: Box) -> None:
+        """Update the state with a detected box."""
         spread = self._covariance[:4, :4] + self._noise(POSITION_NOISE)
         gain = np.linalg.solve(spread, self._covariance[:4]).T
         self._state += gain @ (_measured(box) - self._state[:4])
@@ -75,6 +76,8 @@ class _Track:
 
 
 class BotSort:
+    """An `Associator` that matches detections to predicted boxes by IoU."""
+
     def __init__(self, confident_score: float, lost_s: float) -> None:
         self._confident_score = confident_score
         self._lost_s = lost_s
@@ -124,7 +127,10 @@ class BotSort:
 
 
 def camera_motion(before: Image, after: Image, scale: float) -> Matrix:
-    """The similarity that most corners follow, in a picture `scale` times as large as these."""
+    """Estimate the camera's motion by sparse optical flow, as a 2 x 3 similarity transform.
+
+    The result is for a picture `scale` times as large as these.
+    """
     corners = cv2.goodFeaturesToTrack(before, MAX_CORNERS, qualityLevel=0.01, minDistance=8)
     if corners is None:
         return np.eye(2, 3)

@@ -1,4 +1,4 @@
-"""The simplest baseline: each person is whoever is nearest to where they last were."""
+"""A centroid tracker, the simplest baseline: each track takes the nearest detection."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,8 @@ REACH = 0.6
 
 
 class CentroidTracker:
+    """An `Associator` that matches greedily by the distance between box centres."""
+
     def __init__(self, confident_score: float, lost_s: float) -> None:
         self._confident_score = confident_score
         self._lost_s = lost_s

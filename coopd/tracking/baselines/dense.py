@@ -13,6 +13,8 @@ from coopd.tracking.results import Sighting, TrackedFrame
 
 @dataclass(frozen=True)
 class Assignment:
+    """An associator's result for one frame."""
+
     matched: Mapping[int, Detection]
     """This frame's detections, by the id of the confirmed track that each belongs to."""
     ended: tuple[int, ...] = ()
@@ -20,6 +22,8 @@ class Assignment:
 
 
 class Associator(Protocol):
+    """The association step of a baseline: gives each frame's detections their track ids."""
+
     def update(self, frame: Frame, detections: Sequence[Detection]) -> Assignment: ...
 
 

@@ -1,4 +1,9 @@
-"""A face detector that a site can train on its own backgrounds."""
+"""A face detector that a site can train on its own backgrounds.
+
+A sliding window over an image pyramid (`windows`) gives dense SIFT or HOG features (`features`) to
+a cascade of linear SVMs (`detector`), trained with hard negative mining (`training`). It finds
+upright faces that look roughly at the camera. No model ships: `coopd cascade train` makes one.
+"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -19,6 +24,8 @@ FACE_SHARE = 0.7
 
 
 class CascadeFaces:
+    """A `FaceDetector` that runs the configured cascade model."""
+
     def __init__(self, settings: CascadeSettings) -> None:
         from coopd_plugins.cascade.model_file import load
 

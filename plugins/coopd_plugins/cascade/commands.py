@@ -1,4 +1,4 @@
-"""`coopd cascade train`, `detect` and `eval`."""
+"""The commands `coopd cascade train`, `detect` and `eval`."""
 
 import math
 import os
@@ -42,6 +42,7 @@ EVAL_COLUMNS: Columns = {
 
 
 def app(console: Console) -> typer.Typer:
+    """Build the `coopd cascade` command group."""
     group = typer.Typer(
         name="cascade",
         description="Train and test a face detector on your own backgrounds.",
@@ -213,12 +214,12 @@ def evaluate(
 
 
 def _check_numbers(*values: float) -> None:
-    """Typer's ranges let NaN through."""
+    """Refuse NaN, which Typer's ranges let through."""
     if any(map(math.isnan, values)):
         raise CoopdError("an option is nan; give a number")
 
 
 def _check_writable(path: Path) -> None:
-    """Before the work, not after it."""
+    """Refuse a path that cannot be written, before the long work starts."""
     if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise CoopdError(f"{path}: cannot be written; name a file in a folder of your own")

@@ -20,7 +20,7 @@ MAX_LABELS_BYTES = 64 << 20
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """By name, without hidden files or subfolders."""
+    """A folder's pictures, sorted by name, without hidden files or subfolders."""
     if not folder.is_dir():
         raise CoopdError(f"{folder}: not a folder; name one that holds pictures")
     found = (path for path in folder.iterdir() if path.suffix.lower() in PICTURE_SUFFIXES)

@@ -21,6 +21,8 @@ SAME_FACE = 0.4
 
 @dataclass(frozen=True, eq=False)
 class Stage:
+    """One linear SVM, with its rejection threshold."""
+
     weights: Floats
     bias: float
     threshold: float
@@ -29,6 +31,8 @@ class Stage:
 
 @dataclass(frozen=True)
 class Cascade:
+    """A trained model: its kind of features, and the stages that a window must pass in turn."""
+
     features: Features
     stages: tuple[Stage, ...] = ()
 
@@ -49,7 +53,7 @@ class Cascade:
         return [_distinct(hits) for hits in self._hits(rgb, min_face_px)]
 
     def detect(self, rgb: Image, min_face_px: int, min_score: float) -> list[Detection]:
-        """Best first."""
+        """The faces that pass every stage and reach `min_score`, best first."""
         faces = _distinct(self._hits(rgb, min_face_px)[-1])
         return [face for face in faces if face.score >= min_score]
 

@@ -27,12 +27,16 @@ NOISE = 2.0
 
 
 class Features(StrEnum):
+    """The kinds of feature that a cascade can use."""
+
     SIFT = "sift"
     HOG = "hog"
 
 
 @dataclass(frozen=True)
 class BlockLayout:
+    """The shape of a descriptor's blocks: bins in a histogram, and cells along a side."""
+
     bins: int
     """Over the full circle: an eye is darker than a cheek, so the gradient's sign counts."""
     block_cells: int
@@ -44,7 +48,10 @@ class BlockLayout:
         return self.bins * self.block_cells**2, blocks, blocks
 
     def describe(self, grey: Image) -> Floats:
-        """Vector x row x column. A window at pixel (4x, 4y) starts at row y and column x."""
+        """Compute a picture's normalised blocks, as vector x row x column.
+
+        A window at pixel (4x, 4y) starts at row y and column x.
+        """
         cells = _histograms(grey, self.bins)
         side = self.block_cells
         grouped = sliding_window_view(cells, (side, side), axis=(1, 2))

@@ -32,7 +32,7 @@ class _ModelRecord(Settings):
 
 
 def save(cascade: Cascade, path: Path) -> None:
-    """The file appears whole, or an earlier one stays as it was."""
+    """Write a cascade atomically: the file appears whole, or an earlier one stays as it was."""
     stages = [
         _StageRecord(bias=stage.bias, threshold=stage.threshold, weights=stage.weights.tolist())
         for stage in cascade.stages
@@ -49,6 +49,8 @@ def save(cascade: Cascade, path: Path) -> None:
 
 
 def load(path: Path) -> Cascade:
+    """Read a cascade. Raises `CoopdError` if the file is missing, damaged or of another format."""
+
     def refusal(cause: str) -> CoopdError:
         return CoopdError(f"{path}: {cause}; make a model with `coopd cascade train`")
 

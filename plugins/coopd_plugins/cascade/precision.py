@@ -19,7 +19,7 @@ Outcome = tuple[float, bool]
 
 
 def judge(found: Sequence[Detection], faces: Sequence[Box], overlap: float) -> list[Outcome]:
-    """For one picture's detections, best first. A face found again is a false positive."""
+    """Mark one picture's detections, given best first, as true or false. A repeat is false."""
     outcomes, taken = [], set()
     for detection in found:
         iou, nearest = max(
@@ -34,13 +34,14 @@ def judge(found: Sequence[Detection], faces: Sequence[Box], overlap: float) -> l
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """A point for each detection, from the best down."""
+    """A precision-recall curve, with a point for each detection from the best down."""
 
     recall: NDArray[np.float64]
     precision: NDArray[np.float64]
 
     @classmethod
     def of(cls, outcomes: Iterable[Outcome], faces: int) -> Self:
+        """Build the curve from all outcomes and the number of labelled faces."""
         ranked = sorted(outcomes, key=lambda outcome: (-outcome[0], outcome[1]))
         found = np.cumsum([is_face for _, is_face in ranked], dtype=np.float64)
         return cls(found / faces, found / np.arange(1, len(found) + 1))
@@ -52,6 +53,7 @@ class Curve:
         return float(np.diff(self.recall, prepend=0) @ envelope)
 
     def plot(self) -> Image:
+        """Draw the curve as an RGB picture."""
         side = PLOT_PX + 2 * MARGIN_PX
         picture = np.full((side, side, 3), 255, np.uint8)
 

@@ -1,4 +1,4 @@
-"""`[plugins.cascade]`."""
+"""The settings in `[plugins.cascade]`."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""Trains a cascade a stage at a time, each on the mistakes of those before it."""
+"""Trains a cascade by hard negative mining: each stage on the mistakes of those before it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ JITTER_DEG, JITTER_SCALE, JITTER_PX = 10.0, 0.09, 2.0
 
 @dataclass(frozen=True)
 class Recipe:
+    """The options of a training run."""
+
     features: Features
     stages: int
     false_positive_rate: float
@@ -52,7 +54,10 @@ Scenes = Callable[[int], Iterable[Image]]
 
 
 def train(faces: Sequence[Image], scenes: Scenes, recipe: Recipe) -> Iterator[Round]:
-    """`faces` are grey and of the window's size. The same inputs give the same cascade."""
+    """Train a cascade, yielding it after each stage.
+
+    `faces` are grey and of the window's size. The same inputs give the same cascade.
+    """
     random = np.random.default_rng(recipe.seed)
     order = random.permutation(len(faces))
     held_out, positives = (

@@ -25,6 +25,8 @@ Windows = NDArray[np.intp]
 
 @dataclass(frozen=True, eq=False)
 class Level:
+    """The feature blocks of one level of the pyramid."""
+
     blocks: Floats
     window_blocks: int
     scale: float
@@ -63,7 +65,7 @@ class Level:
 
 
 def pyramid(rgb: Image, descriptor: BlockLayout, min_face_px: int = WINDOW_PX) -> Iterator[Level]:
-    """From the level at which the smallest face fills a window, to where the picture does."""
+    """Yield the levels, from where the smallest face fills a window to where the picture does."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     scale = min(WINDOW_PX / min_face_px, (MAX_PIXELS / grey.size) ** 0.5)
     while min(grey.shape) * scale + 2 * BORDER_PX >= WINDOW_PX:

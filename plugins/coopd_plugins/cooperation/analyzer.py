@@ -35,6 +35,12 @@ if a face was found."""
 
 
 class Cooperation(Analyzer[CooperationSettings]):
+    """Judges each passage's moments, and gives its verdict, score and reasons.
+
+    Unless the camera's pitch is configured, it is learnt from the median head pitch of recent
+    passages.
+    """
+
     name = "cooperation"
     settings_model = CooperationSettings
     needs = FACE, FACE_QUALITY, HEAD_POSE
@@ -130,7 +136,7 @@ class Cooperation(Analyzer[CooperationSettings]):
 
 
 def _promise(person: Person) -> float:
-    """How near a moment at the checkpoint came to showing a face. One outside it weighs 1."""
+    """A checkpoint moment's weight in explaining an unassessed passage. One outside it weighs 1."""
     quality = person.get(FACE_QUALITY)
     if quality is None:
         return FACE_WEIGHT

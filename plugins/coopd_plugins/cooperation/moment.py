@@ -1,4 +1,4 @@
-"""Judges one person in one frame. The cheap questions come first, and spare the costly ones."""
+"""Judges one person in one frame. Cheap readings come first, and may spare the costly ones."""
 
 from dataclasses import dataclass
 
@@ -41,7 +41,10 @@ class Circumstances:
 
 
 def at_checkpoint(person: Person, checkpoints: tuple[Zone, ...]) -> bool:
-    """By the feet; with those hidden, by the lowest and the middle point of what shows."""
+    """Whether a person is in a checkpoint zone.
+
+    It goes by the feet or, with those hidden, by the lowest and the middle point of what shows.
+    """
     ground = ground_point(person)
     points = [ground] if ground else [person.box.foot, person.box.centre]
     size = person.frame.size
@@ -49,6 +52,7 @@ def at_checkpoint(person: Person, checkpoints: tuple[Zone, ...]) -> bool:
 
 
 def judge(person: Person, limits: CooperationSettings, known: Circumstances) -> Moment:
+    """The verdict and reasons for one person in one frame."""
     if excuses := _excuses(person):
         return Moment("not_assessable", excuses)
     face, pose, gait = person.get(FACE), person.get(HEAD_POSE), person.get(GAIT)
@@ -71,7 +75,7 @@ def judge(person: Person, limits: CooperationSettings, known: Circumstances) -> 
 def _weigh(
     person: Person, reasons: tuple[str, ...], limits: CooperationSettings, known: Circumstances
 ) -> Moment:
-    """Set what the person does against what the picture is worth."""
+    """Reach a verdict from the person's reasons and the picture's quality."""
     strict, pose = limits.rule == "strict", person.get(HEAD_POSE)
     lesser = {"unusual_posture"}
     if not (strict or known.has_long_looked_away):
@@ -136,7 +140,10 @@ def _is_behind_someone(person: Person, face: Box | None) -> bool:
 
 
 def _head_reasons(pose: HeadPose, limits: CooperationSettings, camera_deg: float) -> list[str]:
-    """Looking straight ahead under a high camera is as right as looking up into it."""
+    """The reasons that the head's pose gives.
+
+    Looking straight ahead under a high camera is as right as looking up into it.
+    """
     pitch_deg = pose.pitch_deg or 0
     nod_deg = min(abs(pitch_deg), abs(pitch_deg + camera_deg))
     if min(0, -camera_deg) < pitch_deg < max(0, -camera_deg):

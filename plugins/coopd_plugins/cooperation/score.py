@@ -20,7 +20,7 @@ WEIGHED_REASONS = "head_turned", "head_tilted", "face_covered", "eyes_closed"
 
 @dataclass
 class Trend:
-    """Of the chance of a match, from 0 to 1."""
+    """A passage's utility (the chance of a match, 0 to 1), pooled over time."""
 
     clock: Sampler = field(default_factory=Sampler)
     shows_face: bool = False
@@ -35,7 +35,7 @@ class Trend:
     """At the peak."""
 
     def sample(self, person: Person) -> None:
-        """On the frames that the best shot reads too, so that it costs nothing more."""
+        """Add the utility if due. The best shot reads the same frames, so it costs nothing more."""
         time_s = person.frame.time_s
         lingers = time_s - person.passage.start_s > LINGERING_AFTER_S
         if not self.clock.is_due(time_s, 1.0 if lingers else 0.25 if self.shows_face else 0.5):
@@ -57,7 +57,7 @@ class Trend:
 
 
 def predictors(trend: Trend, totals: MomentTotals, verdict: Verdict) -> dict[str, float]:
-    """All that is stored for the score, and all that it depends on. Zeros are left out."""
+    """The score model's inputs, which are stored with the passage. Zeros are left out."""
     assessable_s = max(totals.usable_s + totals.unusable_s, 1e-3)
     values = {
         "peak": trend.peak,
@@ -73,7 +73,7 @@ def predictors(trend: Trend, totals: MomentTotals, verdict: Verdict) -> dict[str
 
 
 def score(values: dict[str, float], verdict: Verdict) -> float | None:
-    """The verdict chooses the half of the scale, and the model the place within it."""
+    """The score, 0 to 100. The verdict chooses the half, and the model the place within it."""
     if verdict == "not_assessable":
         return None
     return 50 * (verdict == "cooperative") + 50 * shipped_model().chance(values)
@@ -81,5 +81,5 @@ def score(values: dict[str, float], verdict: Verdict) -> float | None:
 
 @cache
 def shipped_model() -> ScoreModel:
-    """`training.faces.score` fits it."""
+    """Load the built-in score model, which `training.faces.score` fits."""
     return ScoreModel(**json.loads(resources.files(__package__).joinpath("score.json").read_text()))

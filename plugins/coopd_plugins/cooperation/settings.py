@@ -1,4 +1,4 @@
-"""`[plugins.cooperation]`."""
+"""The settings in `[plugins.cooperation]`."""
 
 from typing import Literal
 

@@ -19,16 +19,20 @@ class Reasons(dict[str, float]):
     """The weight of each reason."""
 
     def add(self, reasons: tuple[str, ...], weight: float) -> None:
+        """Add a weight to each of the reasons."""
         for reason in reasons:
             self[reason] = self.get(reason, 0) + weight
 
     def main(self) -> tuple[str, ...]:
+        """The reasons that weigh enough to be named, heaviest first."""
         least = MAIN_REASON_SHARE * max(self.values(), default=0.0)
         return tuple(sorted((r for r in self if self[r] >= least), key=lambda r: -self[r]))
 
 
 @dataclass
 class MomentTotals:
+    """A passage's running totals of usable and unusable time, and of the reasons for each."""
+
     clock: Sampler = field(default_factory=Sampler)
     last: Moment | None = None
     cooperated: bool = False
@@ -54,7 +58,7 @@ class MomentTotals:
     def add(
         self, moment: Moment, time_s: float, promise: float, limits: CooperationSettings
     ) -> None:
-        """`promise` is the moment's weight in explaining a passage that cannot be assessed."""
+        """Add a moment. `promise` is its weight in explaining a passage that is not assessable."""
         step_s = self.clock.step(time_s)
         if self.last and self.last.verdict != moment.verdict:
             step_s /= 2  # The change came somewhere between the two looks.
@@ -81,7 +85,7 @@ class MomentTotals:
                 self.first_unusable_s = time_s
 
     def look_every_s(self) -> float:
-        """Looks are costly, so they come fastest when the verdict is about to turn."""
+        """The interval between moments. They are costly, so it is least near a verdict."""
         if self.cooperated:
             return 1.0
         if self.last is None or self.last.verdict == "cooperative":
@@ -93,13 +97,14 @@ class MomentTotals:
         return self.floor_s >= FALLEN_S
 
     def verdict(self, limits: CooperationSettings) -> Verdict:
+        """The passage's verdict so far."""
         if self.cooperated or (self.usable_s and self._has_run(limits)):
             return "cooperative"
         held = self.unusable_s >= limits.unusable_s - SLACK_S
         return "non_cooperative" if held and not self.has_fallen else "not_assessable"
 
     def excuses(self) -> tuple[str, ...]:
-        """Why it is not assessable, by its best moments."""
+        """The reasons why the passage is not assessable, by its best moments."""
         return ("on_floor",) if self.has_fallen else self.installation.main() or ("too_brief",)
 
     @property

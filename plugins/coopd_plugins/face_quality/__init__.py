@@ -1,4 +1,8 @@
-"""Measures a face's size, light and sharpness, and what it is worth to a recogniser."""
+"""Measures a face's size, light and sharpness, and what it is worth to a recogniser.
+
+Light is judged by highlights, which a well-lit face has whatever its skin tone. Where no face is
+found, the head's place and size are estimated from the body.
+"""
 
 from dataclasses import dataclass, field
 
@@ -55,7 +59,7 @@ class QualitySettings(Settings):
 
 
 def guess_eye_distance(box: Box, frame: Frame) -> float:
-    """From the body alone."""
+    """Estimate the pixels between the eyes from the body's box alone."""
     by_height = box.height * EYES_PER_HEIGHT
     legs_cut_off = box.y2 > 0.97 * frame.size[1]
     by_width = min(box.width, box.height) * EYES_PER_WIDTH
@@ -63,7 +67,10 @@ def guess_eye_distance(box: Box, frame: Frame) -> float:
 
 
 def sharpness(face: Floats) -> float:
-    """Blurring a sharp picture changes it, and a blurred one hardly. The worse axis counts."""
+    """A no-reference sharpness, 0 to 1, by blurring again.
+
+    Blurring a sharp picture changes it, and a blurred one hardly. The worse axis counts.
+    """
     shares = []
     for axis, kernel in enumerate([(1, 7), (7, 1)]):
         before = np.abs(np.diff(face, axis=axis))
@@ -73,6 +80,7 @@ def sharpness(face: Floats) -> float:
 
 
 def grey_patch(frame: Frame, box: Box) -> Floats | None:
+    """A box's pixels in grey, resized to `PATCH_PX`; `None` if it is outside the picture."""
     pixels = frame.crop(box)
     if pixels.size == 0:
         return None
@@ -83,6 +91,8 @@ def grey_patch(frame: Frame, box: Box) -> Floats | None:
 
 @dataclass
 class HeadScale(LatestWins):
+    """A passage's correction to the face size that its body suggests."""
+
     factor: float = 1.0
     """How much larger the face last proved than the body suggested: a child's, or a sitter's."""
     clock: Sampler = field(default_factory=Sampler)
@@ -90,17 +100,22 @@ class HeadScale(LatestWins):
 
 @dataclass
 class Largest(LatestWins):
+    """The quality of a passage's largest face so far."""
+
     quality: FaceQuality | None = None
     clock: Sampler = field(default_factory=Sampler)
 
 
 class Quality(Analyzer[QualitySettings]):
+    """Provides the face quality and utility readings."""
+
     name = "face_quality"
     settings_model = QualitySettings
     needs = (FACE,)
 
     @provides(FACE_QUALITY)
     def measure(self, person: Person) -> FaceQuality | None:
+        """The face's size, light, sharpness and faults; `None` if the head is out of view."""
         frame = person.frame
         build, guess_px = person.passage.state(HeadScale), guess_eye_distance(person.box, frame)
         eyes_px = guess_px * build.factor
@@ -119,6 +134,7 @@ class Quality(Analyzer[QualitySettings]):
 
     @provides(UTILITY)
     def estimate(self, person: Person) -> Utility | None:
+        """The face's utility to a recogniser, if a face was examined."""
         quality = person.get(FACE_QUALITY)
         face = person.get(FACE) if quality and quality.examined else None
         return utility.estimate(person.frame, face, face.detail) if face and face.detail else None

@@ -1,7 +1,10 @@
 """Predicts a recogniser's result without running one.
 
 A ridge regression, on the face's power spectrum and on FaceMesh's inner features, gives the share
-of a recogniser's similarity that the face keeps. `training.faces.utility` fits it.
+of a recogniser's similarity that the face keeps. A second output, *clarity*, is the utility that
+the same picture would give a bare, frontal face.
+
+`python -m training.faces.utility RECOGNISER.onnx` makes `utility.npz`.
 """
 
 import math
@@ -33,16 +36,19 @@ ACROSS, DOWN = [33, 263], [10, 152]
 
 
 def estimate(frame: Frame, face: Face, detail: FaceDetail) -> Utility:
+    """A face's utility and clarity, each from 0 to 100."""
     weights, bias = _regression()
     kept, clear = 100 * chance_of_match(features(frame, face, detail) @ weights + bias)
     return Utility(float(kept), float(max(kept, clear)))
 
 
 def chance_of_match(kept_share: Floats | float) -> Floats:
+    """The probability of a match, as a logistic function of the share of similarity kept."""
     return np.asarray((1 + np.tanh((kept_share - EVEN_SHARE) / SHARE_PER_LOG_ODDS / 2)) / 2)
 
 
 def features(frame: Frame, face: Face, detail: FaceDetail) -> Floats:
+    """The regression's input: spectrum, exposure, size and pose, and FaceMesh's pooled features."""
     patch = _aligned(frame, face)
     contrast = float(patch.std()) + 1
     bands = _log_spectrum((patch - patch.mean()) / contrast)

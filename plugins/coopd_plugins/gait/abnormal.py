@@ -14,7 +14,7 @@ from coopd_plugins.gait.settings import GaitSettings
 
 
 class GaitStatistics(LatestWins):
-    """How a passage carries itself while walking, from a sparse sample of skeletons."""
+    """A passage's torso lean and arm swing while walking, from a sparse sample of skeletons."""
 
     def __init__(self) -> None:
         self._tilts_deg: deque[float] = deque(maxlen=SAMPLES)
@@ -25,9 +25,11 @@ class GaitStatistics(LatestWins):
         self.arm_asymmetry: float | None = None
 
     def is_resting(self, now_s: float) -> bool:
+        """Whether a round of samples is complete, and the next is not yet due."""
         return self._looks % SAMPLES == 0 and now_s - self.looked_s < REST_S
 
     def add(self, skeleton: Skeleton | None, now_s: float) -> None:
+        """Add a sample. `None` is an attempt that found no skeleton."""
         self._looks += 1
         self.looked_s = now_s
         if skeleton is None:
@@ -45,6 +47,7 @@ class GaitStatistics(LatestWins):
             self.arm_asymmetry = 1 - less / more if more > MIN_SWING else None
 
     def faults(self, settings: GaitSettings) -> list[str]:
+        """The names of the measures that are over their limits."""
         measures = {
             "torso_lean": (self.lean_deg, settings.abnormal_lean_deg),
             "arm_asymmetry": (self.arm_asymmetry, settings.abnormal_arm_asymmetry),
@@ -52,5 +55,6 @@ class GaitStatistics(LatestWins):
         return [name for name, (value, limit) in measures.items() if value and value > limit]
 
     def readings(self) -> dict[str, float | None]:
+        """The measures, rounded for the passage's summary."""
         measures = {"lean_deg": self.lean_deg, "arm_asymmetry": self.arm_asymmetry}
         return {name: value and round(value, 2) for name, value in measures.items()}

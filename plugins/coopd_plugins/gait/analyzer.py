@@ -18,6 +18,8 @@ from coopd_plugins.gait.totals import GaitTotals
 
 
 class GaitAnalyzer(Analyzer[GaitSettings]):
+    """Classifies each person's gait, and raises `running`, `person_down` and `abnormal_walk`."""
+
     name = "gait"
     kinds = "running", "person_down", "abnormal_walk"
     settings_model = GaitSettings
@@ -35,6 +37,7 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
 
     @provides(GAIT)
     def gait(self, person: Person) -> Gait | None:
+        """The person's latest gait class and speed."""
         return person.passage.state(GaitTotals).gait
 
     def analyze(self, scene: Scene) -> None:
@@ -111,7 +114,10 @@ class GaitAnalyzer(Analyzer[GaitSettings]):
         return "abnormal_walk" if faults else "walking"
 
     def _sample_a_walker(self, scene: Scene) -> None:
-        """Unless events are wanted, skeletons average one a second, with two rounds saved up."""
+        """Read the skeleton of at most one walker, for their gait statistics.
+
+        Unless events are wanted, a token bucket allows one a second, with two rounds saved up.
+        """
         now_s = scene.frame.time_s
         eager = self.settings.abnormal_walk_events
         if now_s - self._sampled_s < LOOK_EVERY_S or (now_s < self._paid_s and not eager):

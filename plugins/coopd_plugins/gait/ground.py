@@ -1,4 +1,4 @@
-"""A calibration of the floor, from marks whose places the installer measured."""
+"""A ground-plane homography, from marks on the floor whose places the installer measured."""
 
 import itertools
 import math
@@ -31,7 +31,7 @@ class GroundPlane:
         )
 
     def locate(self, fraction: Point) -> Point | None:
-        """Metres from the first mark; unknown above the horizon."""
+        """A point's place on the floor, in metres from the first mark; `None` above the horizon."""
         x, y, depth = self._matrix @ (*fraction, 1.0)
         return (float(x / depth), float(y / depth)) if depth > 0 else None
 

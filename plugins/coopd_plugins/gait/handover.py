@@ -1,4 +1,7 @@
-"""A fall changes a person's looks so much that the tracker may take them for someone new."""
+"""Carries a lost person's upright reference box over to a new passage in the same place.
+
+A fall changes someone's appearance so much that the tracker may take them for someone new.
+"""
 
 from coopd.api import Box, Scene
 from coopd.api.toolkit import cut_edges
@@ -7,12 +10,13 @@ from coopd_plugins.gait.posture import Posture
 
 
 class Handover:
-    """Judges a newcomer who was never up against someone who was just lost in that place."""
+    """Remembers where people were last seen, with their postures."""
 
     def __init__(self) -> None:
         self._last_seen: dict[int, tuple[float, Box, Posture]] = {}
 
     def review(self, scene: Scene) -> None:
+        """Give each newcomer never seen upright the reference of someone taller just lost there."""
         now_s = scene.frame.time_s
         present = {person.passage.number: person for person in scene.people}
         self._last_seen = {

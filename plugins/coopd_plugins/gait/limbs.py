@@ -27,18 +27,19 @@ def limbs(skeleton: Skeleton, starts: Pair, ends: Pair) -> list[complex]:
 
 
 def tilt_deg(skeleton: Skeleton, base: Pair = HIPS) -> float | None:
-    """Of the line up to the shoulders: 0 upright, 90 horizontal, 180 head down."""
+    """The tilt of the line from `base` to the shoulders: 0 upright, 90 level, 180 head down."""
     sides = limbs(skeleton, SHOULDERS, base)
     return _angle_deg(sum(sides), 1j) if sides else None
 
 
 def torso_px(skeleton: Skeleton) -> float | None:
+    """The length from the shoulders to the hips."""
     sides = limbs(skeleton, SHOULDERS, HIPS)
     return abs(sum(sides)) / 2 if sides else None
 
 
 def knee_bend_deg(skeleton: Skeleton) -> float | None:
-    """Of the knee that bends more."""
+    """The bend of the knee that bends more: 0 is a straight leg."""
     thighs, shins = limbs(skeleton, HIPS, KNEES), limbs(skeleton, KNEES, ANKLES)
     return max(map(_angle_deg, thighs, shins, strict=False), default=None)
 
@@ -53,7 +54,7 @@ def heel_lift(skeleton: Skeleton) -> float | None:
 
 
 def is_foreshortened(skeleton: Skeleton) -> bool:
-    """A torso is longer than it is broad, unless it is seen from so high that legs are a guess."""
+    """Whether the torso is broader than long: seen from so high that the legs are a guess."""
     return math.dist(*skeleton.points[list(SHOULDERS)]) > (torso_px(skeleton) or 0)
 
 

@@ -1,4 +1,9 @@
-"""Velocity over the floor and its uncertainty, from the last second or so of a person's boxes."""
+"""Velocity over the floor and its uncertainty, from the last second or so of a person's boxes.
+
+A line is fitted through the boxes, and each plausible camera turns it into a speed. Boxes are used
+because following the hips would need a skeleton on every frame, and would miss movement toward the
+camera.
+"""
 
 import math
 from collections import deque
@@ -20,7 +25,7 @@ Path = Sequence[tuple[float, Box]]
 
 @dataclass(frozen=True, eq=False)
 class Velocity:
-    """A mixture: each array has a value for each camera that this may be."""
+    """A distribution of speed. Each array has a value for each plausible camera."""
 
     speeds_mps: NDArray[np.float64]
     errors_mps: NDArray[np.float64]
@@ -34,7 +39,7 @@ class Velocity:
         return math.exp(self.weights @ np.log(self.speeds_mps + self.errors_mps / 100))
 
     def log_odds_over(self, limit_mps: float) -> float:
-        """That they are faster than a limit. The errors have a logistic distribution."""
+        """The log odds that the speed is over a limit. The errors have a logistic distribution."""
         sharpness = math.pi / math.sqrt(3) / self.errors_mps
         signed = self.weights @ np.tanh((self.speeds_mps - limit_mps) * sharpness / 2)
         return 2 * math.atanh(signed * (1 - 1e-9))
@@ -49,6 +54,7 @@ class Trail(LatestWins):
         """Those in which the person is on their feet, and seen from head to foot."""
 
     def add(self, person: Person, window_s: float, *, upright: bool) -> None:
+        """Add the person's box, and drop those older than the window."""
         box, now_s = person.box, person.frame.time_s
         self.path.append((now_s, box))
         if upright and ground_point(person) and not cut_edges(box, person.frame.size)[1]:
@@ -72,7 +78,10 @@ class Trail(LatestWins):
 
 
 def by_camera(path: Path, camera: Camera, stature_m: float) -> Velocity | None:
-    """None if the head and the feet do not move as one: they stoop, or their legs are hidden."""
+    """Velocity by the self-calibrated camera.
+
+    None if the head and the feet do not move as one: they stoop, or their legs are hidden.
+    """
     floor, weights = camera.follow(BoxMotion.fit(path, camera.size))
     if floor.misfit[weights.argmax()] > MOST_MISFIT**2:
         return None

@@ -2,6 +2,9 @@
 
 Someone goes down when the posture model is sure and they have come to rest. Once that has lasted,
 neither sitting up nor a poor box ends it. Getting up does.
+
+From a steep camera, someone lying straight away from it has the box of someone standing. Crawling,
+or lying down on purpose, can count as down.
 """
 
 import math
@@ -33,6 +36,8 @@ Reason = Literal["sank_to_floor", "torso_horizontal", "found_lying"]
 
 
 class Posture:
+    """A passage's person-down state. `down` is `None` while it is unknown."""
+
     def __init__(self) -> None:
         self.reference: tuple[float, Box] | None = None
         """When, and in what box, they last stood or sat."""
@@ -45,7 +50,7 @@ class Posture:
         self._pose: _Pose | None = None
 
     def update(self, person: Person, camera: Camera, travel: float, settings: GaitSettings) -> None:
-        """`travel` is how fast their box moves, in its own lengths a second."""
+        """Judge one frame. `travel` is how fast the box moves, in its own lengths a second."""
         now_s, box = person.frame.time_s, person.box
         if self._pose is None or self._pose.box.iou(box) < SAME_POSE_IOU:
             self._pose = _Pose(now_s, box)
@@ -91,9 +96,9 @@ class Posture:
         )
 
     def _is_a_body(self, evidence: PostureEvidence, pose: _Pose) -> bool:
-        """Whether the box can bear the model's answer out. If not, the posture is unknown.
+        """Whether the box supports a verdict of lying. If not, the posture is unknown.
 
-        A flat box of someone never seen upright may be a bag, so it needs a second witness. From
+        A flat box of someone never seen upright may be a bag, so it needs further evidence. From
         above, a box that has kept its size and shape may be of someone who merely stopped.
         """
         box, before = evidence.box, evidence.reference
@@ -110,7 +115,10 @@ class Posture:
     def _review_reference(
         self, now_s: float, evidence: PostureEvidence, odds: LogOdds, lying_tilt_deg: float
     ) -> None:
-        """Each box is also judged by itself, lest the reference sink by steps, or fall behind."""
+        """Renew the reference box if the person is still upright.
+
+        The box is also judged by itself, so the reference neither sinks by steps nor falls behind.
+        """
         alone = log_odds(replace(evidence, reference=None), lying_tilt_deg)
         box = evidence.box
         then_s, before = self.reference or (now_s, box)
@@ -146,7 +154,7 @@ class _Pose:
     def with_skeletons(
         self, odds: LogOdds, person: Person, evidence: PostureEvidence, lying_tilt_deg: float
     ) -> LogOdds:
-        """They are averaged, since any one may be wrong, and sought ever less often."""
+        """Add the skeletons' mean effect to the odds. They are sampled ever less often."""
         now_s = person.frame.time_s
         if now_s >= self._due_s:
             seen = replace(evidence, skeleton=person.get(SKELETON))

@@ -22,6 +22,8 @@ WEIGHTS = "posture.npz"
 
 @dataclass(frozen=True)
 class PostureEvidence:
+    """The posture model's inputs for one person in one frame."""
+
     box: Box
     size: Size
     reference: Box | None = None
@@ -37,18 +39,21 @@ class PostureEvidence:
 
 
 class LogOdds(NamedTuple):
+    """The posture model's outputs."""
+
     lying: float
     up: float
     """That they are as upright as in the reference or, with none, standing or on a chair."""
 
 
 def log_odds(evidence: PostureEvidence, lying_tilt_deg: float) -> LogOdds:
+    """Run the model. The odds of lying are multiplied by `MISS_COST`."""
     lying, up = _classifier().logits(features(evidence, lying_tilt_deg)[None]).tolist()
     return LogOdds(lying + math.log(MISS_COST), up)
 
 
 def features(evidence: PostureEvidence, lying_tilt_deg: float) -> Floats:
-    """Each is free of the picture's scale, and a group is all zero where it is unknown."""
+    """The network's input vector. It is free of the picture's scale; an unknown group is zeros."""
     e, box = evidence, evidence.box
     place = [
         1,

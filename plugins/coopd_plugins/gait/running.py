@@ -1,4 +1,7 @@
-"""Running: the log odds from speed, plus those from the stride where the legs can be seen."""
+"""Running: the log odds from speed, plus those from the stride where the legs can be seen.
+
+Step rate is not used, since a walking child's is a runner's.
+"""
 
 from collections import deque
 
@@ -24,7 +27,10 @@ from coopd_plugins.gait.parameters import (
 
 
 def running_form(skeleton: Skeleton) -> float | None:
-    """A heel kicked up, a knee bent and arms carried high, summed. Unknown unless on their feet."""
+    """How much a skeleton looks like a runner's: heel lift, knee bend and raised arms, summed.
+
+    It is `None` unless they are on their feet, and not foreshortened.
+    """
     legs = limbs.drop(skeleton, limbs.HIPS, limbs.ANKLES)
     lift, bend_deg = limbs.heel_lift(skeleton), limbs.knee_bend_deg(skeleton)
     if legs is None or lift is None or bend_deg is None or legs < 1:
@@ -37,7 +43,7 @@ def running_form(skeleton: Skeleton) -> float | None:
 
 
 def is_running(person: Person, velocity: Velocity, limit_mps: float, *, by_legs: bool) -> bool:
-    """Without a running stride, the speed must hold under every plausible camera."""
+    """Whether speed and stride together show a run. `by_legs` lets it read skeletons."""
     by_speed = velocity.log_odds_over(limit_mps)
     if by_speed + STRIDE_LOG_ODDS < SURE_LOG_ODDS:
         return False
@@ -63,6 +69,7 @@ class Stride(LatestWins):
         """They have been large enough for a runner's legs to be found."""
 
     def look(self, person: Person) -> None:
+        """Sample the person's running form, if a sample is due."""
         now_s, looks = person.frame.time_s, self._looks
         self.was_near |= person.box.height >= LEGS_PX
         while looks and now_s - looks[0][0] > LOOKS * LOOK_EVERY_S:
@@ -78,7 +85,7 @@ class Stride(LatestWins):
 
     @property
     def log_odds(self) -> float:
-        """For a run against a walk. No one skeleton decides."""
+        """The log odds of a run against a walk. No one skeleton decides."""
         if len(self.forms) < 2:
             return 0.0
         each = np.tanh((np.array(self.forms) - RUNNING_FORM) / FORM_SPREAD) * STRIDE_LOG_ODDS / 2

@@ -1,4 +1,4 @@
-"""`[plugins.gait]`."""
+"""The settings in `[plugins.gait]`."""
 
 from typing import Annotated, Self
 
@@ -51,6 +51,7 @@ class GaitSettings(Settings):
 
 
 def ground_plane(marks: list[GroundPoint]) -> GroundPlane | None:
+    """The plane that the marks define, if there are any. Bad marks raise `ValueError`."""
     if not marks:
         return None
     return GroundPlane([mark.picture for mark in marks], [mark.floor_m for mark in marks])

@@ -24,6 +24,8 @@ be followed only as far as a neighbour can reach."""
 
 @dataclass(frozen=True)
 class Hold:
+    """A garment at someone's wrist in one frame."""
+
     garment: Garment
     confidence: float
 
@@ -47,6 +49,8 @@ class Spell:
 
 @dataclass
 class Interest:
+    """A passage's present spell of handling, and when it last held a garment."""
+
     spell: Spell | None = None
     held_s: float = -math.inf
 
@@ -56,6 +60,8 @@ class Interest:
 
 
 class Garments(Analyzer[GarmentSettings]):
+    """Raises `garment_interest` while a customer handles a garment."""
+
     name = "garments"
     kinds = (KIND,)
     settings_model = GarmentSettings
@@ -114,7 +120,10 @@ class Garments(Analyzer[GarmentSettings]):
         return dict(holds)
 
     def _report(self, passage: Passage, hold: Hold | None, time_s: float, size: Size) -> None:
-        """Only movement confirms interest. A still garment may be held up, or lie by the hand."""
+        """Update a passage's spell and its event.
+
+        Only movement confirms interest. A still garment may be held up, or lie by the hand.
+        """
         interest = passage.state(Interest)
         if interest.spell and time_s - interest.held_s > self.settings.release_s:
             interest.spell = None

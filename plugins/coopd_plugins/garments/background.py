@@ -1,4 +1,4 @@
-"""The shop as it is when nothing moves, and what differs from that."""
+"""A background model of the shop, with shadow removal and exposure compensation."""
 
 import cv2
 import numpy as np
@@ -19,7 +19,10 @@ UPSET_SHARE = 0.6
 
 
 class Background:
-    """Unlike OpenCV's subtractors, it counts in seconds and can be kept from learning a place."""
+    """The learnt picture of the empty shop.
+
+    Unlike OpenCV's subtractors, it counts in seconds and can be kept from learning a place.
+    """
 
     def __init__(self, rgb: Image, time_s: float) -> None:
         self._empty = rgb.copy()
@@ -29,7 +32,7 @@ class Background:
         """Someone has stood there since the first frame."""
 
     def foreground(self, rgb: Image) -> Mask:
-        """Shadows and changes of exposure are not foreground."""
+        """A mask of what differs from the background, less shadows and changes of exposure."""
         coarse = np.s_[::8, ::8]
         gain = np.median((rgb[coarse] + 1.0) / (self._empty[coarse] + 1.0), axis=(0, 1))
         expected = np.asarray(cv2.transform(self._empty, np.diag(gain)), np.uint8)
@@ -41,6 +44,7 @@ class Background:
         return found
 
     def learn(self, rgb: Image, time_s: float, busy: Mask) -> None:
+        """Take pixels that have settled into the background, except where `busy`."""
         changed = differs(rgb, self._recent) | busy
         cv2.copyTo(rgb, changed.view(np.uint8), self._recent)
         self._changed_s[changed] = time_s
@@ -50,6 +54,7 @@ class Background:
 
 
 def differs(rgb: Image, other: Image) -> Mask:
+    """A mask of where two pictures differ by more than noise."""
     alike = cv2.inRange(cv2.absdiff(rgb, other), np.zeros(3), np.full(3, float(DIFFERENT)))
     return np.asarray(alike == 0)
 

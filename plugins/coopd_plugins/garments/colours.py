@@ -63,7 +63,7 @@ def colour_numbers(rgb: Image) -> Image:
 
 
 class Palette:
-    """Lives in memory only, and ends with the passage."""
+    """A person's own colours, as a Lab histogram. It stays in memory, and ends with the passage."""
 
     def __init__(self) -> None:
         self._shares = np.zeros(LAB_CELLS, np.float32)
@@ -77,6 +77,7 @@ class Palette:
             np.maximum(self._shares, with_neighbours, out=self._shares)
 
     def owns(self, lab_pixels: Image) -> Mask:
+        """Which of the pixels have one of the person's own colours."""
         return self._shares.ravel()[_cells(lab_pixels)] >= OWN_SHARE
 
     def absorb(self, later: Self) -> None:

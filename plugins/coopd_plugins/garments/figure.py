@@ -38,7 +38,7 @@ class _LastPose(LatestWins):
 
 
 class BodyOutline:
-    """The skeleton is asked for only when first needed."""
+    """A person's box, wrists and silhouette. The skeleton is read only when first needed."""
 
     def __init__(self, person: Person, size: Size) -> None:
         self.person = person
@@ -59,7 +59,7 @@ class BodyOutline:
 
     @property
     def is_cut(self) -> bool:
-        """By the picture's edge."""
+        """Whether the box reaches the picture's edge."""
         return self.box.grown(1.05).clipped(self._size) != self.box.grown(1.05)
 
     @property
@@ -105,6 +105,7 @@ class BodyOutline:
 
 
 def box_mask(box: Box, size: Size) -> Mask:
+    """A mask of `size` that is true inside a box."""
     mask = np.zeros(size[::-1], np.bool_)
     x1, y1, x2, y2 = map(round, box.clipped(size).xyxy)
     mask[y1:y2, x1:x2] = True

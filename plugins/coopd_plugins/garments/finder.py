@@ -24,6 +24,8 @@ MAX_GARMENTS = 16
 
 
 class GarmentFinder:
+    """Detects one stream's garments, and tracks them from frame to frame."""
+
     def __init__(
         self, settings: GarmentSettings, displays: Sequence[Zone], rgb: Image, time_s: float
     ) -> None:
@@ -35,7 +37,7 @@ class GarmentFinder:
         self._garments: list[Garment] = []
 
     def find(self, rgb: Image, figures: Sequence[BodyOutline], time_s: float) -> list[Garment]:
-        """Those seen within `release_s`, whether or not they have moved yet."""
+        """Take a frame, and return the garments seen within `release_s`, moved or not."""
         self._garments = [
             garment
             for garment in self._garments
@@ -79,7 +81,7 @@ class GarmentFinder:
         return start_s > self._start_s and time_s - start_s < patience_s
 
     def _held(self) -> Mask:
-        """A tracker may give a new number to someone who is already holding a garment."""
+        """A mask of the active garments, whose colours a holder's new passage must not learn."""
         masks = [g.patch.mask for g in self._garments if g.is_active]
         return np.asarray(np.any([np.zeros_like(self._display), *masks], axis=0))
 

@@ -20,13 +20,13 @@ MEMORY_S = 1.0
 
 
 def confidence(garment: Box, wrists: Iterable[Point]) -> float:
-    """From 0 to 1. It rises with area and falls with distance, alike at every scale."""
+    """How surely a garment is held, 0 to 1: area / (area + distance² to the nearer wrist)."""
     distance = min((math.dist(garment.centre, wrist) for wrist in wrists), default=math.inf)
     return garment.area / (garment.area + distance**2)
 
 
 class Garment:
-    """`bare` is where the background shows, in the frame at hand."""
+    """A tracked garment. `bare` is a mask of where the background shows in the present frame."""
 
     def __init__(self, patch: Patch, bare: Mask, time_s: float) -> None:
         self.patch = patch
@@ -44,16 +44,22 @@ class Garment:
         return self.is_loose and self.moved_s is not None
 
     def could_be(self, patch: Patch) -> bool:
-        """Its colour's name may flicker where it stays in place, but not across a jump."""
+        """Whether a patch may be this garment.
+
+        Its colour's name may flicker where it stays in place, but not across a jump.
+        """
         box = self.patch.box
         is_near = math.dist(box.centre, patch.box.centre) <= JUMP * math.sqrt(box.area)
         return is_near if patch.colour == self.patch.colour else box.iou(patch.box) > 0.5
 
     def still_for_s(self, time_s: float) -> float:
+        """The time since it last moved, or was first seen."""
         return time_s - self._rested_s
 
     def follow(self, patch: Patch | None, rgb: Image, bare: Mask, time_s: float) -> None:
-        """It has moved if it bares background that it hid, or hides background that was bare.
+        """Update the garment with this frame's patch, if any, and note whether it moved.
+
+        It has moved if it bares background that it hid, or hides background that was bare.
 
         An arm that passes in front shifts a patch's centre too, but does neither. A patch that
         vanishes has moved only if it was known to, since a gap vanishes when it is filled again.

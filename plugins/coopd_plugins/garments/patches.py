@@ -22,6 +22,8 @@ the bit of wall that someone hid when the background was learned."""
 
 @dataclass(frozen=True, eq=False)
 class Patch:
+    """A connected region of one colour."""
+
     colour: Colour
     box: Box
     mask: Mask
@@ -31,7 +33,7 @@ class Patch:
 
 
 def find_patches(rgb: Image, foreign: Mask) -> list[Patch]:
-    """Largest first."""
+    """The connected regions of one colour in `foreign` that have a crisp outline, largest first."""
     solid = cv2.morphologyEx(foreign.view(np.uint8), cv2.MORPH_OPEN, SPECK).astype(np.bool_)
     if np.count_nonzero(solid) < MIN_PIXELS:
         return []

@@ -1,4 +1,4 @@
-"""`[plugins.garments]`."""
+"""The settings in `[plugins.garments]`."""
 
 from pydantic import Field
 

@@ -31,6 +31,8 @@ class _Evidence:
 
 
 class Staff:
+    """Applies the staff rules of one source."""
+
     def __init__(self, settings: GarmentSettings, view: View) -> None:
         self._settings = settings
         self._colours = [COLOURS.index(colour) for colour in settings.staff_colours]
@@ -38,6 +40,7 @@ class Staff:
         self.is_defined = bool(self._colours or self._zones)
 
     def observe(self, figure: BodyOutline, rgb: Image) -> None:
+        """Sample where a person stands and the colour of their chest, if a sample is due."""
         person = figure.person
         evidence, time_s = person.passage.state(_Evidence), person.frame.time_s
         if not evidence.clock.is_due(time_s, LOOK_EVERY_S):
@@ -51,12 +54,14 @@ class Staff:
             evidence.looks += 1
 
     def includes(self, passage: Passage) -> bool:
+        """Whether a passage counts as staff so far."""
         evidence = passage.state(_Evidence)
         in_uniform = evidence.uniform > UNIFORM_SHARE * evidence.looks
         return bool(in_uniform or evidence.behind_till_s >= self._settings.staff_after_s)
 
 
 def named_zones(names: Sequence[str], view: View) -> list[Zone]:
+    """The source's zones with these names. An unknown name raises `CoopdError`."""
     zones = {zone.name: zone for zone in view.zones}
     for name in sorted(set(names) - zones.keys()):
         raise CoopdError(

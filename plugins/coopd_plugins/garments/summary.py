@@ -1,4 +1,4 @@
-"""`coopd garments`."""
+"""The command `coopd garments`, which sums up stored interest."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ from coopd_plugins.garments.analyzer import KIND
 
 
 class By(StrEnum):
+    """What events can be grouped by."""
+
     COLOUR = "colour"
     ZONE = "zone"
     HOUR = "hour"
@@ -22,12 +24,15 @@ class By(StrEnum):
 
 @dataclass
 class Total:
+    """The sums for one group of events."""
+
     events: int = 0
     duration_s: float = 0.0
     passages: set[int | None] = field(default_factory=set)
 
 
 def app(console: Console) -> typer.Typer:
+    """Build the `coopd garments` command."""
     command = typer.Typer(add_completion=False)
     example = "Example: coopd garments --since 7d --by colour --format csv"
     command.command(epilog=example)(console.query(garments))

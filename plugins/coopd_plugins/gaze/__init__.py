@@ -1,4 +1,10 @@
-"""Reads whether the eyes are open, and whether they look at the camera."""
+"""Reads whether the eyes are open, and whether they look at the camera.
+
+The eye aspect ratio calls narrow or smiling eyes closed, so the default method is a classifier. A
+poor picture needs more evidence, and a reading that it cannot support is unknown.
+
+`python -m training.faces.classifiers eyes` makes `closed.npz`.
+"""
 
 import math
 from typing import Literal
@@ -50,10 +56,13 @@ class GazeSettings(Settings):
 
 
 class EyeMeans(Means):
+    # A passage's shares of samples with open eyes, and with the gaze on the camera.
     pass
 
 
 class Gaze(Analyzer[GazeSettings]):
+    """Provides the eyes reading."""
+
     name = "gaze"
     settings_model = GazeSettings
     needs = (FACE, HEAD_POSE)
@@ -61,6 +70,7 @@ class Gaze(Analyzer[GazeSettings]):
 
     @provides(EYES)
     def read(self, person: Person) -> Eyes | None:
+        """The state of the eyes; `None` if they are too small or hidden, or the pose is unknown."""
         face = person.get(FACE)
         if not face or not face.detail or face.eye_distance_px < self.settings.min_eye_distance_px:
             return None

@@ -1,4 +1,4 @@
-"""Where a pair of eyes looks."""
+"""Gaze direction from the irises and the head's pose, by a geometric model of the eyeball."""
 
 import math
 from collections.abc import Sequence

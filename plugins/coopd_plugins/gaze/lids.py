@@ -1,4 +1,4 @@
-"""Whether a pair of eyes is closed."""
+"""Closed-eye detection: the eye aspect ratio, and a classifier combined with the lids' arch."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -25,9 +25,11 @@ class UsualOpening(LatestWins):
     ratio: float | None = None
 
     def learn(self, ratio: float) -> None:
+        """Add a ratio to the exponential moving average."""
         self.ratio = ratio if self.ratio is None else self.ratio + ADAPTATION * (ratio - self.ratio)
 
     def vouches_for(self, ratio: float) -> bool:
+        """Whether a ratio is near enough to the usual one for the eyes to count as open."""
         return self.ratio is not None and ratio >= OWN_SHARE * self.ratio
 
 
@@ -39,7 +41,7 @@ def aspect_ratio(eyes: tuple[Eye, Eye]) -> float:
 
 
 def features(landmarks: Floats, detail: FaceDetail) -> Floats:
-    """What both networks saw of each eye, a row for each."""
+    """The classifier's input: Iris's and FaceMesh's inner features, a row for each eye."""
     around = detail.features(landmarks[EYE_POINTS.ravel()]).reshape(*EYE_POINTS.shape, -1)
     return np.hstack([[eye.features for eye in detail.eyes], around.mean(axis=1)])
 

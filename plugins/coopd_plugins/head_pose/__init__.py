@@ -1,4 +1,8 @@
-"""Reads yaw, pitch and roll from the face mesh, and a profile or back of head from the skeleton."""
+"""Reads yaw, pitch and roll from the face mesh, and a profile or back of head from the skeleton.
+
+Angles are relative to the line from the face to the camera. Toward a profile, the mesh reads too
+little yaw. `python -m training.faces.mean_face` makes `mean_face.csv`.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -35,11 +39,14 @@ class HeadPoseSettings(Settings):
 
 
 class Angles(Means):
+    # A passage's mean yaw, pitch and roll.
     pass
 
 
 @dataclass
 class LastGuess(LatestWins):
+    """The pose last estimated from a passage's skeleton."""
+
     pose: HeadPose | None = None
     clock: Sampler = field(default_factory=Sampler)
 
@@ -53,6 +60,8 @@ def _from_the_body(person: Person) -> HeadPose | None:
 
 
 class HeadPoseAnalyzer(Analyzer[HeadPoseSettings]):
+    """Provides the head pose reading."""
+
     name = "head_pose"
     settings_model = HeadPoseSettings
     needs = (FACE,)
@@ -60,6 +69,7 @@ class HeadPoseAnalyzer(Analyzer[HeadPoseSettings]):
 
     @provides(HEAD_POSE)
     def read(self, person: Person) -> HeadPose | None:
+        """The head's angles from a sure mesh, or else a coarse yaw from the skeleton."""
         face = person.get(FACE)
         if face is None or face.score < self.settings.min_mesh_score:
             return _from_the_body(person)

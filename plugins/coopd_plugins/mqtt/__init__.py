@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 
 class Mqtt(Sink[MqttSettings]):
+    """A sink that publishes events, and each source's retained state, to an MQTT broker."""
+
     name = "mqtt"
     settings_model = MqttSettings
 
@@ -65,7 +67,7 @@ class Mqtt(Sink[MqttSettings]):
         self._publish_if_allowed(topic, payload.encode(), retain=True)
 
     def _publish_if_allowed(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
-        """A broker that forbids these topics must still get the events."""
+        """Publish, and only warn if refused: a forbidden topic must not stop the events."""
         try:
             self._broker.publish(topic, payload, retain=retain)
         except RefusedError as error:

@@ -16,6 +16,8 @@ KEEPALIVE_S = 20
 
 
 class Broker:
+    """A blocking MQTT 5 client that waits for each acknowledgement."""
+
     def __init__(
         self, settings: MqttSettings, password: str | None, tls: SSLContext | None, will: str
     ) -> None:
@@ -48,7 +50,7 @@ class Broker:
             raise UnreachableError(f"the broker did not let this box in: {cause}")
 
     def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
-        """Returns once the broker has acknowledged it."""
+        """Publish at QoS 1, and return once the broker has acknowledged it."""
         self.keep_alive()
         answer = self._await(self._client.publish(topic, payload, qos=1, retain=retain).mid)
         if answer is None:
@@ -59,11 +61,12 @@ class Broker:
             raise RefusedError(f"the broker refused {topic}: {answer}")
 
     def keep_alive(self) -> None:
+        """Service the connection. Raises `UnreachableError` if it was lost."""
         if not self._turn(0):
             raise UnreachableError("the connection to the broker was lost")
 
     def close(self) -> None:
-        """Without a goodbye, which would cancel the will."""
+        """Close the socket without a DISCONNECT packet, which would cancel the will."""
         if connection := self._client.socket():
             connection.close()
 

@@ -1,4 +1,4 @@
-"""`[plugins.mqtt]`."""
+"""The settings in `[plugins.mqtt]`."""
 
 from typing import Annotated, Self
 

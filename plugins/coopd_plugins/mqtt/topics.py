@@ -1,4 +1,4 @@
-"""Where each message goes, and what Home Assistant is told to find there."""
+"""MQTT topic names, and the Home Assistant discovery messages that describe them."""
 
 import hashlib
 import re
@@ -41,6 +41,8 @@ def _on_if(condition: str) -> str:
 
 @dataclass(frozen=True)
 class Topics:
+    """The topics of one site."""
+
     settings: MqttSettings
 
     @property
@@ -48,6 +50,7 @@ class Topics:
         return f"{self.settings.topic_prefix}/{self.settings.site}/availability"
 
     def of(self, source: str, leaf: str) -> str:
+        """A source's topic, such as its `event` or `state`."""
         return f"{self.settings.topic_prefix}/{self.settings.site}/{slug(source)}/{leaf}"
 
     def discovery(self, source: str) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,4 +1,8 @@
-"""Reads which zones of a face are covered, and sums them to a weighted score."""
+"""Reads which zones of a face are covered, and sums them to a weighted score.
+
+Beards and clear glasses are not covers. A poor picture needs more evidence, and a reading that it
+cannot support is unknown. `python -m training.faces.classifiers covers` makes `cover.npz`.
+"""
 
 import math
 from dataclasses import dataclass
@@ -71,15 +75,20 @@ class OcclusionSettings(Settings):
 
 
 class Covers(Means):
+    # A passage's mean score, and the share of samples in which each zone was covered.
     pass
 
 
 @dataclass
 class LastProfile(LatestWins):
+    """When a passage's head was last turned too far to be read."""
+
     time_s: float = -math.inf
 
 
 class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
+    """Provides the occlusion reading."""
+
     name = "occlusion"
     settings_model = OcclusionSettings
     needs = (FACE,)
@@ -87,6 +96,7 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
 
     @provides(OCCLUSION)
     def read(self, person: Person) -> Occlusion | None:
+        """The covered zones; `None` if the face is too small, turned or poorly seen to tell."""
         face = person.get(FACE)
         if face is None or face.eye_distance_px < self.settings.min_eye_distance_px:
             return None
@@ -120,7 +130,10 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
         return Summary(readings={name: v for name, v in means.items() if v or name == "score"})
 
     def _in_profile(self, person: Person, face: Face) -> bool:
-        """There the mesh slides onto hair and background, which would read as covers."""
+        """Whether the head is, or just was, in profile.
+
+        There the mesh slides onto hair and background, which would read as covers.
+        """
         pose, last = person.get(HEAD_POSE), person.passage.state(LastProfile)
         if pose and turn_deg(pose) > self.settings.max_turn_deg:
             last.time_s = person.frame.time_s
@@ -158,7 +171,10 @@ class OcclusionAnalyzer(Analyzer[OcclusionSettings]):
 
 
 def _without_patches(shares: Shares, doubt: float) -> Shares:
-    """In a poor picture a highlight can pass for a small cover, but not for a mask."""
+    """Lower each lower-face share toward their mean, as far as the picture is in doubt.
+
+    In a poor picture a highlight can pass for a small cover, but not for a mask.
+    """
     lower = [share for zone, share in shares.items() if zone in LOWER_FACE]
     return {
         zone: min(share, share + doubt * (fmean(lower) - share)) if zone in LOWER_FACE else share
@@ -173,6 +189,7 @@ def turn_deg(pose: HeadPose) -> float:
 
 
 def weighted_score(covered: tuple[FaceZone, ...], weights: Weights) -> float:
+    """The covered zones' share of all the weights, 0 to 100."""
     by_zone: dict[str, float] = weights.model_dump()
     return 100 * sum(by_zone[zone] for zone in covered) / sum(by_zone.values())
 

@@ -10,6 +10,7 @@ from coopd_plugins.occlusion.zones import PROBES
 
 
 def features(landmarks: Floats, detail: FaceDetail) -> Floats:
+    """The classifier's input: FaceMesh's inner features at each probe point."""
     return detail.features(landmarks[PROBES])
 
 

@@ -27,6 +27,7 @@ class SkinTone(LatestWins):
     first_s: float = 0.0
 
     def learn(self, cr_cb: Floats, time_s: float) -> Floats:
+        """Average in a sample during the first `CALIBRATION_S`, and return the tone."""
         if self.cr_cb is None:
             self.cr_cb, self.samples, self.first_s = cr_cb, 1, time_s
         elif time_s - self.first_s <= CALIBRATION_S:
