@@ -25,7 +25,7 @@ TimedBox = tuple[float, float, float, float, float]
 
 @dataclass(frozen=True)
 class Crossing:
-    """Someone passed one of a source's lines."""
+    """Someone passed the line of this name, `in` or `out`, and was clear of it at `time_s`."""
 
     line: str
     direction: Literal["in", "out"]

@@ -1,5 +1,6 @@
 """For plugin authors: play built scenes, or real clips, through the real engine."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from coopd.api import Analyzer, Box, Frame, Image, Key, Person, Size, View
-from coopd.config.load import from_table, validate
+from coopd.api import Analyzer, Box, CoopdError, Frame, Image, Key, Line, Person, Size, View
+from coopd.config.load import from_table, suggest, validate
 from coopd.engine.analysis import Analysis
-from coopd.engine.plan import PlannedAnalyzer
+from coopd.engine.plan import PERCEIVED, PlannedAnalyzer
 from coopd.engine.registry import discover
 from coopd.records import EventRecord, PassageRecord, Record, Results
 from coopd.tracking.results import Sighting, TrackedFrame
@@ -25,7 +26,7 @@ Edges = Box | tuple[float, float, float, float]
 
 @dataclass(frozen=True)
 class Actor:
-    """One passage. The box and each reading is a value, or a function of the time in seconds."""
+    """One passage, of 10 s by default. The box and each reading may be a function of the time."""
 
     box: Edges | Callable[[float], Edges | None] = STANDING
     """A `Box`, or its left, top, right and bottom in pixels. `None` while the person is hidden."""
@@ -64,8 +65,8 @@ def play(
 ) -> Outcome:
     """Run an analyzer, or several in order, on actors. `settings` are those of the last one.
 
-    The picture is plain grey unless given, and `date` is that of second 0. A plugin's fault fails
-    the test.
+    By default the picture is plain grey, 1280 x 720, at 10 frames a second. `date` is that of
+    second 0. A plugin's fault fails the test.
     """
     kinds = analyzers if isinstance(analyzers, Sequence) else [analyzers]
     tables = [*({} for _ in kinds[1:]), dict(settings or {})]
@@ -74,20 +75,26 @@ def play(
         for kind, table in zip(kinds, tables, strict=True)
     ]
 
+    view = view or View()
+    _check(steps, view, {key for actor in actors for key in actor.readings})
+
     def scripted(key: Key[Any], person: Person) -> Any:
         return _at(actors[person.passage.number - 1].readings.get(key), person.frame.time_s)
 
     readers = {key: partial(scripted, key) for actor in actors for key in actor.readings}
     grey = np.full((size[1], size[0], 3), 128, np.uint8)
     frames = _stage(actors, fps, picture or (lambda time_s: grey))
-    analysis = Analysis(steps, readers, view or View())
+    analysis = Analysis(steps, readers, view)
     analysis.calendar.mark(0.0, date.timestamp() if date else 0.0)
     return _outcome(analysis.run(frames))
 
 
 def built_in(name: str) -> type[Analyzer[Any]]:
     """A built-in plugin's analyzer, to `play` before yours: `"counting"` gives `CROSSINGS`."""
-    return discover(from_table({}))[name].analyzers[0]
+    known = {n: each.analyzers[0] for n, each in discover(from_table({})).items() if each.analyzers}
+    if name not in known:
+        raise CoopdError(f"no built-in analyzer is called {name}{suggest(name, known)}")
+    return known[name]
 
 
 def replay(
@@ -101,6 +108,19 @@ def replay(
 
     pipeline = Pipeline(from_table(dict(config or {})))
     return _outcome(pipeline.run(pipeline.read(Path(video), source), source))
+
+
+def _check(steps: Sequence[PlannedAnalyzer], view: View, scripted: set[Key[Any]]) -> None:
+    """Catch the slips that would let a test pass by seeing nothing."""
+    for line in view.lines:
+        if not isinstance(line, Line) or max(*line.start, *line.end) > 1:
+            raise CoopdError(f"a view's lines are `Line`s, in fractions of the picture: {line!r}")
+    provided = {*PERCEIVED, *scripted, *(key for step in steps for key in step.analyzer.readers())}
+    for step in steps:
+        step.analyzer.check(step.settings, view)
+        for key in set(step.analyzer.needs) - provided:
+            advice = "give it to an actor, or play its `built_in` plugin first"
+            warnings.warn(f"nothing provides the reading {key.name}; {advice}", stacklevel=3)
 
 
 def _stage(

@@ -1,6 +1,7 @@
 """Users' text, made safe to show, and words for messages."""
 
 import unicodedata
+from collections.abc import Iterable
 
 _UNSAFE_CATEGORIES = {"Cc", "Cs", "Zl", "Zp"}
 _DIRECTION_MARKS = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -21,3 +22,10 @@ def counted(count: int, noun: str) -> str:
 
 def _is_unsafe(character: str) -> bool:
     return unicodedata.category(character) in _UNSAFE_CATEGORIES or character in _DIRECTION_MARKS
+
+
+def masked(text: str, secrets: Iterable[str]) -> str:
+    """The text with each secret replaced by `***`."""
+    for secret in secrets:
+        text = text.replace(secret, "***")
+    return text

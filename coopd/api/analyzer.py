@@ -23,7 +23,8 @@ def provides[A, T](key: Key[T]) -> Callable[[Reader[A, T]], Reader[A, T]]:
 class Analyzer[S: Settings]:
     """The base of an analysis. One instance serves one stream, and may keep state.
 
-    It has `self.settings` and `self.view`. Override only what you need.
+    It has `self.settings` and `self.view`. Override only what you need, and for state of your own
+    `__init__(self, settings, view)`, calling `super().__init__(settings, view)`.
     """
 
     name: ClassVar[str]
@@ -43,7 +44,7 @@ class Analyzer[S: Settings]:
 
     @classmethod
     def check(cls, settings: S, view: View) -> None:
-        """Raise `CoopdError` to refuse a configuration whose settings do not suit a source."""
+        """A class method. Raise `CoopdError` to refuse settings that do not suit a source."""
 
     def analyze(self, scene: Scene) -> None:
         """Look at a `Scene`. Frames come in order, at a rate that varies: count in seconds."""

@@ -77,6 +77,10 @@ class Box:
         shared = self.shared_area(other)
         return shared / self.area if shared else 0.0
 
+    def overlap(self, other: Box) -> float:
+        """The share of the smaller box that lies inside the larger."""
+        return max(self.covered_by(other), other.covered_by(self))
+
     def grown(self, factor: float) -> Box:
         return Box.around(self.centre, self.width * factor, self.height * factor)
 

@@ -1,6 +1,5 @@
 """How far each sink has come. It is kept beside the database, so a restore does not rewind it."""
 
-import os
 import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,7 @@ from coopd.delivery.reminders import Reminder
 from coopd.errors import CoopdError
 from coopd.store import follow
 from coopd.store.database import reading
-from coopd.store.lock import FOLDER_MODE, hand_over, open_private
+from coopd.store.lock import FOLDER_MODE, match_folder_owner, replace_private
 from coopd.text import printable
 
 FOLDER = "sinks"
@@ -72,10 +71,5 @@ class ProgressFile:
     def save(self, progress: SinkProgress) -> None:
         """Replace the file atomically."""
         self._file.parent.mkdir(FOLDER_MODE, exist_ok=True)
-        hand_over(self._file.parent)
-        draft = self._file.with_suffix(".partial")
-        with os.fdopen(open_private(draft), "wb") as file:
-            file.write(_FORMAT.dump_json(progress))
-            file.truncate()
-            os.fdatasync(file)
-        draft.replace(self._file)
+        match_folder_owner(self._file.parent)
+        replace_private(self._file, _FORMAT.dump_json(progress), durable=True)

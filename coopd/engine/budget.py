@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from coopd.api import Frame
 from coopd.api.timing import Cadence
 
-FACES_SPENT_AT = 0.5
+FACES_SLOWEST_AT = 0.5
 """The pace at which face analysis is at its slowest. Below it, tracking slows too."""
 LONGEST_FACE_REST_S = 1.0
 """Well short of the gap that would count as unknown time."""
@@ -41,7 +41,7 @@ class Budget:
     @property
     def tracking_share(self) -> float:
         """The share of their usual rates at which frames are analysed and the detector runs."""
-        return min(self.pace / FACES_SPENT_AT, 1.0)
+        return min(self.pace / FACES_SLOWEST_AT, 1.0)
 
     def takes_frame(self, time_s: float) -> bool:
         """Whether to analyse the frame at this time. Ask once for each frame."""
@@ -50,7 +50,7 @@ class Budget:
 
     def takes_faces(self, time_s: float) -> bool:
         """Whether the analyzers of faces are handed this frame."""
-        rest_s = LONGEST_FACE_REST_S * min((1 - self.pace) / (1 - FACES_SPENT_AT), 1.0)
+        rest_s = LONGEST_FACE_REST_S * min((1 - self.pace) / (1 - FACES_SLOWEST_AT), 1.0)
         if time_s - self._faces_seen_s < rest_s:
             return False
         self._faces_seen_s = time_s

@@ -71,13 +71,13 @@ class Pipeline:
         live: Budget | None = None,
         look_at: Sequence[Box] = (),
         extra: Sequence[PlannedAnalyzer] = (),
-        zones_rest: bool = False,
+        zones_suspended: bool = False,
         saves_camera: bool = True,
     ) -> Stream:
         """Open a new stream.
 
         A camera brings its own budget in `live`, and in `look_at` the places where someone was last
-        down. `extra` analyzers run after the configured ones. `zones_rest` leaves out the zones,
+        down. `extra` analyzers run after the configured ones. `zones_suspended` leaves out the zones,
         for a view other than the one that they were drawn on.
         """
         budget = live or Budget(self.config.tracking.rate_hz)
@@ -88,7 +88,7 @@ class Pipeline:
         analysis = Analysis(
             [*self._steps(source), *extra],
             self._models,
-            replace(view, zones=()) if zones_rest else view,
+            replace(view, zones=()) if zones_suspended else view,
             meter=self.meter,
             absent=self._absent(),
             keep_crops=self._keeps_crops(source, live=live is not None),

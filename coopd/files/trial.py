@@ -1,6 +1,5 @@
 """Analyses stored files under other settings, stores nothing, and says how events would differ."""
 
-import bisect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -14,7 +13,7 @@ from coopd.store import feed, queries
 from coopd.store.columns import to_ms
 from coopd.store.database import Connection
 from coopd.store.dates import iso
-from coopd.store.entries import Piece, Stretch
+from coopd.store.entries import Piece, Stretch, piece_at
 from coopd.store.marks import SAME_EVENT_S
 from coopd.store.pairing import Old, paired
 from coopd.store.queries import Fields
@@ -100,7 +99,7 @@ def _likeness(new: EventRecord, old: Old) -> tuple[float, ...] | None:
 
 def _placed(db: Connection, event: EventRecord, pieces: Sequence[Piece]) -> Fields | None:
     """Its fields, in the file in which it starts. `None` if it may be of someone erased."""
-    piece = pieces[max(bisect.bisect(pieces, event.start_s, key=lambda p: p.offset_s) - 1, 0)]
+    piece = piece_at(pieces, event.start_s)
     file, ends_s = piece.file, (event.start_s, event.end_s or event.start_s)
     start_s, end_s = (round(each - piece.offset_s, 3) for each in ends_s)
     if feed.may_be_erased(db, file, start_s, end_s):

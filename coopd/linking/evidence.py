@@ -48,7 +48,7 @@ class Visit:
         return later.tracklet.started_at - self.tracklet.ended_at
 
 
-class Witness:
+class LinkScorer:
     """Learns a group's cohorts, transit times and overlaps, and scores pairs of visits by them."""
 
     def __init__(self, config: Config, parameters: LinkParameters) -> None:

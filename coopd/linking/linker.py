@@ -8,7 +8,7 @@ import numpy as np
 
 from coopd.config.schema import Config
 from coopd.linking.clustering import joins
-from coopd.linking.evidence import Visit, Witness
+from coopd.linking.evidence import LinkScorer, Visit
 from coopd.linking.parameters import LINKING, LinkParameters
 from coopd.linking.tracklet import Tracklet
 from coopd.records import Link
@@ -27,7 +27,7 @@ class Linker:
 
     def __init__(self, config: Config, parameters: LinkParameters = LINKING) -> None:
         self._config, self._p = config.tracking, parameters
-        self._witness = Witness(config, parameters)
+        self._witness = LinkScorer(config, parameters)
         self._waiting: dict[int, Visit] = {}
         self._visits: dict[int, Visit] = {}
         self._links: dict[int, Link] = {}

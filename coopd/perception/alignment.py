@@ -46,7 +46,7 @@ class FaceAligner:
         image = frame.rgb()
         candidates = self._finder.at_head(image, head_square(body))
         own = next((each for each in candidates if tops(body, each.box)), None)
-        face = self._finder.confirm(image, own, only_chance=False) if own else None
+        face = self._finder.confirm(image, own, always_refit=False) if own else None
         if face is None or not is_clear(face) or face.box.covered_by(Box(0, 0, *frame.size)) < 0.9:
             return None
         return aligned(image, five_points(face), size)

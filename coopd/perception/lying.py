@@ -89,4 +89,4 @@ def _views(
 
 
 def _is_among(box: Box, others: Iterable[Box]) -> bool:
-    return any(max(box.covered_by(other), other.covered_by(box)) > SAME_IOU for other in others)
+    return any(box.overlap(other) > SAME_IOU for other in others)

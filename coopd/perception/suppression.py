@@ -40,7 +40,7 @@ def distinct_people(found: Sequence[Detection], confident_score: float) -> list[
         box = each.box
         better = [other.box for other in kept if other.box.shared_area(box)]
         double = any(box.iou(other) > DUPLICATE_IOU for other in better)
-        nested = any(max(box.covered_by(b), b.covered_by(box)) > PART_SHARE for b in better)
+        nested = any(box.overlap(b) > PART_SHARE for b in better)
         part = nested and each.score < WEAK_SHARE * confident_score
         shares = [box.covered_by(other) for other in better if other.height < 1.25 * box.height]
         ghost = len(shares) > 1 and sum(shares) > GHOST_SHARE

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 from coopd.api.sinks import read_secret
 from coopd.config.sources import SourceConfig
 from coopd.errors import CoopdError
+from coopd.text import masked
 
 # The last `@` ends the password, so that one may be typed as it is.
 _URL = re.compile(r"(?P<scheme>\w+)://(?:(?P<login>.*)@)?(?P<host>[^/?#]*)(?P<rest>.*)")
@@ -73,9 +74,7 @@ class Address:
 
     def masked(self, text: str) -> str:
         """The text with this address's secrets replaced by `***`."""
-        for secret in self.secrets:
-            text = text.replace(secret, "***")
-        return text
+        return masked(text, self.secrets)
 
 
 def _plain(text: str) -> str:

@@ -16,6 +16,7 @@ from coopd.sources.tamper import (
     SIDE_PX,
     STEADY_S,
     ViewSample,
+    correlation,
 )
 
 MIN_STEP_PX = 1.0
@@ -90,8 +91,7 @@ class Stabiliser:
         assert self._home is not None
         back = -shift_px[0], -shift_px[1]
         mine, home = _moved(edges, back), self._home * _moved(np.ones_like(edges), back)
-        scale = float(np.linalg.norm(mine) * np.linalg.norm(home))
-        return float(np.vdot(mine, home)) / scale if scale else 0.0
+        return correlation(mine, home)
 
 
 def _moved(image: Image | Floats, by_px: Point) -> Floats:

@@ -84,8 +84,7 @@ class ViewSample:
 
     def likeness(self, other: ViewSample) -> float:
         """The normalised cross-correlation of the two samples' edges."""
-        scale = float(np.linalg.norm(self.edges) * np.linalg.norm(other.edges))
-        return float(np.vdot(self.edges, other.edges)) / scale if scale else 0.0
+        return correlation(self.edges, other.edges)
 
     def is_shifted_from(self, other: ViewSample) -> bool:
         """Whether phase correlation shows the other's view, clearly displaced."""
@@ -199,3 +198,9 @@ class _Freeze:
 
 def _differ(one: Image, other: Image) -> bool:
     return bool(cv2.norm(one, other, cv2.NORM_INF) > STILL_LEVELS)
+
+
+def correlation(one: Floats, other: Floats) -> float:
+    """The normalised cross-correlation of two pictures; 0 if either is blank."""
+    scale = float(np.linalg.norm(one) * np.linalg.norm(other))
+    return float(np.vdot(one, other)) / scale if scale else 0.0

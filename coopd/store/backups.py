@@ -16,7 +16,7 @@ from coopd.store.clock import Clock
 from coopd.store.database import DATABASE, connect, driver, exists, holds, revision
 from coopd.store.entries import Erasure
 from coopd.store.errors import ReleaseError, StoreDamagedError, StoreUnavailableError, explained
-from coopd.store.lock import FILE_MODE, FOLDER_MODE, hand_over
+from coopd.store.lock import FILE_MODE, FOLDER_MODE, match_folder_owner
 
 FOLDER = "backups"
 UNREADABLE = "unreadable"
@@ -31,7 +31,7 @@ def own(state_dir: Path) -> list[Path]:
 def new_name(state_dir: Path, occasion: str) -> Path:
     """A dated path for a new backup. The folder is made if need be."""
     (state_dir / FOLDER).mkdir(FOLDER_MODE, exist_ok=True)
-    hand_over(state_dir / FOLDER)
+    match_folder_owner(state_dir / FOLDER)
     return state_dir / FOLDER / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z-{occasion}.db"
 
 
@@ -48,7 +48,7 @@ def back_up(state_dir: Path, target: Path | None = None, occasion: str = "manual
             for table in filter(lambda each: holds(db, each), (tables.crops, tables.clips)):
                 db.execute(delete(table))
         if target.parent == state_dir / FOLDER:
-            hand_over(draft)
+            match_folder_owner(draft)
         draft.replace(target)
     return target
 

@@ -17,7 +17,7 @@ from coopd.store import periods, tombstones
 from coopd.store.batch import Batch
 from coopd.store.columns import to_ms
 from coopd.store.database import holds
-from coopd.store.lock import FOLDER_MODE, hand_over
+from coopd.store.lock import FOLDER_MODE, match_folder_owner
 from coopd.store.tables import clips, events, passages
 
 log = logging.getLogger(__name__)
@@ -59,9 +59,9 @@ def keep(batch: Batch, state_dir: Path, event_id: int, clip: ClipRecord) -> None
     video, file = base64.b64decode(clip.mp4_base64), _file(state_dir, event_id)
     try:
         file.parent.mkdir(FOLDER_MODE, exist_ok=True)
-        hand_over(file.parent)
+        match_folder_owner(file.parent)
         write_private(file, video)
-        hand_over(file)
+        match_folder_owner(file)
     except OSError as error:  # Waiting for room would hold up the events behind it.
         log.error("the clip of event %d is lost: %s", event_id, error.strerror)
         return

@@ -3,6 +3,8 @@
 Moments are Unix seconds. Paths are absolute, as `os.fsdecode` gives them.
 """
 
+import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -190,3 +192,8 @@ class Erased:
     out_of_reach: tuple[str, ...]
     """The copies that remain, each as a sentence."""
     clips: int = 0
+
+
+def piece_at(pieces: Sequence[Piece], time_s: float) -> Piece:
+    """The last of a stream's pieces to have begun by a time, or else its first."""
+    return pieces[max(bisect.bisect(pieces, time_s, key=lambda piece: piece.offset_s) - 1, 0)]

@@ -18,7 +18,7 @@ FILE_MODE = 0o640
 def open_private(file: Path) -> int:
     """A descriptor for reading and writing a file, which is made if it is missing."""
     descriptor = os.open(file, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, FILE_MODE)
-    hand_over(file)
+    match_folder_owner(file)
     return descriptor
 
 
@@ -32,7 +32,7 @@ def replace_private(file: Path, content: bytes, *, durable: bool = False) -> Non
     draft.replace(file)
 
 
-def hand_over(path: Path) -> None:
+def match_folder_owner(path: Path) -> None:
     """When run as root, give a new file to its folder's owner, who has to go on using it."""
     if os.geteuid() == 0:
         folder = path.parent.stat()

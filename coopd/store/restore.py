@@ -10,7 +10,7 @@ from coopd.store.clock import Clock
 from coopd.store.database import DATABASE, JOURNAL_SUFFIXES, connect, reading
 from coopd.store.errors import ReleaseError, StoreDamagedError, StoreUnavailableError, explained
 from coopd.store.ids import Ids
-from coopd.store.lock import hand_over, locked
+from coopd.store.lock import locked, match_folder_owner
 from coopd.store.writer import Writer
 
 HOLDER = "coopd db restore"
@@ -33,7 +33,7 @@ def restore(state_dir: Path, backup: Path) -> Path | None:
                     erasure.carry_over(current, batch)
                 batch.ids.save()
             integrity.rewrite(db)
-        hand_over(draft)
+        match_folder_owner(draft)
         kept = _set_aside(file) if file.exists() else None
         for suffix in JOURNAL_SUFFIXES:
             Path(f"{file}{suffix}").unlink(missing_ok=True)

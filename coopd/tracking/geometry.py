@@ -13,11 +13,6 @@ def stature(box: Box) -> float:
     return max(box.width, box.height)
 
 
-def overlap(one: Box, other: Box) -> float:
-    """The share of the smaller box that lies in the larger."""
-    return max(one.covered_by(other), other.covered_by(one))
-
-
 def occluders(box: Box, others: Iterable[Box], floor_px: float = np.inf) -> list[Box]:
     """Those of the others who stand in front of a box: their feet are lower in the picture."""
     own = min(box.y2, floor_px), box.width

@@ -50,7 +50,7 @@ class Figure:
         # Where a cell is the mean of several pixels, some of their noise is averaged away.
         pixels_per_cell = picture.scale * self._span.height / parameters.figure_cells
         self._noise_levels = parameters.noise_levels / min(pixels_per_cell, 2)
-        self._stirred = False
+        self._changed_before = False
 
     def shows_life(self, picture: Picture, others: Sequence[Box]) -> bool:
         """True once the figure has changed in two frames running while its surroundings have not.
@@ -71,7 +71,7 @@ class Figure:
         own = inside >= least + 2 * around
         if around >= least and not own and not any(map(self._span.shared_area, others)):
             self._detail = detail
-        alive, self._stirred = own and self._stirred, own
+        alive, self._changed_before = own and self._changed_before, own
         return alive
 
     def _detail_in(self, picture: Picture) -> Floats:

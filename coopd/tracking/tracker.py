@@ -21,7 +21,7 @@ from coopd.tracking.association import Association
 from coopd.tracking.background import BackgroundModel
 from coopd.tracking.candidates import Candidate, candidates
 from coopd.tracking.floor import FloorSearch
-from coopd.tracking.geometry import occluders, overlap, visible_share
+from coopd.tracking.geometry import occluders, visible_share
 from coopd.tracking.identity import Identities
 from coopd.tracking.kalman import BOTTOM, Measurement, Part
 from coopd.tracking.newcomer import traced_filter
@@ -170,7 +170,7 @@ class SparseTracker:
         spare = [each for each in found if each not in matched.values()]
         for track in (each for each in inside if each not in matched):
             if self._search_floor(track, detections, search):
-                spare = [each for each in spare if overlap(each.box, track.detected_box) < 1 / 2]
+                spare = [each for each in spare if each.box.overlap(track.detected_box) < 1 / 2]
             else:
                 self._miss(track)
         newcomers = [each for each in spare if self._may_start(each)]
@@ -209,7 +209,7 @@ class SparseTracker:
         others = self._others(track)
         visible = visible_share(track.box, self._size, occluders(track.box, others))
         track.score = max(track.score - p.miss_cost * (tentative or visible), -p.miss_cost)
-        alone = all(overlap(track.box, other) < p.min_visible for other in others)
+        alone = all(track.box.overlap(other) < p.min_visible for other in others)
         followed = track.seen_s == self._time_s and self._background.is_foreground(track.box)
         if track.state is State.CONFIRMED and not (alone and followed and track.score > 0):
             track.state = State.LOST
@@ -260,7 +260,7 @@ class SparseTracker:
 
     def _start_lying(self, box: Box) -> None:
         """Confirm a track for someone found lying, reusing one there that was never upright."""
-        known = [track for track in self.tracks if overlap(track.box, box) > 1 / 2]
+        known = [track for track in self.tracks if track.box.overlap(box) > 1 / 2]
         if not known:
             parts = self._detector, self._picture, self._background, self._reid, self._p
             known = [self._start(each) for each in candidates([Detection(box, 1.0)], *parts)]

@@ -103,7 +103,7 @@ class Counting(Analyzer[Settings]):
 
     def __init__(self, settings: Settings, view: View) -> None:
         super().__init__(settings, view)
-        self._trodden = {line: set[bool]() for line in view.lines}
+        self._sides_with_feet = {line: set[bool]() for line in view.lines}
         """The sides of each line on which feet have been seen."""
 
     @provides(CROSSINGS)
@@ -131,15 +131,16 @@ class Counting(Analyzer[Settings]):
         # Hidden feet may be anywhere further down.
         lowest = box.y2 if shows_feet else max(size[1], box.y2)
         places: dict[Anchor, list[Point]] = {"feet": [box.foot, (x, lowest)]}
-        if len(self._trodden[line]) < 2 and stature > NEAR_SHARE * size[1]:
+        if len(self._sides_with_feet[line]) < 2 and stature > NEAR_SHARE * size[1]:
             places["head"] = [(x, min(box.y1 + HEAD_DROP * box.width, box.centre[1]))]
         for anchor, points in places.items():
-            scale_px = box.height if anchor == "feet" else box.width  # A head sways less.
+            # Without the feet, the box's height says little of the person's size.
+            scale_px = box.height if anchor == "feet" or shows_feet else box.width
             depths = [line.depth_px(point, size) / scale_px for point in points]
             if min(depths) > DEAD_BAND or max(depths) < -DEAD_BAND:
                 is_inside, is_armed = depths[0] > 0, line.armed.contains(scene.date)
                 if anchor == "feet" and shows_feet and not person.passage.scenery:
-                    self._trodden[line].add(is_inside)
+                    self._sides_with_feet[line].add(is_inside)
                 yield Fix(line, anchor, points[0], is_inside, scene.frame.time_s, is_armed, size)
 
 

@@ -109,10 +109,10 @@ def test_a_turned_head_looks_at_the_camera_only_if_the_eyes_turn_back():
 
 def test_narrow_eyes_are_measured_against_their_own_usual_opening():
     usual = UsualOpening()
-    assert not usual.vouches_for(0.16)
+    assert not usual.says_open(0.16)
     usual.learn(0.19)
-    assert usual.vouches_for(0.16)
-    assert not usual.vouches_for(0.08)
+    assert usual.says_open(0.16)
+    assert not usual.says_open(0.08)
 
 
 def test_what_the_camera_cannot_see_is_not_a_cover():

@@ -29,6 +29,7 @@ def test_the_plugin_guides_examples_work():
     for block in blocks(ROOT / "docs/plugins.md", "python"):
         exec(block, names)
     names["test_the_faster_one_is_reported"]()
+    names["test_a_walker_crosses_the_door"]()
     assert [sink.name for sink in names["coopd_sinks"]()] == ["syslog"]
     [backend] = names["coopd_backends"]()
     [found] = backend.create(None).detect(Frame.of(np.zeros((40, 80, 3), np.uint8)), Search())

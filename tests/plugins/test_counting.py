@@ -35,6 +35,10 @@ def test_left_to_right_is_in_across_a_line_drawn_top_to_bottom():
     assert ways(walker(lambda t: 900 - 120 * abs(t - 5))) == ["in", "out"]
 
 
+def test_the_swaying_head_of_someone_near_crosses_nothing():
+    assert ways(Actor(lambda t: Box.around((640 + 8 * math.sin(3 * t), 400), 100, 400))) == []
+
+
 def test_someone_who_sways_on_the_line_crosses_once():
     assert ways(walker(lambda t: min(400 + 120 * t, 640 + 6 * math.sin(9 * t)) + 99 * (t > 9))) == [
         "in"

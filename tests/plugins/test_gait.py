@@ -208,6 +208,10 @@ def test_a_calibrated_floor_needs_neither_stature_nor_stride(speed_mps, kinds):
     assert outcome.kinds == kinds
 
 
+def test_a_sprinter_on_a_calibrated_floor_runs():
+    assert gait(walking((-3, 9), (6.0, 0)), 1, settings={"ground": CORNERS}).kinds == ["running"]
+
+
 SWAPPED = [CORNERS[i] | {"floor_m": CORNERS[j]["floor_m"]} for i, j in enumerate((1, 0, 2, 3))]
 
 

@@ -3,7 +3,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from coopd.config.load import from_table
-from coopd.engine.budget import FACES_SPENT_AT, Budget
+from coopd.engine.budget import FACES_SLOWEST_AT, Budget
 from coopd.engine.tracking_stage import TrackingStage
 from coopd.export.trails import Trails
 from coopd.perception.people import create_detector
@@ -71,7 +71,7 @@ def followed(request):
         )
         create = TrackerFactory(config, counted, 1).create
         return Outcome(
-            TrackingStage(create, Budget(config.tracking.rate_hz, pace * FACES_SPENT_AT)).run(
+            TrackingStage(create, Budget(config.tracking.rate_hz, pace * FACES_SLOWEST_AT)).run(
                 frames
             ),
             counted.times_s,

@@ -112,7 +112,7 @@ def _show_series(series: Iterator[tuple[datetime, Totals]], unit: str, form: For
     def label(row: Row) -> str:
         return datetime.fromisoformat(row[unit]).strftime(PERIODS[unit][1])
 
-    rows = ({unit: start.isoformat(), **_fields(tally)} for start, tally in series)
+    rows = ({unit: start.isoformat(), **_fields(totals)} for start, totals in series)
     show(rows, (Column(unit.title(), label, whole=True), *_TOTALS), form, empty="Nothing to count.")
 
 
@@ -129,27 +129,27 @@ def _show_breakdown(found: Breakdown, chosen: list[By], form: Format) -> None:
 
 def _rows(found: Breakdown, by: By) -> Iterator[Row]:
     if by is By.SOURCE:
-        for source, tally in sorted(found.sources.items()):
-            yield {"source": source, **_fields(tally), "false_alarms": tally.false_alarms}
+        for source, totals in sorted(found.sources.items()):
+            yield {"source": source, **_fields(totals), "false_alarms": totals.false_alarms}
     elif by is By.KIND:
-        for kind, tally in counts.ranked(found.kinds):
-            yield {"kind": kind, "events": tally.events, "false_alarms": tally.false_alarms}
+        for kind, totals in counts.ranked(found.kinds):
+            yield {"kind": kind, "events": totals.events, "false_alarms": totals.false_alarms}
     elif by is By.RESCUE:
         yield from map(asdict, found.rescues)
     elif by is By.GATE:
         for each in found.refusals:
             yield asdict(each) | {"cause": counts.cause_of(each)}
     else:
-        for reason, tally in counts.ranked(found.reasons):
-            numbers = {"passages": tally.passages, "events": tally.events}
+        for reason, totals in counts.ranked(found.reasons):
+            numbers = {"passages": totals.passages, "events": totals.events}
             yield {"reason": reason, "cause": CAUSES.get(reason), **numbers}
 
 
-def _fields(tally: Totals) -> Row:
-    rate = tally.cooperation_rate
+def _fields(totals: Totals) -> Row:
+    rate = totals.cooperation_rate
     return {
-        "passages": tally.passages,
-        **{verdict: tally.verdicts[verdict] for verdict in VERDICTS},
+        "passages": totals.passages,
+        **{verdict: totals.verdicts[verdict] for verdict in VERDICTS},
         "cooperation_rate": None if rate is None else round(rate, 4),
-        "events": tally.events,
+        "events": totals.events,
     }

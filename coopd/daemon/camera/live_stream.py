@@ -47,14 +47,16 @@ class LiveStream:
         budget: Budget,
         arrived: float,
         *,
-        zones_rest: bool,
+        zones_suspended: bool,
     ) -> None:
         self._channel, self._arrived, self._origin = channel, arrived, _date_of(arrived)
         places: list[Box] = []
         # A camera is watched whatever ails the store.
         with suppress(CoopdError), reading(pipeline.config.places.state_dir) as db:
             places = feed.places_to_look_again(db, source)
-        self.stream = pipeline.open(source, live=budget, look_at=places, zones_rest=zones_rest)
+        self.stream = pipeline.open(
+            source, live=budget, look_at=places, zones_suspended=zones_suspended
+        )
         self.stream.watch = self._see
         self._pipeline, self._source = pipeline, source
         self._freeze_retraction, self._stills, self._clips = (

@@ -133,7 +133,7 @@ class CameraRunner(Runner[CameraSetup]):
             case ClipRecord() if recording:
                 recording.keep_clip(report, self.settings.config.privacy)
             case CameraHealth(fault):
-                self._set_sight(fault)
+                self._set_health(fault)
             case LiveJpeg():
                 self._pictures.append(report)
 
@@ -155,7 +155,7 @@ class CameraRunner(Runner[CameraSetup]):
         if found.last:
             self._close_recording()
 
-    def _set_sight(self, fault: SourceFault | None) -> None:
+    def _set_health(self, fault: SourceFault | None) -> None:
         """Replace the camera's open fault with the one that its worker reports."""
         for kind in OFFLINE, DEGRADED:
             if (old := self._health.get(self.label, kind)) is None:

@@ -86,7 +86,7 @@ class CameraWork:
         """Take the next frames as the view that the zones were drawn on."""
         self._zones = self._pipeline.config.view(self._source).zones
         self._tamper, self._stabiliser = TamperDetector(self._zones), Stabiliser(self._zones)
-        self._zones_rest, self._views = False, 0
+        self._zones_suspended, self._views = False, 0
 
     def _watch(self, connection: CameraConnection) -> None:
         heartbeat, dropped, waited_s = self._heartbeat, 0, 0.0
@@ -129,9 +129,9 @@ class CameraWork:
         tamper, now = self._tamper, self._last_arrival
         is_fit = tamper.admits(frame, now, key_frames)
         is_new_view, self._views = tamper.views != self._views, tamper.views
-        rests = (self._zones_rest or is_new_view) and not self._stabiliser.recognises
-        if rests != self._zones_rest:
-            self._zones_rest = rests
+        rests = (self._zones_suspended or is_new_view) and not self._stabiliser.recognises
+        if rests != self._zones_suspended:
+            self._zones_suspended = rests
             self._end_stream()
         if trouble := tamper.trouble:
             self._tell("source_degraded", (trouble,), TROUBLES[trouble], tamper.since)
@@ -151,7 +151,9 @@ class CameraWork:
         if self._live is None:
             self._budget = Budget(self._budget.rate_hz, self._budget.pace)
             parts = self._channel, self._pipeline, self._source, self._budget
-            self._live = LiveStream(*parts, self._last_arrival, zones_rest=self._zones_rest)
+            self._live = LiveStream(
+                *parts, self._last_arrival, zones_suspended=self._zones_suspended
+            )
         self._live.process(frame, self._last_arrival)
 
     def _end_stream(self) -> None:

@@ -49,6 +49,8 @@ class Share:
     last: dict[str, StreamInfo] = field(default_factory=dict)
     """By source, the file that it read last."""
     refused: set[str] = field(default_factory=set)
+    has_stale_order: bool = False
+    """Another worker has let go of files since its order was made."""
 
 
 class Backlog:
@@ -132,7 +134,7 @@ class Backlog:
                 continue
             entries = self._offered(share, folder) or self._to_redo(share, folder)
             if entries:
-                share.source, share.claimed = folder.source, None
+                share.source, share.claimed, share.has_stale_order = folder.source, None, False
                 again = self.again[folder.source].intersection(e.file for e in entries)
                 return Analyse(entries, sorted(again), self._claims(share, folder.source))
         return None
@@ -140,20 +142,18 @@ class Backlog:
     def claim(self, share: Share, claimed: Claimed) -> None:
         """Record which files of its order the worker took, and which it refused."""
         share.claimed = claimed.own
-        share.refused.update(claimed.refused)
+        share.refused.update(() if share.has_stale_order else claimed.refused)
 
     def end_turn(self, share: Share) -> None:
         """Free the worker's claim. What the others had to refuse may be free now."""
         if share.claimed:
-            for other in self.shares:
-                other.refused.clear()
+            self._forget_refusals()
         share.source = share.claimed = None
 
     def release(self, share: Share) -> None:
         """Forget a worker that has gone, and with it the streams that it kept open."""
         share.last.clear()
-        for each in self.shares:
-            each.refused.clear()
+        self._forget_refusals()
         share.source = share.claimed = None
 
     def ask[T](self, question: Callable[[Writer], T]) -> T | None:
@@ -167,14 +167,23 @@ class Backlog:
             wait([future], TICK_S)
         return future.done()
 
+    def _forget_refusals(self) -> None:
+        for share in self.shares:
+            share.refused.clear()
+            share.has_stale_order = True
+
+    def _may_serve(self, share: Share, source: str) -> bool:
+        """The linker needs a source's passages in order, so a linked one is the lead's alone."""
+        return share is self.shares[0] or source not in self._settings.config.tracking.linked
+
     def _offered(self, share: Share, folder: WatchedFolder) -> list[FileEntry]:
         """The waiting files that a worker may choose from.
 
         The lead has every core, so others get only what it is too busy for, or has refused.
         """
         lead = self.shares[0]
-        if share is not lead and folder.source in self._settings.config.tracking.linked:
-            return []  # The linker needs a source's passages in order.
+        if not self._may_serve(share, folder.source):
+            return []
         # Unsaved files wait: one that has grown is continued from what the store holds of it.
         withheld = {*self.unsaved, *share.refused}
         withheld.update(str(f.file) for other in self.shares for f in other.claimed or ())
@@ -196,7 +205,11 @@ class Backlog:
 
     def _to_redo(self, share: Share, folder: WatchedFolder) -> list[FileEntry]:
         """The finished files to analyse again, unless a worker is busy in this folder."""
-        if folder.ledger is None or self._queue.is_late:
+        if (
+            folder.ledger is None
+            or self._queue.is_late
+            or not self._may_serve(share, folder.source)
+        ):
             return []
         redo, again = self.redos[folder.source], self.again[folder.source]
         if redo.is_due:

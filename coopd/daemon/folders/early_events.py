@@ -9,7 +9,7 @@ from coopd.daemon.write_queue import News
 from coopd.records import INTERRUPTED, Results
 from coopd.store import feed
 from coopd.store.database import Connection
-from coopd.store.entries import Reserved, Stretch
+from coopd.store.entries import Reserved, Stretch, piece_at
 from coopd.store.ids import Ids
 
 MAX_REMEMBERED = 1000
@@ -41,8 +41,7 @@ def early_news(db: Connection, stretch: Stretch, reserved: Reserved) -> Iterator
     Where there is doubt, an event waits for the store.
     """
     for record in Results.of(stretch.records).events.values():
-        begun = [piece for piece in stretch.pieces if piece.offset_s <= record.start_s]
-        piece = (begun or stretch.pieces[:1])[-1]
+        piece = piece_at(stretch.pieces, record.start_s)
         start_s, end_s = (
             each - piece.offset_s for each in (record.start_s, record.end_s or stretch.until_s)
         )

@@ -4,6 +4,7 @@ One stream cannot keep many cores busy. So while files wait that do not carry on
 a helper with one thread is started for each further core.
 """
 
+import logging
 from dataclasses import replace
 
 from coopd.daemon.folders.backlog import Backlog, Share
@@ -16,6 +17,9 @@ from coopd.daemon.workers.messages import FilesSetup
 from coopd.daemon.workers.process import TICK_S
 from coopd.daemon.workers.runner import retire
 from coopd.daemon.write_queue import WriteQueue
+from coopd.errors import CoopdError
+
+log = logging.getLogger(__name__)
 
 NICENESS = 10
 """Cameras come before a backlog."""
@@ -91,6 +95,9 @@ class HelperRunner(FileRunner):
             self.stopping.wait(TICK_S)
             self._tick()
         super()._one_worker()
+
+    def _on_load_error(self, error: CoopdError) -> None:
+        log.warning("files: a further worker could not start: %s", self.settings.masked(str(error)))
 
     def _is_needed(self) -> bool:
         """Helpers join one at a time, each once those before it are at work."""

@@ -103,7 +103,8 @@ class WatchedFolder:
             del self.ledger[file]
         if forgotten := result.forgotten:
             self._queue.submit(lambda writer: writer.forget_files(source, forgotten))
-        self.ready, self.changing = {e.file: e for e in result.ready}, result.unsettled
+        still_due = {file: self.ready[file] for file in busy if file in self.ready}
+        self.ready, self.changing = still_due | {e.file: e for e in result.ready}, result.unsettled
 
     def note(self, entries: list[FileEntry]) -> None:
         """Put entries in the ledger, here and in the store."""

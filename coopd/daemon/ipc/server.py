@@ -82,7 +82,7 @@ class Service:
             return Reply(error="the daemon does not understand; restart it after an upgrade")
         if not _is_owner(uid) and request.operation != "acknowledge":
             return Reply(error="only the daemon's own user and root may change what is stored")
-        return self._change(request.operation, [_vouched(each, uid) for each in arguments])
+        return self._change(request.operation, [_signed_by_peer(each, uid) for each in arguments])
 
     def _show(self, request: Request, uid: int) -> Reply:
         if not _is_owner(uid):
@@ -127,7 +127,7 @@ class _Server(socketserver.ThreadingUnixStreamServer):
             self._places.release()
 
 
-def _vouched(argument: object, uid: int) -> object:
+def _signed_by_peer(argument: object, uid: int) -> object:
     """A member of the group signs with their own login, whatever name they give."""
     if not isinstance(argument, Signature) or _is_owner(uid):
         return argument

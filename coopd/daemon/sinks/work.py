@@ -16,6 +16,7 @@ from coopd.api.sinks import AlertSettings, Sink, SourceState, UnreachableError, 
 from coopd.daemon.ipc import control
 from coopd.daemon.sinks.runner import SOURCE
 from coopd.daemon.workers.channel import Channel
+from coopd.daemon.workers.heartbeat import BEAT_S
 from coopd.daemon.workers.messages import (
     CropWanted,
     EarlyWanted,
@@ -36,12 +37,12 @@ from coopd.records import ShotOffer
 from coopd.resilience import Backoff
 from coopd.store.database import DATABASE, identity, reading
 from coopd.store.fleet.connection import Server
+from coopd.text import masked
 
 log = logging.getLogger(__name__)
 
 POLL_S = 0.1
 """How often the change log is read. It adds to the delay of every message."""
-BEAT_S = 0.5
 MAX_RETRY_AFTER_S = 3600.0
 MAX_PROBLEM_CHARACTERS = 300
 COPY_KEPT = (
@@ -143,9 +144,7 @@ class SinkWork:
         self._channel.send(Sending(key))
 
     def masked(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return text[:MAX_PROBLEM_CHARACTERS]
+        return masked(text, self._secrets)[:MAX_PROBLEM_CHARACTERS]
 
     def _deliver(self, driver: SinkDriver) -> None:
         retry = Backoff(0.5, 10.0)

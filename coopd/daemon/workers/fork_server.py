@@ -74,16 +74,22 @@ class ForkServer:
                 self._listening.remove(ready)
 
     def _fork(self, lifeline: socket.socket, descriptors: Sequence[int]) -> None:
-        if (pid := os.fork()) == 0:
+        pid = None
+        with suppress(OSError):  # Short of memory, the other workers must go on.
+            pid = os.fork()
+        if pid == 0:
             signal.set_wakeup_fd(-1)
             for each in (self._control, self._exited, self._wake, lifeline, *self._lifelines):
                 each.close()
             _become_worker(*descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
-        self._lifelines[lifeline] = pid
-        self._listening.add(lifeline)
-        _tell(lifeline, pid)
+        if pid is None:
+            lifeline.close()
+        else:
+            self._lifelines[lifeline] = pid
+            self._listening.add(lifeline)
+            _tell(lifeline, pid)
 
     def _signal(self, lifeline: socket.socket) -> None:
         """Pass on a signal. A closed lifeline kills, so no hung worker outlives the daemon."""

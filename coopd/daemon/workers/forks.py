@@ -21,6 +21,7 @@ WITHHELD = {"NOTIFY_SOCKET", "WATCHDOG_USEC", "http_proxy"}
 """Only the daemon speaks to systemd, and FFmpeg would send a camera's traffic to a proxy."""
 ALLOCATOR = {"MALLOC_ARENA_MAX": "1"}
 """glibc would give each thread a heap of its own, and keep what is freed in each."""
+SERVER = "coopd.daemon.workers.fork_server"
 NUMBER_BYTES = 16
 
 
@@ -76,17 +77,16 @@ class Forks:
                 socket.send_fds(self._control, [b"+"], [theirs.fileno(), *descriptors])
         return Forked(ours)
 
+    def abandon(self) -> None:
+        """Have the next worker come from a new server, as this one does not answer."""
+        with self._lock:
+            self._control = None
+
     def _start(self) -> socket.socket:
         ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             server = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "coopd.daemon.workers.fork_server",
-                    str(theirs.fileno()),
-                ],
+                [sys.executable, "-P", "-u", "-m", SERVER, str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

@@ -24,6 +24,8 @@ CRASHED_THREAD = re.compile(rb"Current thread (0x[0-9a-f]+)")
 """As `faulthandler` prints it."""
 MAX_LINE_BYTES = 4096
 EXIT_WAIT_S = 1.0
+STUCK_S = 60.0
+"""The longest wait for a worker to take an order, or for the fork server to make one."""
 
 
 class WorkerLostError(Exception):
@@ -37,7 +39,8 @@ class WorkerProcess:
         self.silent_s = 0.0
         """Counted in ticks, so that a box that was suspended does not wake up "hung"."""
         self._socket, theirs = socket.socketpair()
-        self._channel = Channel(self._socket)
+        self._socket.settimeout(STUCK_S)
+        self._channel, self._forks = Channel(self._socket), forks
         # In memory where that can be, since a full disk must not keep a worker from starting.
         folder = MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None
         self._suspect = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
@@ -61,6 +64,8 @@ class WorkerProcess:
         """Send an order. It blocks while the socket's buffer is full."""
         try:
             self._channel.send(order)
+        except TimeoutError:
+            raise WorkerLostError(f"took no order for {STUCK_S:g} s") from None
         except ConnectionError:
             raise WorkerLostError(self._fate()) from None
 
@@ -111,6 +116,8 @@ class WorkerProcess:
         """
         self._process.send_signal(signal.SIGKILL)
         self._fate()
+        if self.pid is None and self.silent_s >= STUCK_S:
+            self._forks.abandon()
         self._process.close()
         self._socket.close()
         self._suspect.close()

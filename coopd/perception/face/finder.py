@@ -130,16 +130,16 @@ class FaceFinder:
         found.sort(key=lambda each: -each.score)
         return [replace(each, trusted=is_trusted(each.box)) for each in found]
 
-    def confirm(self, image: Image, candidate: FaceCandidate, *, only_chance: bool) -> Face | None:
+    def confirm(self, image: Image, candidate: FaceCandidate, *, always_refit: bool) -> Face | None:
         """Fit a mesh to a candidate; `None` if it proves to be no face.
 
-        `only_chance` tries harder, for a still picture that has no next frame.
+        `always_refit` tries harder, for a still picture that has no next frame.
         """
         box, faces = candidate.box, []
         side = MARGIN * max(box.width, box.height)
         for turn_rad in (0, RETRY_TURN_RAD, -RETRY_TURN_RAD) if candidate.trusted else (0,):
             region = Region(box.centre, side, candidate.angle_rad + turn_rad)
-            patient = only_chance or (candidate.trusted and not turn_rad)
+            patient = always_refit or (candidate.trusted and not turn_rad)
             faces.append(self.settle(image, region, 2, 0.0 if patient else PROMISING_SCORE))
             if faces[-1].score >= MIN_SCORE:
                 return faces[-1]

@@ -90,7 +90,7 @@ class FaceReader:
         faces: list[Face] = []
         for candidate in self._finder.everywhere(image):
             if _is_new(candidate.box, faces):
-                face = self._finder.confirm(image, candidate, only_chance=True)
+                face = self._finder.confirm(image, candidate, always_refit=True)
                 if face and _is_new(face.box, faces):
                     faces.append(self._finder.polish(image, face))
         return sorted(faces, key=lambda face: -face.box.area)
@@ -106,7 +106,7 @@ class FaceReader:
         head = tracked.grown(HEAD_PER_FACE) if tracked else head_square(person.box)
         for candidate in self._finder.at_head(image, head):
             if _is_own(person, candidate.box):
-                face = self._finder.confirm(image, candidate, only_chance=False)
+                face = self._finder.confirm(image, candidate, always_refit=False)
                 if face and _is_own(person, face.box):
                     return face
         return None
@@ -146,4 +146,4 @@ def _misfit(body: Box, face: Box) -> float:
 
 
 def _is_new(box: Box, faces: Sequence[Face]) -> bool:
-    return all(max(box.covered_by(f.box), f.box.covered_by(box)) < SAME_FACE for f in faces)
+    return all(box.overlap(f.box) < SAME_FACE for f in faces)

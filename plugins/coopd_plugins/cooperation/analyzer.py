@@ -50,7 +50,7 @@ class Cooperation(Analyzer[CooperationSettings]):
 
     def __init__(self, settings: CooperationSettings, view: View) -> None:
         super().__init__(settings, view)
-        self.checkpoints = self.armed = view.zones_of("checkpoint")
+        self.checkpoints = self.armed_checkpoints = view.zones_of("checkpoint")
         self.camera_pitch_deg = view.camera_pitch_deg
         self.pitches_deg: deque[float] = deque(maxlen=PITCH_MEMORY)
 
@@ -66,7 +66,9 @@ class Cooperation(Analyzer[CooperationSettings]):
 
     def analyze(self, scene: Scene) -> None:
         time_s = scene.frame.time_s
-        self.armed = tuple(zone for zone in self.checkpoints if zone.armed.contains(scene.date))
+        self.armed_checkpoints = tuple(
+            zone for zone in self.checkpoints if zone.armed.contains(scene.date)
+        )
         for person in (each for each in scene.people if not each.passage.scenery):
             totals, is_there = person.passage.state(MomentTotals), self._is_at_checkpoint(person)
             if is_there:
@@ -77,7 +79,9 @@ class Cooperation(Analyzer[CooperationSettings]):
             if gait and gait.approach_mps and abs(gait.approach_mps) > MOVING_MPS:
                 totals.came_closer = gait.approach_mps > 0
             if moment := person.get(MOMENT):
-                totals.add(moment, time_s, _promise(person) if is_there else 1.0, self.settings)
+                totals.add(
+                    moment, time_s, _moment_weight(person) if is_there else 1.0, self.settings
+                )
                 self._report(person.passage, totals, moment)
                 self._note_pitch(person, totals, moment)
 
@@ -112,7 +116,7 @@ class Cooperation(Analyzer[CooperationSettings]):
         return Summary(verdict, score(values, verdict), reasons[verdict], readings=readings)
 
     def _is_at_checkpoint(self, person: Person) -> bool:
-        return not self.checkpoints or at_checkpoint(person, self.armed)
+        return not self.checkpoints or at_checkpoint(person, self.armed_checkpoints)
 
     def _report(self, passage: Passage, totals: MomentTotals, moment: Moment) -> None:
         verdict = totals.verdict(self.settings)
@@ -135,7 +139,7 @@ class Cooperation(Analyzer[CooperationSettings]):
             totals.pitch_deg = pose.pitch_deg
 
 
-def _promise(person: Person) -> float:
+def _moment_weight(person: Person) -> float:
     """A checkpoint moment's weight in explaining an unassessed passage. One outside it weighs 1."""
     quality = person.get(FACE_QUALITY)
     if quality is None:

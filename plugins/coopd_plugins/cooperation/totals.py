@@ -44,7 +44,7 @@ class MomentTotals:
     averted_s: float = 0.0
     """For how long the gaze has now been elsewhere."""
     floor_s: float = 0.0
-    merit_s: float = 0.0
+    clean_s: float = 0.0
     own: Reasons = field(default_factory=Reasons)
     """In seconds."""
     installation: Reasons = field(default_factory=Reasons)
@@ -56,21 +56,21 @@ class MomentTotals:
     """The head's, in the first clear view."""
 
     def add(
-        self, moment: Moment, time_s: float, promise: float, limits: CooperationSettings
+        self, moment: Moment, time_s: float, importance: float, limits: CooperationSettings
     ) -> None:
-        """Add a moment. `promise` is its weight in explaining a passage that is not assessable."""
+        """Add a moment. `importance` is its weight in explaining a passage that is not assessable."""
         step_s = self.clock.step(time_s)
         if self.last and self.last.verdict != moment.verdict:
             step_s /= 2  # The change came somewhere between the two looks.
         self.last = moment
         self.floor_s += step_s * ("on_floor" in moment.reasons)
         if moment.verdict == "not_assessable":
-            self.installation.add(moment.reasons, promise)
+            self.installation.add(moment.reasons, importance)
             return
-        self.installation.add(("too_brief",), promise)
+        self.installation.add(("too_brief",), importance)
         self.was_covered = "face_covered" in moment.reasons
         self.own.add(moment.reasons, step_s)
-        self.merit_s += step_s / (1 + len(moment.reasons))
+        self.clean_s += step_s / (1 + len(moment.reasons))
         self.averted_s = self.averted_s + step_s if "gaze_averted" in moment.reasons else 0.0
         if moment.verdict == "cooperative":
             self.usable_s += step_s
@@ -111,7 +111,7 @@ class MomentTotals:
     def clean_share(self) -> float:
         """The mean over assessable time of 1 / (1 + the number of reasons)."""
         assessable_s = self.usable_s + self.unusable_s
-        return self.merit_s / assessable_s if assessable_s else 0.0
+        return self.clean_s / assessable_s if assessable_s else 0.0
 
     def absorb(self, later: Self) -> None:
         self.clock, self.run_s, self.came_closer = later.clock, later.run_s, later.came_closer
@@ -122,7 +122,7 @@ class MomentTotals:
         self.usable_s += later.usable_s
         self.unusable_s += later.unusable_s
         self.floor_s += later.floor_s
-        self.merit_s += later.merit_s
+        self.clean_s += later.clean_s
         for mine, theirs in (self.own, later.own), (self.installation, later.installation):
             for reason, weight in theirs.items():
                 mine.add((reason,), weight)

@@ -36,9 +36,9 @@ EYES_PER_WIDTH = 0.1
 FACE_PER_EYES = 2.3
 HOPELESS_SHARE = 0.4
 """A head that seems under this share of the size needed is not worth a look for its face."""
-UNLIKELY_SHARE = 0.8
+SMALL_SHARE = 0.8
 """Under this share, one look a second is enough to correct what the body suggests."""
-DOUBTFUL_SHARE = 0.6
+VERY_SMALL_SHARE = 0.6
 """And under this, one in two seconds."""
 SLENDER, MOST_EYES_PER_WIDTH = 1.8, 0.18
 """A box this tall for its width shows shoulders, and not even a child's eyes span more of them."""
@@ -117,13 +117,16 @@ class Quality(Analyzer[QualitySettings]):
     def measure(self, person: Person) -> FaceQuality | None:
         """The face's size, light, sharpness and faults; `None` if the head is out of view."""
         frame = person.frame
-        build, guess_px = person.passage.state(HeadScale), guess_eye_distance(person.box, frame)
-        eyes_px = guess_px * build.factor
-        if not (self.view.still or self._is_worth_a_look(person, build, guess_px)):
+        head_scale, guess_px = (
+            person.passage.state(HeadScale),
+            guess_eye_distance(person.box, frame),
+        )
+        eyes_px = guess_px * head_scale.factor
+        if not (self.view.still or self._is_worth_a_look(person, head_scale, guess_px)):
             return FaceQuality(eyes_px, ("face_too_small",))
         if face := person.get(FACE):
             box, eyes_px = face.box, face.eye_distance_px
-            build.factor = eyes_px / max(guess_px, 1.0)
+            head_scale.factor = eyes_px / max(guess_px, 1.0)
         elif person.box.y1 > 0.01 * frame.size[1]:
             eyes_px = min(eyes_px, guess_px)
             side = FACE_PER_EYES * eyes_px
@@ -139,15 +142,15 @@ class Quality(Analyzer[QualitySettings]):
         face = person.get(FACE) if quality and quality.examined else None
         return utility.estimate(person.frame, face, face.detail) if face and face.detail else None
 
-    def _is_worth_a_look(self, person: Person, build: HeadScale, guess_px: float) -> bool:
+    def _is_worth_a_look(self, person: Person, head_scale: HeadScale, guess_px: float) -> bool:
         box, needed_px = person.box, self.settings.min_eye_distance_px
-        share = guess_px * build.factor / needed_px
-        if share >= UNLIKELY_SHARE:
+        share = guess_px * head_scale.factor / needed_px
+        if share >= SMALL_SHARE:
             return True
         narrow = box.height > SLENDER * box.width and box.width * MOST_EYES_PER_WIDTH < needed_px
         if narrow or max(share, guess_px / needed_px) < HOPELESS_SHARE:
             return False
-        return build.clock.take(person.frame.time_s, 1.0 if share > DOUBTFUL_SHARE else 2.0)
+        return head_scale.clock.take(person.frame.time_s, 1.0 if share > VERY_SMALL_SHARE else 2.0)
 
     def _examine(self, frame: Frame, box: Box, eyes_px: float, is_face: bool) -> FaceQuality | None:
         limits = self.settings

@@ -47,9 +47,10 @@ def is_running(person: Person, velocity: Velocity, limit_mps: float, *, by_legs:
     by_speed = velocity.log_odds_over(limit_mps)
     if by_speed + STRIDE_LOG_ODDS < SURE_LOG_ODDS:
         return False
+    if not by_legs:
+        return by_speed > SURE_LOG_ODDS
     stride = person.passage.state(Stride)
-    if by_legs:
-        stride.look(person)
+    stride.look(person)
     is_sprint = velocity.log_odds_over(SPRINT_RATIO * limit_mps) > SURE_LOG_ODDS
     if is_sprint and len(stride.forms) > 1:
         return True

@@ -103,7 +103,7 @@ class Gaze(Analyzer[GazeSettings]):
         logit = lids.closed_logit(face.landmarks, detail)
         if logit < -SURE_LOGIT:
             usual.learn(ratio)
-        if logit <= 0 or (logit < SURE_LOGIT and usual.vouches_for(ratio)):
+        if logit <= 0 or (logit < SURE_LOGIT and usual.says_open(ratio)):
             return True
         lowered_deg = max(-(pose.pitch_deg or 0) - LEVEL_DEG, 0)
         needed = doubt_about(person, face) * (DOUBTFUL_LOGIT + LOGITS_PER_DEG * lowered_deg)

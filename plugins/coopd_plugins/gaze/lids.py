@@ -28,7 +28,7 @@ class UsualOpening(LatestWins):
         """Add a ratio to the exponential moving average."""
         self.ratio = ratio if self.ratio is None else self.ratio + ADAPTATION * (ratio - self.ratio)
 
-    def vouches_for(self, ratio: float) -> bool:
+    def says_open(self, ratio: float) -> bool:
         """Whether a ratio is near enough to the usual one for the eyes to count as open."""
         return self.ratio is not None and ratio >= OWN_SHARE * self.ratio
 
