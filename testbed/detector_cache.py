@@ -1,4 +1,7 @@
-"""Remembers DETR's answers on disk, so that a second run of the benchmark costs a fraction."""
+"""Remembers DETR's answers on disk, so that a second run of the benchmark costs a fraction.
+
+The answers hold its features, so after all the benchmarks the file is over ten gigabytes.
+"""
 
 import pickle
 import sqlite3

@@ -77,7 +77,7 @@ class Pipeline:
         """Open a new stream.
 
         A camera brings its own budget in `live`, and in `look_at` the places where someone was last
-        down. `extra` analyzers run after the configured ones. `zones_suspended` leaves out the zones,
+        down. `extra` analyzers run after the configured ones. `zones_suspended` drops the zones,
         for a view other than the one that they were drawn on.
         """
         budget = live or Budget(self.config.tracking.rate_hz)

@@ -48,7 +48,7 @@ def test_a_trial_stores_nothing_and_evidence_boxes_the_subject(
     assert manifest["originals"][0]["sha256"] == hashlib.sha256(clip.read_bytes()).hexdigest()
     still = read_picture(folder / "still.jpg").astype(int)
     _, columns = np.nonzero(np.abs(still - RED).max(axis=2) < 30)
-    assert np.median(columns) > 0.7 * still.shape[1]  # The one who is outside the zone.
+    assert columns.min() > 0.6 * still.shape[1]  # The one who is walking in from outside the zone.
 
 
 def test_pixelation_covers_the_head_and_all_of_someone_lying():

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate
 
+from coopd.api import Image
 from coopd.api import console as api
 from coopd.api.sinks import Event
 from coopd.cli.terminal import output, selection
@@ -40,10 +41,10 @@ class Terminal:
     def carrying_on(self) -> AbstractContextManager[None]:
         return self.failures.reported()
 
-    def read_picture(self, path: Path) -> api.Image:
+    def read_picture(self, path: Path) -> Image:
         return read_picture(path)
 
-    def write_picture(self, path: Path, rgb: api.Image) -> None:
+    def write_picture(self, path: Path, rgb: Image) -> None:
         write_picture(path, rgb)
 
 

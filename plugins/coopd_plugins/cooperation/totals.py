@@ -58,7 +58,7 @@ class MomentTotals:
     def add(
         self, moment: Moment, time_s: float, importance: float, limits: CooperationSettings
     ) -> None:
-        """Add a moment. `importance` is its weight in explaining a passage that is not assessable."""
+        """Add a moment. `importance` is its weight in explaining an unassessable passage."""
         step_s = self.clock.step(time_s)
         if self.last and self.last.verdict != moment.verdict:
             step_s /= 2  # The change came somewhere between the two looks.
