@@ -23,7 +23,9 @@ demo: install
 docs: install
 	$(BIN)/python -m docs.api_page
 
+# Tests start hundreds of processes. Under PYTHONDONTWRITEBYTECODE each would compile the source.
 test: lint
+	$(BIN)/python -m compileall -q coopd plugins migrations
 	$(BIN)/coopd models pull
 	$(BIN)/pytest --numprocesses auto --dist worksteal -ra
 

@@ -32,6 +32,9 @@ CHANGE_LEVELS, CHANGED_SHARE = 20, 0.04
 """A patch has changed if this share of its pixels differ by more than that, out of 255."""
 REACH, CONTEXT = 1, 1
 """In patches: how far a change alters features, and how much more the backbone is shown."""
+CLEAR_OF_CUT = 3
+"""In patches. This far inside the part that the backbone is shown, its features are as good as a
+whole pass's. They replace the old ones, which may miss a change too faint to notice."""
 SIZES_KEPT = 4
 
 
@@ -69,7 +72,10 @@ class DetrDetector:
             stale = _dilated(changed_patches(pixels, earlier.pixels), REACH)
             if not stale.any():
                 return earlier
-            given = partial_inputs(pixels, earlier.features, stale, _dilated(stale, CONTEXT))
+            needed = _dilated(stale, CONTEXT)
+            shown = np.outer(needed.any(axis=1), needed.any(axis=0))
+            stale |= ~_dilated(~shown, CLEAR_OF_CUT)
+            given = partial_inputs(pixels, earlier.features, stale, shown)
             mask = stale.repeat(PATCH_PX, 0).repeat(PATCH_PX, 1).view(np.uint8)
             pixels = np.asarray(cv2.copyTo(pixels, mask, earlier.pixels.copy()), np.uint8)
         scores, boxes, features = self._model.run(*given)

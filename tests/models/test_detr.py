@@ -71,6 +71,19 @@ def test_reused_features_find_whom_a_whole_pass_finds_and_leave_no_ghost(detecto
     assert detector.detect(frames[-1], search) == reusing
 
 
+def test_when_the_backbone_is_shown_everything_no_old_feature_is_kept(detector):
+    first = next(read_frames(PETS09))
+    search = Search(512, [Box(0, 0, *first.size)])
+    detector.detect(first, search)
+    # Too faint to count as change, but for the top and left edges, which span the picture.
+    picture = first.rgb() - np.minimum(first.rgb(), 10)
+    picture[:16] = picture[:, :16] = (255, 0, 255)
+    later = Frame.of(picture, 1, 1.0)
+    reusing, whole = (detector.detect(later, each) for each in (search, Search(512)))
+    assert whole
+    assert [each.box for each in reusing] == [each.box for each in whole]
+
+
 def test_the_backbone_is_shown_only_the_rows_and_columns_that_changed():
     picture = np.random.default_rng(0).integers(256, size=(64, 96, 3), dtype=np.uint8)
     moved = picture.copy()

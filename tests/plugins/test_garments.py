@@ -173,12 +173,6 @@ def rehearsal(videos, models):
     return cache(lambda name: scenes.rehearse(scenes.STAGES[name]))
 
 
-TIMED_LATE = pytest.mark.xfail(
-    reason="the skeleton is first read with the shirt in front, and timing can start 2.4 s late",
-    strict=False,
-)
-
-
 def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
@@ -188,8 +182,7 @@ def slow(*values):
     [
         ("table", "coopd"),
         *[slow(name, "centroid") for name in ("aisle", "table")],
-        pytest.param("aisle", "coopd", marks=[pytest.mark.slow, TIMED_LATE]),
-        *[slow(name, "coopd") for name in ("squats", "worker", "bedroom")],
+        *[slow(name, "coopd") for name in ("aisle", "squats", "worker", "bedroom")],
     ],
 )
 def test_a_real_person_with_a_shirt_at_the_wrist(rehearsal, name, tracker, tmp_path):
