@@ -7,6 +7,7 @@ from coopd.api.geometry import ZoneRole
 from coopd.api.ground import foot_region
 from coopd.api.means import Means
 from coopd.api.motion import BoxMotion, cut_edges
+from coopd.api.odds import probability
 from coopd.api.state import LatestWins
 from coopd.scoring import PREDICTORS, ScoreModel
 
@@ -22,4 +23,5 @@ __all__ = [
     "cut_edges",
     "doubt_about",
     "foot_region",
+    "probability",
 ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from coopd.api import Frame
 from coopd.api.backends import Detection, PeopleDetector, Search
+from coopd.api.odds import log_odds
 from coopd.config.intake import Intake
 from coopd.perception.turned import detect_turned
 
@@ -80,8 +81,7 @@ def _people(detector: PeopleDetector, frame: Frame, turns: int) -> list[Detectio
 def _evidence(people: Sequence[Detection], turns: int) -> float:
     """For this way being up: the log odds of the surest person who stands that way."""
     standing = (p for p in people if (p.box.height > p.box.width) != bool(turns % 2))
-    score = min(max((each.score for each in standing), default=0.5), SURE)
-    return math.log(score / (1 - score))
+    return log_odds(min(max((each.score for each in standing), default=0.5), SURE))
 
 
 def _true_shape(

@@ -1,15 +1,14 @@
 """MediaPipe's single-shot detectors of faces and palms, which share one output format."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from coopd.api import Box, Image
+from coopd.api.odds import log_odds, probability
 from coopd.api.toolkit import Floats
 from coopd.models.lite_runtime import LiteModel
-from coopd.perception.odds import probability
 from coopd.perception.region import Region
 
 SAME_OBJECT_IOU = 0.3
@@ -41,7 +40,7 @@ class BlazeDetector:
         """The detections in a region of an RGB image, best first."""
         pixels = region.cut(image, self._size).astype(np.float32)
         offsets, logits = self._model.run(pixels * ((1 - self._black) / 255) + self._black).values()
-        kept = np.flatnonzero(logits > math.log(min_score / (1 - min_score)))
+        kept = np.flatnonzero(logits > log_odds(min_score))
         scores = probability(logits.ravel()[kept])
         # Each row is a centre, a width and height, then the keypoints.
         rows = offsets[0, kept].reshape(len(kept), offsets.shape[2] // 2, 2)

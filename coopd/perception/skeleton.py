@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from coopd.api import Box, Frame, Person, Size
 from coopd.api.body import MIN_CONFIDENCE
+from coopd.api.odds import probability
 from coopd.api.readings import Skeleton
 from coopd.api.toolkit import Floats, LatestWins
 from coopd.config.schema import Config
 from coopd.models.catalogue import BLAZEPOSE
 from coopd.models.folder import model_file
 from coopd.models.lite_runtime import LiteModel
-from coopd.perception.odds import probability
 from coopd.perception.region import Region, direction_rad
 
 OUTPUTS = "Identity", "Identity_1"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from coopd.api import Box
 from coopd.api.backends import Detection, PeopleDetector, profile_of
-from coopd.perception.odds import log_odds
+from coopd.api.odds import log_odds
 from coopd.tracking.background import BackgroundModel
 from coopd.tracking.geometry import hidden_edges, occluders
 from coopd.tracking.kalman import LEFT, RIGHT

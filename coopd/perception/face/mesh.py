@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coopd.api import Box, Image
+from coopd.api.odds import probability
 from coopd.api.readings import Eye, Face
 from coopd.api.toolkit import Floats
 from coopd.config.schema import Config
@@ -20,7 +21,6 @@ from coopd.models.lite_runtime import LiteModel
 from coopd.perception.face.exposure import Exposure
 from coopd.perception.face.hands import Hands
 from coopd.perception.face.iris import Iris
-from coopd.perception.odds import probability
 from coopd.perception.region import Region, direction_rad
 
 SIZE = 192

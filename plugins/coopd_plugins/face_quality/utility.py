@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from coopd.api import Frame
 from coopd.api.readings import Face, FaceDetail, Utility
-from coopd.api.toolkit import Floats
+from coopd.api.toolkit import Floats, probability
 
 EVEN_SHARE, SHARE_PER_LOG_ODDS = 0.5, 0.075
 """A recogniser's threshold is about half of what two good pictures of one person score, so a face
@@ -44,7 +44,7 @@ def estimate(frame: Frame, face: Face, detail: FaceDetail) -> Utility:
 
 def chance_of_match(kept_share: Floats | float) -> Floats:
     """The probability of a match, as a logistic function of the share of similarity kept."""
-    return np.asarray((1 + np.tanh((kept_share - EVEN_SHARE) / SHARE_PER_LOG_ODDS / 2)) / 2)
+    return probability((kept_share - EVEN_SHARE) / SHARE_PER_LOG_ODDS)
 
 
 def features(frame: Frame, face: Face, detail: FaceDetail) -> Floats:

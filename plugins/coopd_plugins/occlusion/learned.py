@@ -2,10 +2,8 @@
 
 from functools import cache
 
-import numpy as np
-
 from coopd.api.readings import FaceDetail
-from coopd.api.toolkit import Classifier, Floats
+from coopd.api.toolkit import Classifier, Floats, probability
 from coopd_plugins.occlusion.zones import PROBES
 
 
@@ -16,7 +14,7 @@ def features(landmarks: Floats, detail: FaceDetail) -> Floats:
 
 def cover(landmarks: Floats, detail: FaceDetail) -> Floats:
     """The chance that each probe is covered. `training.faces.classifiers` fits it."""
-    return np.asarray((1 + np.tanh(_classifier().logits(features(landmarks, detail)) / 2)) / 2)
+    return probability(_classifier().logits(features(landmarks, detail)))
 
 
 @cache

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from coopd.api.toolkit import Floats
+from coopd.api.frame import Floats
 
 SURE = 0.9999
 """A score of 1 counts as this."""
 
 
-def probability(log_odds: Floats) -> Floats:
+def probability(log_odds: Floats | float) -> Floats:
     """The logistic function, without overflow."""
     return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
