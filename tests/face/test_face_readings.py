@@ -95,8 +95,9 @@ def test_eyes_behind_sunglasses_are_unknown(inspector, faces):
 
 def test_a_beard_in_profile_is_not_a_cover(models, videos):
     [passage] = replay(videos / "falls/gmdcsa24/s1_adl_16.mp4").passages
-    assert "head_turned" in passage.reasons
-    assert "face_covered" not in passage.reasons
+    faults = passage.readings["cooperation"]["person"]
+    assert "head_turned" in faults
+    assert "face_covered" not in faults
 
 
 def test_the_skin_method_needs_colour(models, portrait):
