@@ -15,6 +15,8 @@ from coopd.store.entries import Piece, StoredFile, StreamInfo
 
 MIN_REPLAY_S, MAX_REPLAY_S = 30.0, 180.0
 """A replay reaches to a moment with nobody in view, but this far at least, and at most."""
+FRAME_S = 0.1
+"""So far past a file's end, rounding cannot put a moment inside it."""
 
 
 def may_have_missed_a_join(db: Connection, file: StreamInfo) -> bool:
@@ -28,6 +30,14 @@ def may_have_missed_a_join(db: Connection, file: StreamInfo) -> bool:
     since, until = own.file.started_at - MAX_GAP_S, own.file.ended_at + MAX_GAP_S
     near = chains.touching(db, file.source, since, until)
     return len({Chain.of(db, part.id).id for part in near}) > 1
+
+
+def _has_successor(db: Connection, part: StoredFile, skip: Collection[str | None]) -> bool:
+    """Whether a stored file, other than those to `skip`, carries on from this one."""
+    next_s = part.file.duration_s + FRAME_S
+    return any(
+        each.file.content not in skip for each in Chain.of(db, part.id).between(next_s, next_s)
+    )
 
 
 @dataclass
@@ -48,6 +58,8 @@ class Neighbours:
                 is_earlier = part.file.started_at < file.started_at
                 if not (is_earlier and times_meet(part.file, file) and self._has(part, skip)):
                     continue
+                if file.time_basis == "mtime" and _has_successor(db, part, skip):
+                    continue  # Its results would replace those of a file that may be other footage.
                 if shift_s := Joiner(config.intake(file.source), self.tick).find(part.file, file):
                     chain = Chain.of(db, part.id, -shift_s)
                     since_s = chain.quiet_moment(

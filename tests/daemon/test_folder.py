@@ -240,6 +240,8 @@ def test_fifty_kills_change_nothing(daemon, watched, inbox, videos, tmp_path):
     pets = videos / "tracking/pets09/PETS09-S2L1.mp4"
     pictures = list(excerpt(pets, 0, 36))
     names = [write_clip(inbox / f"{n}.mp4", pictures[n * 12 :][:24]).name for n in range(20)]
+    for n, name in enumerate(names):  # Minutes apart, so that none carries on from another.
+        os.utime(inbox / name, (time.time() - 60 * (len(names) - n),) * 2)
     (tmp_path / "clean").mkdir()
     with Daemon(tmp_path / "clean", watched).start() as clean:
         began = clean.until(lambda: clean.files() and time.monotonic())

@@ -1,7 +1,9 @@
 """Real footage in a recorder's short files gives what the whole clip gives."""
 
 import json
+import os
 import shutil
+import time
 from itertools import permutations
 
 import av
@@ -13,6 +15,7 @@ from coopd.sources.decode import read_frames
 from coopd.store import follow
 from coopd.store.database import reading
 from testbed.recorder import SOURCE, analysed, cut
+from testbed.rig import excerpt, write_clip
 from tests.store.scenes import rows, stored, stored_passages
 
 ONE_FALL = {"passages": 1, "person_down": 1}
@@ -74,6 +77,20 @@ def test_unrelated_clips_that_are_copied_together_lose_nothing(coopd, models, vi
     assert [row["file"] for row in rows(coopd("analyze", *clips, "--format", "json"))] == clips
     falls = rows(coopd("events", "--kind", "person_down", "--format", "json"))
     assert sorted(row["file"] for row in falls) == clips
+
+
+def test_a_second_undated_clip_that_seems_to_follow_takes_nothing_from_the_first(
+    coopd, models, fall, tmp_path
+):
+    pictures, now = list(excerpt(fall, 0, 10)), time.time()
+    start, rest = pictures[:30], pictures[30:]
+    clips = {"start": (start, 0), "fall": (rest, 9), "still": (rest[:1] * len(rest), 9.2)}
+    for name, (frames, written_s) in clips.items():
+        clip = write_clip(tmp_path / f"{name}.mp4", frames, 30)
+        os.utime(clip, (now, now - 60 + written_s))
+        coopd("analyze", clip)
+    [event] = rows(coopd("events", "--kind", "person_down", "--format", "json"))
+    assert event["file"].endswith("fall.mp4")
 
 
 def test_a_bad_file_in_the_middle_costs_only_itself(config, coopd, fall, tmp_path):
