@@ -35,6 +35,8 @@ REACH, CONTEXT = 1, 1
 CLEAR_OF_CUT = 3
 """In patches. This far inside the part that the backbone is shown, its features are as good as a
 whole pass's. They replace the old ones, which may miss a change too faint to notice."""
+DISTANT_PX = 45
+"""People shorter than this in the frame are barely found by a whole pass, so they always get one."""
 SIZES_KEPT = 4
 
 
@@ -60,7 +62,8 @@ class DetrDetector:
         """The people in a frame, best first. A search with no regions reuses nothing."""
         size, passes = picture_size(frame.size, search), search.memory
         earlier = passes.pop(size, None)
-        passes[size] = self._pass(frame, frame.rgb(size), earlier if search.regions else None)
+        reuses = search.regions and not 0 < search.least_px < DISTANT_PX
+        passes[size] = self._pass(frame, frame.rgb(size), earlier if reuses else None)
         if len(passes) > SIZES_KEPT:
             del passes[next(iter(passes))]
         return list(passes[size].found)
