@@ -28,8 +28,8 @@ def read_truth(video: Path) -> Truth:
 def read_mot(file: Path) -> Truth:
     """MOTChallenge rows, less those that the labels mark as not to be scored."""
     boxes: defaultdict[int, dict[int, Box]] = defaultdict(dict)
-    for frame, who, x, y, width, height, scored, *_ in np.loadtxt(file, delimiter=",").tolist():
-        if scored:
+    for frame, who, x, y, width, height, *more in np.loadtxt(file, delimiter=",").tolist():
+        if more[:1] != [0]:  # The peer writes no seventh column.
             boxes[int(frame)][int(who)] = Box(x, y, x + width, y + height)
     return boxes
 

@@ -36,7 +36,7 @@ CLEAR_OF_CUT = 3
 """In patches. This far inside the part that the backbone is shown, its features are as good as a
 whole pass's. They replace the old ones, which may miss a change too faint to notice."""
 DISTANT_PX = 45
-"""People shorter than this in the frame are barely found by a whole pass, so they always get one."""
+"""People shorter than this in the frame are barely found by a whole pass, so nothing is reused."""
 SIZES_KEPT = 4
 
 
