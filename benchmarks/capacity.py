@@ -133,7 +133,8 @@ def _watch(daemon: Daemon, names: list[str]) -> str:
     hidden_s = [late_s.pop(each) for each in hidden]
     shared_once = proportional_mb(daemon.process.pid)
     figures = [daemon.source(name).figures for name in names]
-    dropped = sum(f.dropped_frames for f in figures) / sum(f.frames for f in figures)
+    sent = sum(f.frames + f.dropped_frames for f in figures)
+    dropped = sum(f.dropped_frames for f in figures) / sent
     return (
         f"{len(late_s)} events, stored {statistics.median(late_s.values()):.2f} s after their hold "
         f"time (at most {max(late_s.values()):.2f}), and {len(hidden)} of people who were hidden "

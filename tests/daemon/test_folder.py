@@ -54,6 +54,7 @@ def test_each_content_is_analysed_once_whatever_happens_to_its_name(daemon, inbo
     assert daemon.stop() == 0
 
 
+@pytest.mark.slow
 def test_a_file_that_moves_as_its_successor_comes_is_joined_to_it(daemon, watched, inbox, street):
     watched["sources"]["inbox"]["name_pattern"] = "%s"
     daemon.configure(watched)
@@ -105,6 +106,7 @@ def test_bad_files_fail_with_their_cause_and_the_next_one_runs(daemon, inbox, st
     daemon.until(lambda: daemon.log.count("empty.mp4 failed") == 2)
 
 
+@pytest.mark.slow
 def test_a_slow_copy_gives_the_whole_files_results_once(daemon, inbox, street, tmp_path):
     """The MP4 stays open all along. The transport stream is closed, as on a network share."""
     mp4 = write_clip(tmp_path / "a.mp4", street).read_bytes()

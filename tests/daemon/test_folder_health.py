@@ -4,6 +4,8 @@ import json
 import os
 import signal
 
+import pytest
+
 from testbed.rig import write_clip
 from tests.sources.recorders import fragments
 
@@ -46,6 +48,7 @@ def test_a_recorder_that_stops_is_offline_and_queries_say_where_it_ends(
     assert "The footage of inbox ends at 2026-03-0" in said(coopd("events"))
 
 
+@pytest.mark.slow
 def test_results_follow_a_renamed_source(daemon, watched, inbox, street):
     write_clip(inbox / "a.mp4", street[:21])
     daemon.start().finished("a.mp4")
@@ -68,6 +71,7 @@ def test_other_footage_that_begins_alike_replaces_no_result(daemon, inbox, stree
     assert {each["id"] for each in daemon.events()} >= before != set()
 
 
+@pytest.mark.slow
 def test_what_has_expired_stays_so_under_another_name(daemon, watched, inbox, street, coopd):
     daemon.configure(watched | {"privacy": {"retention_days": 1e-6}})
     (inbox / "old").mkdir()

@@ -53,6 +53,7 @@ def test_a_late_file_joins_its_nearest_neighbours(
     assert analysed(pipeline, [[files[n]] for n in order]) == ONE_FALL
 
 
+@pytest.mark.slow
 def test_an_event_keeps_its_id_and_its_mark_as_files_extend_it(
     pipeline, fall, tmp_path, coopd, state_dir
 ):

@@ -38,6 +38,7 @@ def journey(passages):
     return next((each for each in theirs if {p["source"] for p in each} == set(CAMERAS)), None)
 
 
+@pytest.mark.slow
 def test_analyze_links_only_when_asked(coopd, models, clips, tmp_path, state_dir):
     def numbers(*options):
         coopd(
@@ -60,6 +61,7 @@ def test_analyze_links_only_when_asked(coopd, models, clips, tmp_path, state_dir
     assert set.isdisjoint(*numbers())
 
 
+@pytest.mark.slow
 def test_folders_are_linked_by_the_footages_time(daemon, clips, tmp_path):
     folders = {name: tmp_path / name for name in CAMERAS}
     sources = {n: DATED | {"folder": str(f)} for n, f in folders.items()}

@@ -206,6 +206,7 @@ def test_real_peoples_own_clothes(videos, models, clip):
     assert interest(scenes.garments_pipeline(), clip) == []
 
 
+@pytest.mark.slow
 def test_from_a_clip_to_the_summary(rehearsal, coopd, tmp_path, monkeypatch):
     config = tmp_path / "shop.toml"
     config.write_text("""

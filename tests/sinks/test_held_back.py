@@ -82,6 +82,7 @@ def test_a_camera_goes_on_and_its_fall_outlives_a_reload(daemon, alerts, lying, 
     assert about_it == ["event_opened", "event_closed"]
 
 
+@pytest.mark.slow
 def test_a_fall_in_a_file_is_sent_once_from_a_full_disk(daemon, alerts, inbox, fall, tmp_path):
     heard = alerts({"folder": str(inbox)})
     file = write_clip(tmp_path / "fall.mp4", list(excerpt(fall, 0, 11))[::3], rate=10)

@@ -52,6 +52,7 @@ def test_files_that_come_one_by_one_with_a_kill_between(daemon, alerts, inbox, f
     assert alerts.heard() == ["opened", "closed"]
 
 
+@pytest.mark.slow
 def test_a_file_that_is_written_in_bursts(daemon, alerts, inbox, fall, tmp_path):
     alerts({"folder": str(inbox)})
     data = write_clip(tmp_path / "whole.ts", excerpt(fall, 0, 11), rate=30).read_bytes()
@@ -76,6 +77,7 @@ def lying(fall, rtsp, tmp_path):
     return rtsp({"hall": write_clip(tmp_path / "lying.mp4", map(np.uint8, noisy), rate=8)})
 
 
+@pytest.mark.slow
 def test_a_drop_and_a_reload_leave_the_event_open_and_a_restart_finds_it_again(
     daemon, alerts, lying, receiver
 ):

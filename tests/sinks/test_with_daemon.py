@@ -54,6 +54,7 @@ def hooked(receiver, certificates):
     return {"url": receiver.url, "secret": SECRET, "ca_file": certificates.ca, "site": "north"}
 
 
+@pytest.mark.slow
 def test_every_event_arrives_though_each_server_and_the_daemon_stop(
     daemon, watched, mosquitto, receiver, postgres, certificates, hooked, tmp_path, coopd
 ):

@@ -136,6 +136,7 @@ def test_a_follower_stuck_on_a_pipe_loses_nothing_and_pins_no_journal(writer, st
             follower.terminate()
 
 
+@pytest.mark.slow
 def test_another_programs_lock_for_ten_seconds_only_delays_an_event(writer, state_dir):
     stream = writer.open_stream(camera())
     with closing(sqlite3.connect(state_dir / DATABASE, check_same_thread=False)) as other:

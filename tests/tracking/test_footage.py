@@ -144,6 +144,7 @@ def test_nobody_is_linked_under_infrared(followed, visits):
     assert followed(played(tinted)).persons == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_faces_separate_two_people_whom_clothes_cannot(followed, faces):
     def portrait(name):
         return cv2.resize(cv2.imread(str(faces / "groups/london" / name))[..., ::-1], (270, 270))

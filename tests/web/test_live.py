@@ -81,6 +81,7 @@ def test_a_fall_is_seen_answered_and_edited_and_no_pixel_is_stored(
         assert files_holding(daemon.state_dir, marker) == []
 
 
+@pytest.mark.slow
 def test_a_kept_clip_is_blanked_exported_as_evidence_and_erased(daemon, fall, coopd, tmp_path):
     privacy = {
         "keep_clips": True,
