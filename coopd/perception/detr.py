@@ -33,7 +33,7 @@ CHANGE_LEVELS, CHANGED_SHARE = 20, 0.04
 REACH, CONTEXT = 1, 1
 """In patches: how far a change alters features, and how much more the backbone is shown."""
 CLEAR_OF_CUT = 3
-"""In patches. This far inside the part that the backbone is shown, its features are as good as a
+"""In patches. This far inside the part that the backbone is shown, its features are close to a
 whole pass's. They replace the old ones, which may miss a change too faint to notice."""
 DISTANT_PX = 45
 """People shorter than this in the frame are barely found by a whole pass, so nothing is reused."""
@@ -59,7 +59,7 @@ class DetrDetector:
         self._model = OnnxModel(file, threads)
 
     def detect(self, frame: Frame, search: Search) -> list[Detection]:
-        """The people in a frame, best first. A search with no regions reuses nothing."""
+        """The people in a frame, best first. No regions, or distant people, mean a whole pass."""
         size, passes = picture_size(frame.size, search), search.memory
         earlier = passes.pop(size, None)
         reuses = search.regions and not 0 < search.least_px < DISTANT_PX

@@ -233,6 +233,7 @@ def test_from_a_clip_to_the_summary(rehearsal, coopd, tmp_path, monkeypatch):
     counts = {group: row["customers"] for group, row in groups.items()}
     assert counts == {"red": 1, "purple": 1, "shop/table": 2, "10:00": 1, "11:00": 1}
     assert groups["purple"]["total_s"] == pytest.approx(4, rel=TOLERANCE)
+    assert groups["shop/table"]["total_s"] == pytest.approx(8, rel=TOLERANCE)
     both_s = groups["red"]["total_s"] + groups["purple"]["total_s"]
     assert groups["shop/table"]["total_s"] == pytest.approx(both_s)
     assert list(summary("--by", "colour", "--since", "2026-03-01 11:00")) == ["purple"]
